@@ -1,0 +1,102 @@
+package dev.timerwheel.internal.wheel;
+
+/**
+ * The precise wheel, after Tokio's: six levels of 64 slots, from one tick wide and each level 64 times coarser. A node
+ * moves down the levels as its deadline nears and expires at its exact tick.
+ */
+public final class CascadingWheel extends Wheel {
+
+    /*
+     * A node's level is given by the highest bit in which its deadline and wheel time differ, so a level's nodes all
+     * lie in the block of 64 slots that holds wheel time. The top level is the exception: it also takes everything
+     * beyond the wheel's range, and wraps.
+     *
+     * Moving a crowded slot down when it comes due would hold up the timers in it. So each lower level has a second
+     * ring, for the block after the current one, and a crowded slot is "opened" one slot's width ahead of its time:
+     * its nodes move to that ring a batch at a time, and new nodes go straight there. The two rings of a level swap
+     * roles with each block, by the block's parity.
+     */
+
+    /** A slot with this many nodes is moved down ahead of its time. Fewer move in a few microseconds. */
+    static final int CROWD = 256;
+
+    private static final int BITS = 6;
+    private static final int TOP = 5;
+
+    /** For each level, the beginning of the slot that was opened last. */
+    private final long[] openedTick = new long[TOP + 1];
+
+    public CascadingWheel() {
+        super(newRings());
+    }
+
+    private static Ring[] newRings() {
+        Ring[] rings = new Ring[2 * TOP + 1];
+        for (int i = 0; i < rings.length; i++) {
+            int level = i / 2;
+            rings[i] = new Ring(level, level * BITS, level == TOP);
+        }
+        return rings;
+    }
+
+    @Override
+    public long firingTick(long nowTick, long deadlineTick) {
+        return deadlineTick;
+    }
+
+    @Override
+    long file(Node node, long deadlineTick) {
+        int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(elapsedTick ^ deadlineTick)) / BITS;
+        if (level >= TOP) {
+            if (slotTick(deadlineTick, TOP) != openedTick[TOP]) {
+                return workTick(rings[2 * TOP].append(node, topSlotTick(deadlineTick)));
+            }
+            level = TOP - 1;
+        }
+        while (level > 0 && slotTick(deadlineTick, level) == openedTick[level]) {
+            level--;
+        }
+        int block = (int) (deadlineTick >>> ((level + 1) * BITS)) & 1;
+        return workTick(rings[2 * level + block].append(node, slotTick(deadlineTick, level)));
+    }
+
+    @Override
+    long workTick(Bucket bucket) {
+        Ring ring = bucket.ring;
+        boolean early = ring.level > 0 && (bucket.size >= CROWD || bucket.tick == openedTick[ring.level]);
+        return early ? bucket.tick - (1L << ring.shift) : bucket.tick;
+    }
+
+    @Override
+    int workAhead(int budget) {
+        int moved = 0;
+        for (Ring ring : rings) {
+            Bucket first = ring.first(elapsedTick);
+            if (first != null && workTick(first) <= elapsedTick) {
+                openedTick[ring.level] = first.tick;
+                for (Node node = first.head; node != null && moved < budget; node = first.head) {
+                    first.unlink(node);
+                    file(node, node.deadlineTick());
+                    moved++;
+                }
+                // The nodes may have crowded the next slot of a finer level, which this pass has already seen.
+                return moved < budget ? moved + workAhead(budget - moved) : moved;
+            }
+        }
+        return moved;
+    }
+
+    /** Returns when the top level next reaches the deadline's slot, which may be laps before the deadline. */
+    private long topSlotTick(long deadlineTick) {
+        int shift = TOP * BITS;
+        long next = (elapsedTick >>> shift) + 1;
+        long ahead = ((deadlineTick >>> shift) - next) & (Ring.SLOTS - 1);
+        // An opened slot must run empty, so its nodes of a later lap wait in the farthest slot instead.
+        boolean opened = (next + ahead) << shift == openedTick[TOP];
+        return (next + (opened ? Ring.SLOTS - 1 : ahead)) << shift;
+    }
+
+    private static long slotTick(long tick, int level) {
+        return tick & (-1L << (level * BITS));
+    }
+}

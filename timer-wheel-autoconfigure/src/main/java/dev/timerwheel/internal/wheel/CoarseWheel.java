@@ -1,0 +1,70 @@
+package dev.timerwheel.internal.wheel;
+
+/**
+ * The coarse wheel, after those of ntex and Linux: eight levels of 64 buckets, from 16 ticks wide and each level eight
+ * times coarser. A timer is rounded up to a bucket of the level that fits its delay, and fires with that bucket.
+ */
+public final class CoarseWheel extends Wheel {
+
+    /*
+     * The rounding is done once, by firingTick, from the real delay, and the node keeps the rounded deadline. That is
+     * what bounds lateness wherever wheel time stands, and what makes postponing safe: a later deadline word is never
+     * before the bucket that the node sits in.
+     *
+     * A rounded deadline normally lies on a boundary of the level that can reach it, so nothing cascades. Behind an
+     * overdue timer, or beyond the wheel's range, it does not; the node then waits in the last bucket before its
+     * deadline and is filed again from there.
+     */
+
+    private static final int UNIT_BITS = 4;
+    private static final int LEVEL_BITS = 3;
+    private static final int TOP = 7;
+
+    public CoarseWheel() {
+        super(newRings());
+    }
+
+    private static Ring[] newRings() {
+        Ring[] rings = new Ring[TOP + 1];
+        for (int level = 0; level <= TOP; level++) {
+            rings[level] = new Ring(level, shift(level), true);
+        }
+        return rings;
+    }
+
+    @Override
+    public long firingTick(long nowTick, long deadlineTick) {
+        long delay = deadlineTick - nowTick;
+        if (delay <= 0) {
+            return deadlineTick & (-1L << UNIT_BITS);
+        }
+        int level = 0;
+        // One bucket of each level is kept back for the rounding.
+        while (level < TOP && delay >>> shift(level) >= Ring.SLOTS - 1) {
+            level++;
+        }
+        long rounded = roundUp(deadlineTick, shift(level));
+        return rounded < 0 ? deadlineTick : rounded;
+    }
+
+    @Override
+    long file(Node node, long deadlineTick) {
+        for (Ring ring : rings) {
+            // No finer level can take over from level 0, so there an unrounded deadline goes up.
+            long bucket = ring.level == 0 ? ((deadlineTick - 1) >>> ring.shift) + 1 : deadlineTick >>> ring.shift;
+            if (bucket - (elapsedTick >>> ring.shift) <= Ring.SLOTS) {
+                return ring.append(node, bucket << ring.shift).tick;
+            }
+        }
+        Ring top = rings[TOP];
+        return top.append(node, ((elapsedTick >>> top.shift) + Ring.SLOTS) << top.shift).tick;
+    }
+
+    private static int shift(int level) {
+        return UNIT_BITS + level * LEVEL_BITS;
+    }
+
+    private static long roundUp(long tick, int shift) {
+        return (((tick - 1) >>> shift) + 1) << shift;
+    }
+}

@@ -1,0 +1,248 @@
+package dev.timerwheel.internal.wheel;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hierarchical timer wheel. Not thread-safe. Adding and removing are O(1) and allocate nothing, finding the next
+ * expiry reads one bitmap a ring, and draining does no more work than it is allowed.
+ */
+public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
+
+    /*
+     * A subclass decides which slot a deadline belongs in; the rest is shared. Two invariants hold:
+     *
+     *   - a node's slot begins no later than its deadline, and
+     *   - every occupied slot begins after wheel time.
+     *
+     * When a slot comes due, wheel time moves to its beginning and each of its nodes either expires or, if its own
+     * deadline is later, is filed again. That one rule is the cascade, the catching up with a postponed deadline,
+     * and the handling of a deadline beyond the wheel's range.
+     */
+
+    /** The tick of work that does not exist. */
+    public static final long NEVER = Long.MAX_VALUE;
+
+    final Ring[] rings;
+
+    long elapsedTick;
+
+    /** Nodes whose deadline was not after wheel time when they were added. */
+    private final Bucket overdue;
+
+    /** A bit for each ring that may have nodes left to drain. */
+    private int drainingRings;
+
+    private long latestNowTick;
+    private int size;
+    private long cascades;
+
+    Wheel(Ring[] rings) {
+        this.rings = rings;
+        this.overdue = new Bucket(rings[0], 0);
+    }
+
+    /** Returns the deadline word for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
+    public abstract long firingTick(long nowTick, long deadlineTick);
+
+    /** Files a node that is due after wheel time, and returns the tick by which the wheel must be drained for it. */
+    abstract long file(Node node, long deadlineTick);
+
+    /** Returns the tick from which there is work to do on an occupied slot. */
+    long workTick(Bucket bucket) {
+        return bucket.tick;
+    }
+
+    /** Does up to {@code budget} steps of work that is not yet urgent, and returns how many it did. */
+    int workAhead(int budget) {
+        return 0;
+    }
+
+    /** Adds a node by its deadline word, and returns the tick by which {@link #drainDue} must be called for it. */
+    public final long add(Node node, long nowTick) {
+        if (nowTick > latestNowTick) {
+            forward(nowTick);
+        }
+        size++;
+        long deadlineTick = node.deadlineTick();
+        if (deadlineTick <= elapsedTick) {
+            overdue.append(node);
+            return elapsedTick;
+        }
+        return file(node, deadlineTick);
+    }
+
+    /** Removes a node that this wheel holds. */
+    public final void remove(Node node) {
+        Objects.requireNonNull(node.bucket, "the node is in no wheel").unlink(node);
+        size--;
+    }
+
+    /**
+     * Expires the nodes that are due, earliest first, and passes each to {@code due} with the deadline that it had.
+     * The consumer may add and remove nodes.
+     *
+     * @param budget the most nodes to expire or move
+     * @return the number expired or moved; less than the budget only if no work is left
+     */
+    public final int drainDue(long nowTick, int budget, ObjLongConsumer<Node> due) {
+        int work = 0;
+        while (work < budget) {
+            Bucket bucket = dueBucket();
+            if (bucket != null) {
+                drainHead(bucket, due);
+                work++;
+            } else if (!detachNextSlots(nowTick)) {
+                elapsedTick = Math.max(elapsedTick, nowTick);
+                int moved = workAhead(budget - work);
+                cascades += moved;
+                return work + moved;
+            }
+        }
+        return work;
+    }
+
+    /** Returns the tick by which {@link #drainDue} must next be called, or {@link #NEVER}. */
+    public final long nextWorkTick() {
+        if (dueBucket() != null) {
+            return elapsedTick;
+        }
+        long next = NEVER;
+        for (Ring ring : rings) {
+            Bucket first = ring.first(elapsedTick);
+            if (first != null) {
+                next = Math.min(next, workTick(first));
+            }
+        }
+        return next;
+    }
+
+    /** Returns the next slot that must be processed, or null if the wheel is empty. */
+    public final @Nullable Slot nextSlot() {
+        Bucket due = dueBucket();
+        if (due != null) {
+            return new Slot(elapsedTick, due.ring.level, due.ring.slotOf(elapsedTick));
+        }
+        Bucket next = earliestBucket();
+        return next == null ? null : new Slot(next.tick, next.ring.level, next.ring.slotOf(next.tick));
+    }
+
+    /** Removes every node and passes it to {@code removed}. */
+    public final void clear(Consumer<Node> removed) {
+        while (size > 0) {
+            Bucket due = dueBucket();
+            Bucket bucket = Objects.requireNonNull(due != null ? due : earliestBucket());
+            for (Node node = bucket.head; node != null; node = bucket.head) {
+                remove(node);
+                removed.accept(node);
+            }
+        }
+    }
+
+    /** Describes each level, finest first, in time that does not depend on the number of nodes. */
+    public final List<Level> levels() {
+        List<Level> levels = new ArrayList<>();
+        for (Ring ring : rings) {
+            int nodes = ring.size() + (ring == overdue.ring ? overdue.size : 0);
+            long occupied = ring.occupied;
+            if (ring.level < levels.size()) {
+                Level twin = levels.remove(ring.level);
+                nodes += twin.nodes();
+                occupied |= twin.occupied();
+            }
+            levels.add(new Level(ring.level, 1L << ring.shift, nodes, occupied));
+        }
+        return levels;
+    }
+
+    public final int size() {
+        return size;
+    }
+
+    /** Returns wheel time: every slot up to this tick has been taken up. */
+    public final long elapsedTick() {
+        return elapsedTick;
+    }
+
+    /** Returns how often a node has been moved from one slot to another. */
+    public final long cascades() {
+        return cascades;
+    }
+
+    /** Brings wheel time as close to now as the slots allow, so that a new node is filed by its real delay. */
+    private void forward(long nowTick) {
+        latestNowTick = nowTick;
+        if (drainingBucket() == null) {
+            Bucket next = earliestBucket();
+            elapsedTick = Math.max(elapsedTick, next == null ? nowTick : Math.min(nowTick, next.tick - 1));
+        }
+    }
+
+    private void drainHead(Bucket bucket, ObjLongConsumer<Node> due) {
+        Node node = Objects.requireNonNull(bucket.head);
+        bucket.unlink(node);
+        long deadlineTick = node.expireIfDue(elapsedTick);
+        if (deadlineTick <= elapsedTick) {
+            size--;
+            due.accept(node, deadlineTick);
+        } else {
+            file(node, deadlineTick);
+            cascades++;
+        }
+    }
+
+    /** Moves wheel time to the earliest slots if they are due. Slots of several levels can begin at one tick. */
+    private boolean detachNextSlots(long nowTick) {
+        Bucket next = earliestBucket();
+        if (next == null || next.tick > nowTick) {
+            return false;
+        }
+        long tick = next.tick;
+        for (int i = 0; i < rings.length; i++) {
+            Bucket first = rings[i].first(elapsedTick);
+            if (first != null && first.tick == tick) {
+                rings[i].detach(first);
+                drainingRings |= 1 << i;
+            }
+        }
+        elapsedTick = tick;
+        return true;
+    }
+
+    private @Nullable Bucket dueBucket() {
+        Bucket draining = drainingBucket();
+        return draining == null && overdue.size > 0 ? overdue : draining;
+    }
+
+    private @Nullable Bucket drainingBucket() {
+        while (drainingRings != 0) {
+            Bucket bucket = rings[Integer.numberOfTrailingZeros(drainingRings)].draining;
+            if (bucket.size > 0) {
+                return bucket;
+            }
+            drainingRings &= drainingRings - 1;
+        }
+        return null;
+    }
+
+    private @Nullable Bucket earliestBucket() {
+        Bucket earliest = null;
+        for (Ring ring : rings) {
+            Bucket first = ring.first(elapsedTick);
+            if (first != null && (earliest == null || first.tick < earliest.tick)) {
+                earliest = first;
+            }
+        }
+        return earliest;
+    }
+
+    /** A slot, and the tick at which it begins. */
+    public record Slot(long tick, int level, int index) {}
+
+    /** One level: the width of its slots, how many nodes they hold, and a bit for each that is occupied. */
+    public record Level(int level, long granularityTicks, int nodes, long occupied) {}
+}
