@@ -1,0 +1,36 @@
+package dev.timerwheel.internal.loop;
+
+/**
+ * Maps threads to contexts. A thread's context never changes, and nothing is stored in or for any one thread, so
+ * virtual threads cost nothing.
+ */
+final class Affinity {
+
+    private static final int CLASSES = 1024;
+
+    private final int contexts;
+
+    // Thread ids are sorted into classes, which get their contexts in turn as they first appear. Taking the id modulo
+    // the number of contexts instead would leave it to chance whether a few busy threads share one.
+    // Each entry is the index plus one, written once under this object's monitor.
+    private final int[] assigned = new int[CLASSES];
+    private int next;
+
+    Affinity(int contexts) {
+        this.contexts = contexts;
+    }
+
+    int indexOf(Thread thread) {
+        @SuppressWarnings("deprecation") // threadId() needs Java 19
+        int idClass = (int) thread.getId() & (CLASSES - 1);
+        int entry = assigned[idClass];
+        return (entry != 0 ? entry : assign(idClass)) - 1;
+    }
+
+    private synchronized int assign(int idClass) {
+        if (assigned[idClass] == 0) {
+            assigned[idClass] = next++ % contexts + 1;
+        }
+        return assigned[idClass];
+    }
+}

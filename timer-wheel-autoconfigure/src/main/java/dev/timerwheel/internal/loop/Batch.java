@@ -1,0 +1,76 @@
+package dev.timerwheel.internal.loop;
+
+import dev.timerwheel.internal.wheel.Node;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timers that fired in one turn: filled under the context's lock, handed to their executors outside it. Used by
+ * one thread.
+ */
+final class Batch implements ObjLongConsumer<Node> {
+
+    /** The most nodes that a turn expires or moves in each wheel, which bounds how long it holds the lock. */
+    static final int BUDGET = 128;
+
+    private final Callbacks callbacks;
+
+    // The task is copied out because cancelling a timer that has fired clears its own field.
+    private final @Nullable Runnable[] tasks = new Runnable[2 * BUDGET];
+    private final @Nullable Executor[] executors = new Executor[2 * BUDGET];
+    private final long[] dueTicks = new long[2 * BUDGET];
+    private int size;
+    private int next;
+
+    Batch(Callbacks callbacks) {
+        this.callbacks = callbacks;
+    }
+
+    @Override
+    public void accept(Node node, long dueTick) {
+        Timer timer = (Timer) node;
+        tasks[size] = timer.task;
+        executors[size] = timer.lane.executor;
+        dueTicks[size++] = dueTick;
+    }
+
+    int size() {
+        return size;
+    }
+
+    /** Hands over every callback, in order. If memory runs out, another call goes on where this one stopped. */
+    void dispatch() {
+        while (next < size) {
+            Executor executor = Objects.requireNonNull(executors[next]);
+            int end = next + 1;
+            if (executor instanceof ElasticPool pool) {
+                while (end < size && executors[end] == pool) {
+                    end++;
+                }
+                List<Callbacks.Firing> firings = new ArrayList<>(end - next);
+                for (int i = next; i < end; i++) {
+                    firings.add(callbacks.firing(task(i), dueTicks[i]));
+                }
+                callbacks.submitAll(pool, firings);
+            } else {
+                callbacks.submit(executor, task(next), dueTicks[next]);
+                // A callback that ran on this thread may have interrupted it.
+                Thread.interrupted();
+            }
+            for (; next < end; next++) {
+                tasks[next] = null;
+                executors[next] = null;
+            }
+        }
+        size = 0;
+        next = 0;
+    }
+
+    private Runnable task(int index) {
+        return Objects.requireNonNull(tasks[index]);
+    }
+}

@@ -1,0 +1,115 @@
+package dev.timerwheel.internal.loop;
+
+import dev.timerwheel.internal.wheel.Node;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A timer, to be subclassed so that it and its handle are one object. Every method is safe from any thread, once
+ * {@link #arm} has returned.
+ *
+ * <p>Its whole state is the node's deadline word:
+ *
+ * <pre>
+ * pending (a tick)  -- due, fireNow, claim --&gt;  EXPIRED  -- rearm --&gt;  pending
+ * pending           -- disarm --&gt;  CANCELLED    EXPIRED  -- disarm --&gt; SPENT
+ * pending           -- close  --&gt;  CLOSED       CLOSED   -- disarm --&gt; CANCELLED,  -- claim --&gt; EXPIRED
+ * </pre>
+ *
+ * Each change is made under the context's lock, except moving a pending deadline later.
+ */
+public abstract class Timer extends Node {
+
+    static final long CANCELLED = -2;
+    static final long SPENT = -3;
+    static final long CLOSED = -4;
+
+    final Lane lane;
+
+    @Nullable
+    Runnable task; // guarded by the context lock
+
+    protected Timer(Lane lane) {
+        this.lane = lane;
+    }
+
+    /** Returns the engine's time. */
+    protected final long nowNanos() {
+        return lane.context.engine.nowNanos();
+    }
+
+    protected final boolean isEngineClosed() {
+        return lane.context.engine.isClosed();
+    }
+
+    /**
+     * Arms a new timer. A task that is a {@link Waiter} is told if it will never run.
+     *
+     * @throws RejectedExecutionException if the context is full or closed
+     */
+    protected final void arm(Runnable task, long nowNanos, long delayNanos) {
+        if (!armIfOpen(task, nowNanos, delayNanos)) {
+            throw lane.context.refuseClosed();
+        }
+    }
+
+    /** Like {@link #arm}, but on a closed context returns false and leaves the timer as closing would have. */
+    protected final boolean armIfOpen(Runnable task, long nowNanos, long delayNanos) {
+        this.task = task;
+        deadlineTick(lane.firingTick(nowNanos, delayNanos));
+        return lane.context.add(this, Nanos.floorTick(nowNanos));
+    }
+
+    /** Arms it again, pending or fired, regardless of the pending limit. Returns false if cancelled or closed. */
+    protected final boolean rearm(long nowNanos, long delayNanos) {
+        long tick = lane.firingTick(nowNanos, delayNanos);
+        return postpone(tick) || lane.context.move(this, tick, Nanos.floorTick(nowNanos), true);
+    }
+
+    /** Gives a pending timer a new deadline. Returns false, with nothing changed, if it is not pending. */
+    protected final boolean moveIfPending(long nowNanos, long delayNanos) {
+        long tick = lane.firingTick(nowNanos, delayNanos);
+        return postpone(tick) || lane.context.move(this, tick, Nanos.floorTick(nowNanos), false);
+    }
+
+    /** Hands the task to its executor, from this thread. Returns whether the timer was pending. */
+    protected final boolean fireNow() {
+        return lane.context.fireNow(this);
+    }
+
+    /** Marks a pending or closed timer as fired and leaves its task to the caller. Returns whether it did. */
+    protected final boolean claim() {
+        return lane.context.claim(this);
+    }
+
+    /** Cancels for good and lets go of the task. Returns whether the timer was pending. */
+    protected final boolean disarm() {
+        return lane.context.remove(this);
+    }
+
+    /** Returns whether the latest arming ended by firing. */
+    protected final boolean hasFired() {
+        long word = deadlineTick();
+        return word == EXPIRED || word == SPENT;
+    }
+
+    /** Returns whether {@link #disarm} has been called. */
+    protected final boolean isDisarmed() {
+        long word = deadlineTick();
+        return word == CANCELLED || word == SPENT;
+    }
+
+    /**
+     * Like {@link #isDisarmed}, with one more promise: if it returns false, a thread that goes on to disarm the timer
+     * sees all that this thread has written.
+     */
+    protected final boolean isDisarmedInOrder() {
+        lane.context.synchronize();
+        return isDisarmed();
+    }
+
+    /** Returns whether the timer was disarmed, or was pending when the wheel closed. */
+    protected final boolean isDisarmedOrClosed() {
+        return deadlineTick() < EXPIRED;
+    }
+}

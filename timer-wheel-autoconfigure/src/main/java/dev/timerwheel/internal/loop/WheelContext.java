@@ -1,0 +1,440 @@
+package dev.timerwheel.internal.loop;
+
+import dev.timerwheel.internal.wheel.CascadingWheel;
+import dev.timerwheel.internal.wheel.CoarseWheel;
+import dev.timerwheel.internal.wheel.Node;
+import dev.timerwheel.internal.wheel.Wheel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One loop's share of the timers: two wheels, a generation and a lowres cache, behind one short lock. Any thread may
+ * arm and cancel; only the current generation's {@link Driver} drains. No user code runs under the lock.
+ */
+final class WheelContext {
+
+    /*
+     * No wake-up is lost because wakeTick changes only under the lock. The driver reads it there and parks without
+     * blocking on anything else in between; a thread that then lowers it unparks the driver, and the permit is kept
+     * if the driver has not parked yet.
+     *
+     * wakeTick stays put until it is reached, even if the timer that set it is cancelled. Otherwise every short timed
+     * call on a quiet wheel would wake the loop.
+     */
+
+    /** What {@link #poll} returns to a driver of an older generation. */
+    static final long STALE = -1;
+
+    final Engine engine;
+    final int id;
+    final Callbacks callbacks;
+
+    private final ContextLock lock = new ContextLock();
+    private final int maxPending;
+
+    // All guarded by the lock.
+    private final Wheel precise = new CascadingWheel();
+    private final Wheel coarse = new CoarseWheel();
+    private long wakeTick = Wheel.NEVER;
+    private long generation;
+    private boolean running = true;
+    private boolean closed;
+    private long runningSinceTick;
+    private long scheduled;
+    private long fired;
+    private long rejected;
+    private long handedOver;
+    private long startedAtLeast; // spares arming a read of the counter that callback threads write
+    private @Nullable Driver driver;
+
+    private volatile @Nullable Lowres lowres; // written under the lock
+
+    WheelContext(Engine engine, int id, int maxPending) {
+        this.engine = engine;
+        this.id = id;
+        this.maxPending = maxPending;
+        this.callbacks = new Callbacks(engine);
+    }
+
+    String threadName() {
+        return "timer-wheel-" + id;
+    }
+
+    Lane lane(boolean useCoarse, Executor executor) {
+        return new Lane(this, useCoarse ? coarse : precise, executor);
+    }
+
+    /** Files a new timer. Returns false if the context is closed. */
+    boolean add(Timer timer, long nowTick) {
+        boolean wake;
+        lock.lock();
+        try {
+            if (closed) {
+                abandon(timer);
+                return false;
+            }
+            if (precise.size() + coarse.size() >= maxPending || handedOver - startedAtLeast >= maxPending) {
+                checkRoom(timer);
+            }
+            scheduled++;
+            wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
+        } finally {
+            lock.unlock();
+        }
+        if (wake) {
+            wakeFor(timer);
+        }
+        return true;
+    }
+
+    /** Files a pending timer anew, or with {@code revive} also one that has fired. */
+    boolean move(Timer timer, long tick, long nowTick, boolean revive) {
+        boolean wake;
+        lock.lock();
+        try {
+            long word = timer.deadlineTick();
+            if (word >= 0) {
+                timer.lane.wheel.remove(timer);
+            } else if (word == Node.EXPIRED && revive && !closed) {
+                scheduled++;
+            } else {
+                return false;
+            }
+            timer.deadlineTick(tick);
+            wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
+        } finally {
+            lock.unlock();
+        }
+        if (wake) {
+            wake();
+        }
+        return true;
+    }
+
+    boolean remove(Timer timer) {
+        lock.lock();
+        try {
+            long word = timer.deadlineTick();
+            if (word >= 0) {
+                timer.lane.wheel.remove(timer);
+            }
+            timer.deadlineTick(word == Node.EXPIRED || word == Timer.SPENT ? Timer.SPENT : Timer.CANCELLED);
+            timer.task = null;
+            return word >= 0;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean fireNow(Timer timer) {
+        Runnable task;
+        lock.lock();
+        try {
+            task = timer.task;
+            if (task == null || timer.deadlineTick() < 0) {
+                return false;
+            }
+            expire(timer);
+            handedOver++;
+        } finally {
+            lock.unlock();
+        }
+        callbacks.submit(timer.lane.executor, task, Callbacks.NO_DEADLINE);
+        return true;
+    }
+
+    boolean claim(Timer timer) {
+        lock.lock();
+        try {
+            long word = timer.deadlineTick();
+            if (word >= 0) {
+                expire(timer);
+            } else if (word == Timer.CLOSED) {
+                timer.deadlineTick(Node.EXPIRED);
+            }
+            return word >= 0 || word == Timer.CLOSED;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Orders the calling thread with every other that takes the lock. */
+    void synchronize() {
+        lock.lock();
+        lock.unlock();
+    }
+
+    RejectedExecutionException refuseClosed() {
+        lock.lock();
+        rejected++;
+        lock.unlock();
+        return new RejectedExecutionException("The timer wheel is closed");
+    }
+
+    /**
+     * Does one bounded turn of work, collecting the timers that fire.
+     *
+     * @param caller the polling driver, or null on virtual time
+     * @return the tick of the next turn, or {@link #STALE}
+     */
+    long poll(@Nullable Driver caller, long nowTick, Batch due) {
+        lock.lock();
+        try {
+            if (!running || caller != driver) {
+                return STALE;
+            }
+            precise.drainDue(nowTick, Batch.BUDGET, due);
+            coarse.drainDue(nowTick, Batch.BUDGET, due);
+            fired += due.size();
+            handedOver += due.size();
+            Lowres cached = lowres;
+            if (cached != null && cached.dropTick() <= nowTick) {
+                lowres = null;
+            }
+            wakeTick = Math.min(wakeTick > nowTick ? wakeTick : Wheel.NEVER, nextWorkTick());
+            return wakeTick;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns the tick of the next turn, or {@link Wheel#NEVER}. */
+    long nextTurnTick() {
+        lock.lock();
+        try {
+            return running ? nextWorkTick() : Wheel.NEVER;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    boolean takeContended() {
+        return lock.takeContended();
+    }
+
+    Lowres lowres() {
+        Lowres cached = lowres;
+        return cached != null ? cached : readLowres();
+    }
+
+    /** Ends this generation, and returns its driver if it had one. */
+    @Nullable
+    Driver stop() {
+        Driver stale;
+        lock.lock();
+        try {
+            running = false;
+            generation++;
+            lowres = null;
+            wakeTick = Wheel.NEVER;
+            stale = driver;
+            driver = null;
+        } finally {
+            lock.unlock();
+        }
+        LockSupport.unpark(stale);
+        return stale;
+    }
+
+    void start(long nowTick) {
+        boolean wake;
+        lock.lock();
+        try {
+            running = true;
+            runningSinceTick = nowTick;
+            wake = wakeBy(nextWorkTick());
+        } finally {
+            lock.unlock();
+        }
+        if (wake) {
+            wake();
+        }
+    }
+
+    /** Cancels every timer of a stopped context, and returns the tasks that must be told. */
+    List<Waiter> close() {
+        List<Waiter> waiters = new ArrayList<>();
+        lock.lock();
+        try {
+            closed = true;
+            for (Wheel wheel : List.of(precise, coarse)) {
+                wheel.clear(node -> {
+                    Timer timer = (Timer) node;
+                    if (timer.task instanceof Waiter waiter) {
+                        waiters.add(waiter);
+                    }
+                    abandon(timer);
+                });
+            }
+        } finally {
+            lock.unlock();
+        }
+        return waiters;
+    }
+
+    ContextSnapshot snapshot() {
+        long nowNanos = engine.nowNanos();
+        lock.lock();
+        try {
+            return ContextSnapshot.of(this, generation, precise, coarse, lowres, nowNanos);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    CountersSnapshot counters() {
+        lock.lock();
+        try {
+            return new CountersSnapshot(
+                    precise.size(),
+                    coarse.size(),
+                    scheduled,
+                    fired,
+                    scheduled - fired - precise.size() - coarse.size(),
+                    rejected,
+                    precise.cascades() + coarse.cascades(),
+                    callbacks.wakeUps.get(),
+                    handedOver - callbacks.started.get(),
+                    callbacks.failures.get());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    LoopSnapshot loop() {
+        long nowTick = engine.nowTick();
+        lock.lock();
+        try {
+            if (!running || engine.isManual()) {
+                return new LoopSnapshot(id, threadName(), false, 0, null);
+            }
+            if (driver == null) {
+                boolean failedToStart = wakeTick == Wheel.NEVER && nextWorkTick() != Wheel.NEVER;
+                return new LoopSnapshot(id, threadName(), failedToStart, 0, null);
+            }
+            long owedSinceTick = Math.min(driver.dispatchingSinceTick(), Math.min(dueTick(precise), dueTick(coarse)));
+            long behind = Math.max(0, nowTick - Math.max(owedSinceTick, runningSinceTick));
+            return new LoopSnapshot(id, threadName(), driver.hasDied(), behind, driver);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private static long dueTick(Wheel wheel) {
+        Wheel.Slot next = wheel.nextSlot();
+        return next == null ? Wheel.NEVER : next.tick();
+    }
+
+    private long nextWorkTick() {
+        Lowres cached = lowres;
+        long next = Math.min(precise.nextWorkTick(), coarse.nextWorkTick());
+        return cached == null ? next : Math.min(next, cached.dropTick());
+    }
+
+    private void expire(Timer timer) {
+        timer.lane.wheel.remove(timer);
+        timer.deadlineTick(Node.EXPIRED);
+        fired++;
+    }
+
+    private static void abandon(Timer timer) {
+        timer.deadlineTick(Timer.CLOSED);
+        timer.task = null;
+    }
+
+    private void checkRoom(Timer timer) {
+        startedAtLeast = callbacks.started.get();
+        boolean full = precise.size() + coarse.size() >= maxPending;
+        if (full || handedOver - startedAtLeast >= maxPending) {
+            rejected++;
+            timer.deadlineTick(Timer.CANCELLED);
+            throw new RejectedExecutionException(threadName() + " has reached its limit of " + maxPending
+                    + (full ? " pending timers" : " callbacks waiting to run")
+                    + ". Cancel timers that are no longer needed, or raise timer-wheel.max-pending-per-loop");
+        }
+    }
+
+    // The clock is read under the lock: a reading taken outside could be cached after a later one was returned.
+    private Lowres readLowres() {
+        Lowres reading;
+        boolean wake = false;
+        lock.lock();
+        try {
+            reading = lowres;
+            if (reading == null) {
+                reading = engine.readLowres();
+                if (running && !engine.isManual()) {
+                    lowres = reading;
+                    wake = wakeBy(reading.dropTick());
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (wake) {
+            wake();
+        }
+        return reading;
+    }
+
+    /** Asks for a turn by this tick, and returns whether the driver must be told. */
+    private boolean wakeBy(long tick) {
+        if (tick >= wakeTick || !running) {
+            return false;
+        }
+        wakeTick = tick;
+        return true;
+    }
+
+    private void wakeFor(Timer timer) {
+        // Without a loop the timer would never fire, so its owner must hear of it.
+        if (!wake() && remove(timer)) {
+            throw new RejectedExecutionException("Cannot start the thread " + threadName());
+        }
+    }
+
+    /** Unparks the driver, or starts this generation's. Returns false if no thread could be had. */
+    private boolean wake() {
+        Driver current;
+        boolean fresh = false;
+        lock.lock();
+        try {
+            if (driver == null && running && !engine.isManual()) {
+                driver = new Driver(this);
+                fresh = true;
+            }
+            current = driver;
+        } finally {
+            lock.unlock();
+        }
+        if (current == null || !fresh) {
+            LockSupport.unpark(current);
+            return true;
+        }
+        try {
+            engine.threads.start(current);
+            return true;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            forget(current);
+            Log.error("Cannot start the thread " + threadName() + "; the next timer will try again", e);
+            return false;
+        }
+    }
+
+    private void forget(Driver unstarted) {
+        lock.lock();
+        try {
+            if (driver == unstarted) {
+                driver = null;
+                wakeTick = Wheel.NEVER;
+                lowres = null;
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+}
