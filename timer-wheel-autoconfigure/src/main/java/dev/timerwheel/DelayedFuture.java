@@ -1,0 +1,32 @@
+package dev.timerwheel;
+
+import dev.timerwheel.internal.loop.Lane;
+import dev.timerwheel.internal.loop.Waiter;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The task behind {@link TimerTemplate#after}. */
+final class DelayedFuture implements Waiter {
+
+    private final CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
+
+    private DelayedFuture() {}
+
+    @SuppressWarnings("FutureReturnValueIgnored") // the stage only releases the timer
+    static CompletableFuture<@Nullable Void> start(Lane lane, long delayNanos) {
+        DelayedFuture task = new DelayedFuture();
+        TimerHandle timer = new OneShotTimer(lane).start(delayNanos, task);
+        task.future.whenComplete((ignored, failure) -> timer.cancel());
+        return task.future;
+    }
+
+    @Override
+    public void run() {
+        future.complete(null);
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+        future.completeExceptionally(cause);
+    }
+}

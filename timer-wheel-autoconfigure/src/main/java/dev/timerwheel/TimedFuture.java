@@ -1,0 +1,126 @@
+package dev.timerwheel;
+
+import dev.timerwheel.internal.guard.CallSite;
+import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.loop.Engine;
+import dev.timerwheel.internal.loop.Nanos;
+import dev.timerwheel.internal.loop.Route;
+import dev.timerwheel.internal.loop.Waiter;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** The task behind {@link TimerTemplate#timeout}: the work, the timer and the result's holder race to end it. */
+final class TimedFuture<T extends @Nullable Object> implements Waiter {
+
+    private final CompletableFuture<T> result = new CompletableFuture<>();
+    private final AtomicBoolean ended = new AtomicBoolean();
+    private final CompletionStage<T> work;
+    private final CallSite site;
+    private final Engine engine;
+    private final Duration limit;
+    private final long startNanos;
+    private final OneShotTimer timer;
+
+    /** The call around this one, if its deadline comes first. */
+    private final @Nullable Scope tighter;
+
+    TimedFuture(Route route, CallSite site, Duration limit, CompletionStage<T> work) {
+        this.work = work;
+        this.site = site;
+        this.engine = route.engine();
+        this.limit = limit;
+        this.startNanos = engine.nowNanos();
+        this.timer = new OneShotTimer(route.lane());
+        Scope outer = Scope.current();
+        this.tighter = outer != null && outer.remainingNanos() <= Nanos.of(limit) ? outer.tightest() : null;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
+    CompletableFuture<T> start() {
+        long delayNanos = tighter != null ? tighter.remainingNanos() : Nanos.of(limit);
+        // Work that is already done must win even against a limit that is already spent.
+        boolean done = work instanceof CompletableFuture<T> future && isDone(future);
+        try {
+            timer.start(done ? Long.MAX_VALUE : delayNanos, this);
+        } catch (RejectedExecutionException e) {
+            end(Outcome.REJECTED);
+            throw e;
+        }
+        result.whenComplete((value, failure) -> {
+            if (end(outcomeOf(failure)) && failure != null) {
+                cancelWork();
+            }
+        });
+        work.whenComplete(this::workEnded);
+        return result;
+    }
+
+    @Override
+    public void run() {
+        Duration elapsed = Duration.ofNanos(engine.nowNanos() - startNanos);
+        abort(
+                Outcome.TIMEOUT,
+                tighter != null ? tighter.timeout(null) : new WheelTimeoutException(site.name(), limit, elapsed, null));
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+        abort(outcomeOf(cause), cause);
+    }
+
+    private void workEnded(T value, @Nullable Throwable failure) {
+        if (end(outcomeOf(failure))) {
+            if (failure == null) {
+                result.complete(value);
+            } else {
+                result.completeExceptionally(failure);
+            }
+        }
+    }
+
+    private void abort(Outcome outcome, Throwable cause) {
+        if (end(outcome)) {
+            result.completeExceptionally(cause);
+            cancelWork();
+        }
+    }
+
+    /** Returns whether this thread won. The winner releases the timer and counts before anyone sees the result. */
+    private boolean end(Outcome outcome) {
+        if (!ended.compareAndSet(false, true)) {
+            return false;
+        }
+        timer.cancel();
+        site.record(outcome, engine.nowNanos() - startNanos);
+        return true;
+    }
+
+    private void cancelWork() {
+        try {
+            (work instanceof Future<?> future ? future : work.toCompletableFuture()).cancel(true);
+        } catch (UnsupportedOperationException ignored) {
+            // A stage may refuse to be cancelled; it is then left to finish.
+        }
+    }
+
+    private static boolean isDone(CompletableFuture<?> future) {
+        // A minimal stage refuses isDone() but hands out a copy that answers.
+        return future.toCompletableFuture().isDone();
+    }
+
+    private static Outcome outcomeOf(@Nullable Throwable failure) {
+        if (failure == null) {
+            return Outcome.SUCCESS;
+        }
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return cause instanceof CancellationException ? Outcome.CANCELLED : Outcome.ERROR;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.timerwheel;
+
+import dev.timerwheel.internal.guard.Guard;
+import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.loop.ContextSnapshot;
+import dev.timerwheel.internal.loop.CountersSnapshot;
+import dev.timerwheel.internal.loop.LoopSnapshot;
+import java.time.Clock;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.LongConsumer;
+
+/**
+ * Internal: how the Spring integrations reach inside a {@link TimerWheel}. It is public for that alone, is no part of
+ * the supported API, and may change in any release.
+ */
+public final class WheelInternals {
+
+    private final TimerWheel wheel;
+
+    private WheelInternals(TimerWheel wheel) {
+        this.wheel = wheel;
+    }
+
+    public static WheelInternals of(TimerWheel wheel) {
+        return new WheelInternals(wheel);
+    }
+
+    /** Gives each callback a thread of its own from this factory, unless the builder has a callback executor. */
+    public static void threadPerCallback(TimerWheel.Builder builder, ThreadFactory factory) {
+        builder.callbackThreadFactory = factory;
+    }
+
+    public static Deadline deadlineOf(Scope scope) {
+        return new Deadline(scope);
+    }
+
+    public Guard guard() {
+        return wheel.guard;
+    }
+
+    public boolean isRunning() {
+        return wheel.engine.isRunning();
+    }
+
+    public boolean isClosed() {
+        return wheel.engine.isClosed();
+    }
+
+    /** Returns the wheel's exact wall clock, real or virtual. */
+    public Clock clock() {
+        return wheel.engine.clock();
+    }
+
+    /** Returns the wheel's exact monotonic time, real or virtual, since it was built. */
+    public long nowNanos() {
+        return wheel.engine.nowNanos();
+    }
+
+    /** Returns the number of contexts, whose ids count from 0. */
+    public int loops() {
+        return wheel.engine.loops();
+    }
+
+    public ContextSnapshot context(int id) {
+        return wheel.engine.snapshot(id);
+    }
+
+    public CountersSnapshot counters(int id) {
+        return wheel.engine.counters(id);
+    }
+
+    public LoopSnapshot loop(int id) {
+        return wheel.engine.loop(id);
+    }
+
+    /** Reports how many nanoseconds after its deadline each callback starts, on the callback's thread. */
+    public void onLateness(LongConsumer listener) {
+        wheel.engine.onLateness(listener);
+    }
+}

@@ -1,0 +1,55 @@
+package dev.timerwheel;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call ran out of time. That does not mean that nothing happened: the work may have had some or all of its effects.
+ * The cause, if there is one, is what the work threw when it was stopped.
+ */
+public class WheelTimeoutException extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    private final String name;
+    private final Duration limit;
+    private final Duration elapsed;
+
+    public WheelTimeoutException(String name, Duration limit, Duration elapsed, @Nullable Throwable cause) {
+        super(message(name, limit, elapsed), cause);
+        this.name = name;
+        this.limit = limit;
+        this.elapsed = elapsed;
+    }
+
+    /** Returns the name of the call whose limit expired. Of nested calls, that may be an outer one. */
+    public String getName() {
+        return name;
+    }
+
+    public Duration getLimit() {
+        return limit;
+    }
+
+    /** Returns how long that call had been running when this exception was made. */
+    public Duration getElapsed() {
+        return elapsed;
+    }
+
+    private static String message(String name, Duration limit, Duration elapsed) {
+        return "'" + Objects.requireNonNull(name, "name") + "' exceeded its limit of "
+                + millis(Objects.requireNonNull(limit, "limit")) + " ms (elapsed: "
+                + millis(Objects.requireNonNull(elapsed, "elapsed")) + " ms)";
+    }
+
+    private static String millis(Duration duration) {
+        return BigDecimal.valueOf(duration.getSeconds(), -3)
+                .add(BigDecimal.valueOf(duration.getNano(), 6))
+                .setScale(3, RoundingMode.CEILING)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+}
