@@ -11,6 +11,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,6 +136,14 @@ public final class TimerTemplate {
     }
 
     /**
+     * Returns a set of keys that reports each one once it has gone untouched for {@code idle}. The key is forgotten
+     * before {@code onIdle} runs, on this template's executor. {@link Precision#COARSE} suits most uses.
+     */
+    public <K> IdleTimeouts<K> idleTimeouts(Duration idle, Consumer<? super K> onIdle) {
+        return new IdleKeys<>(route, positiveNanos(idle, "idle"), Objects.requireNonNull(onIdle, "onIdle"));
+    }
+
+    /**
      * Returns a cached {@link System#nanoTime}, about the lowres resolution old at most. It never goes back on one
      * thread, but two threads may see different readings.
      */
@@ -144,6 +154,15 @@ public final class TimerTemplate {
     /** Returns a wall clock that is cached like {@link #lowresNanoTime}. */
     public Clock lowresClock() {
         return wheel.lowresClock;
+    }
+
+    /**
+     * Returns a new executor whose tasks use this template's precision and executor. It keeps the JDK's contract where
+     * that differs from {@link #scheduleEvery}: a fixed rate catches up, and an exception ends a periodic task. Shutting
+     * it down affects only its own tasks. Closing the wheel shuts it down and cancels those that wait.
+     */
+    public ScheduledExecutorService asScheduledExecutorService() {
+        return new ExecutorView(route);
     }
 
     private TimerTemplate routed(Precision precision, Executor executor) {

@@ -72,6 +72,15 @@ public abstract class Timer extends Node {
         return postpone(tick) || lane.context.move(this, tick, Nanos.floorTick(nowNanos), false);
     }
 
+    /**
+     * Like {@link #moveIfPending}, but takes no lock and never moves the deadline earlier, so that of two racing calls
+     * the one that read the clock later counts.
+     */
+    protected final boolean extend(long nowNanos, long delayNanos) {
+        long tick = lane.firingTick(nowNanos, delayNanos);
+        return postpone(tick) || deadlineTick() >= tick;
+    }
+
     /** Hands the task to its executor, from this thread. Returns whether the timer was pending. */
     protected final boolean fireNow() {
         return lane.context.fireNow(this);
