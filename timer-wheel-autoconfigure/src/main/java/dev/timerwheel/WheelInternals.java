@@ -77,4 +77,9 @@ public final class WheelInternals {
     public void onLateness(LongConsumer listener) {
         wheel.engine.onLateness(listener);
     }
+
+    /** Sets the one listener that a loop runs before it enters a user's executor or an inline callback. */
+    public void onLoopMayBlock(Runnable listener) {
+        wheel.engine.onLoopMayBlock(listener);
+    }
 }

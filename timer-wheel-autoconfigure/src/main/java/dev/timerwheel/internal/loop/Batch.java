@@ -42,6 +42,16 @@ final class Batch implements ObjLongConsumer<Node> {
         return size;
     }
 
+    /** Returns whether handing over runs code that is not the engine's, and so may block. */
+    boolean mayBlock() {
+        for (int i = next; i < size; i++) {
+            if (!(executors[i] instanceof ElasticPool)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Hands over every callback, in order. If memory runs out, another call goes on where this one stopped. */
     void dispatch() {
         while (next < size) {

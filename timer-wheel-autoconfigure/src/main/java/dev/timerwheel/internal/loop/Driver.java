@@ -60,6 +60,7 @@ final class Driver extends Thread {
         if (batch.size() > 0) {
             // A callback may use up the park permit, so the wheels are always polled again before parking.
             dispatchingSinceTick = nowTick;
+            warnIfItMayBlock();
             batch.dispatch();
             dispatchingSinceTick = Wheel.NEVER;
         } else if (wakeTick > nowTick) {
@@ -69,6 +70,17 @@ final class Driver extends Thread {
             LockSupport.parkNanos(this, GIVE_WAY_NANOS);
         }
         return true;
+    }
+
+    private void warnIfItMayBlock() {
+        Runnable listener = context.engine.mayBlock;
+        if (listener != null && batch.mayBlock()) {
+            try {
+                listener.run();
+            } catch (Throwable e) {
+                Log.error("Watching " + getName() + " failed", e);
+            }
+        }
     }
 
     private void parkUntil(long wakeTick) {

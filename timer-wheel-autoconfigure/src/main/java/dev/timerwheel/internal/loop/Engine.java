@@ -25,6 +25,7 @@ public final class Engine {
     final Threads threads;
 
     volatile @Nullable LongConsumer lateness;
+    volatile @Nullable Runnable mayBlock;
 
     private final TimeSource time;
     private final Clock clock;
@@ -119,6 +120,11 @@ public final class Engine {
     public synchronized void onLateness(LongConsumer listener) {
         LongConsumer earlier = lateness;
         lateness = earlier == null ? listener : earlier.andThen(listener);
+    }
+
+    /** Sets the one listener that a loop runs before it enters a user's executor or an inline callback. */
+    public void onLoopMayBlock(Runnable listener) {
+        mayBlock = listener;
     }
 
     public boolean isRunning() {
