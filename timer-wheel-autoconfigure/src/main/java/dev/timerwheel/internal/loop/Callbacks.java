@@ -31,7 +31,11 @@ final class Callbacks {
     void submit(Executor executor, Runnable task, long dueTick) {
         Firing firing = new Firing(task, dueTick);
         try {
-            executor.execute(firing);
+            if (executor instanceof ElasticPool pool) {
+                pool.executeAll(List.of(firing));
+            } else {
+                executor.execute(firing);
+            }
         } catch (Throwable e) {
             refused(task, e);
         }

@@ -53,18 +53,22 @@ final class ElasticPool implements Executor {
 
     @Override
     public void execute(Runnable task) {
-        executeAll(List.of(task));
+        enqueue(List.of(task), false);
     }
 
     /**
-     * Queues all of the tasks or none.
+     * Queues all of the tasks or none. They are callbacks of timers that have fired, so a closed pool takes them too.
      *
-     * @throws RejectedExecutionException if the pool is closed, or has no thread and cannot start one
+     * @throws RejectedExecutionException if the pool has no thread and cannot start one
      */
     void executeAll(List<? extends Runnable> tasks) {
+        enqueue(tasks, true);
+    }
+
+    private void enqueue(List<? extends Runnable> tasks, boolean evenIfClosed) {
         lock.lock();
         try {
-            if (closed) {
+            if (closed && !evenIfClosed) {
                 throw new RejectedExecutionException("The timer wheel is closed");
             }
             if (scout == null) {
@@ -82,7 +86,7 @@ final class ElasticPool implements Executor {
         }
     }
 
-    /** Takes no more tasks. Those already queued still run, with the interrupt flag set. */
+    /** Takes no new tasks. Those already queued still run, with the interrupt flag set. */
     void close() {
         lock.lock();
         try {
