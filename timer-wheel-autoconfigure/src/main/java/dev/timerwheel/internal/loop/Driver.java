@@ -11,6 +11,9 @@ final class Driver extends Thread {
 
     final WheelContext context;
 
+    /** Set by a thread whose stack overflowed while it started this one. */
+    volatile boolean stillborn;
+
     private final Batch batch;
 
     private volatile long dispatchingSinceTick = Wheel.NEVER; // written by this thread

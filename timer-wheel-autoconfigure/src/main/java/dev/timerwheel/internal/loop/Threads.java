@@ -81,7 +81,7 @@ final class Threads {
 
     private List<Thread> others() {
         return started.stream()
-                .filter(thread -> thread != Thread.currentThread() && thread.getState() != Thread.State.TERMINATED)
+                .filter(thread -> thread != Thread.currentThread() && thread.isAlive())
                 .toList();
     }
 }

@@ -24,6 +24,9 @@ final class WheelContext {
      *
      * wakeTick stays put until it is reached, even if the timer that set it is cancelled. Otherwise every short timed
      * call on a quiet wheel would wake the loop.
+     *
+     * A thread can overflow its stack between lowering wakeTick and waking the driver. No later deadline would then
+     * wake it again, so the wake-up counts as owed until it has been made, and any arming makes one that is owed.
      */
 
     /** What {@link #poll} returns to a driver of an older generation. */
@@ -52,6 +55,7 @@ final class WheelContext {
     private @Nullable Driver driver;
 
     private volatile @Nullable Lowres lowres; // written under the lock
+    private volatile boolean wakeOwed; // set under the lock, cleared by the thread that has woken the driver
 
     WheelContext(Engine engine, int id, int maxPending) {
         this.engine = engine;
@@ -228,6 +232,7 @@ final class WheelContext {
         lock.lock();
         try {
             running = false;
+            wakeOwed = false;
             generation++;
             lowres = null;
             wakeTick = Wheel.NEVER;
@@ -383,10 +388,13 @@ final class WheelContext {
 
     /** Asks for a turn by this tick, and returns whether the driver must be told. */
     private boolean wakeBy(long tick) {
-        if (tick >= wakeTick || !running) {
+        if ((tick >= wakeTick && !wakeOwed) || !running) {
             return false;
         }
-        wakeTick = tick;
+        wakeOwed = true;
+        if (tick < wakeTick) {
+            wakeTick = tick;
+        }
         return true;
     }
 
@@ -403,7 +411,7 @@ final class WheelContext {
         boolean fresh = false;
         lock.lock();
         try {
-            if (driver == null && running && !engine.isManual()) {
+            if ((driver == null || driver.stillborn) && running && !engine.isManual()) {
                 driver = new Driver(this);
                 fresh = true;
             }
@@ -413,11 +421,18 @@ final class WheelContext {
         }
         if (current == null || !fresh) {
             LockSupport.unpark(current);
+            wakeOwed = false;
             return true;
         }
         try {
             engine.threads.start(current);
+            wakeOwed = false;
             return true;
+        } catch (StackOverflowError e) {
+            // There may be no room for any call.
+            current.stillborn = true;
+            wakeOwed = true;
+            throw e;
         } catch (RuntimeException | OutOfMemoryError e) {
             forget(current);
             Log.error("Cannot start the thread " + threadName() + "; the next timer will try again", e);
@@ -431,6 +446,7 @@ final class WheelContext {
             if (driver == unstarted) {
                 driver = null;
                 wakeTick = Wheel.NEVER;
+                wakeOwed = false;
                 lowres = null;
             }
         } finally {

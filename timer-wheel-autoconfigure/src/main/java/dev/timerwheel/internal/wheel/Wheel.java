@@ -67,13 +67,19 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         if (nowTick > latestNowTick) {
             forward(nowTick);
         }
-        size++;
         long deadlineTick = node.deadlineTick();
-        if (deadlineTick <= elapsedTick) {
-            overdue.append(node);
-            return elapsedTick;
+        try {
+            if (deadlineTick <= elapsedTick) {
+                overdue.append(node);
+                return elapsedTick;
+            }
+            return file(node, deadlineTick);
+        } finally {
+            // The caller's stack can overflow before or after the node is linked.
+            if (node.bucket != null) {
+                size++;
+            }
         }
-        return file(node, deadlineTick);
     }
 
     /** Removes a node that this wheel holds. */

@@ -1,0 +1,62 @@
+package dev.timerwheel;
+
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/** Runaway recursion can overflow the stack at any point inside the wheel. Other threads' timers must not notice. */
+class StackOverflowTest {
+
+    private static final Duration PATIENCE = ofSeconds(60);
+
+    @Test
+    void overflowWhileArmingLeavesTheLoopServingOthers() throws InterruptedException {
+        survives(timers -> timers.schedule(ofMillis(1), () -> {}));
+    }
+
+    @Test
+    void overflowInsideATimedCallLeavesTheLoopServingOthers() throws InterruptedException {
+        survives(timers -> timers.call(ofMillis(20), () -> "done"));
+    }
+
+    private static void survives(Consumer<TimerTemplate> use) throws InterruptedException {
+        // A class whose initializer overflows is broken for good, in any program.
+        try (TimerWheel warm = TimerWheel.builder().build()) {
+            use.accept(new TimerTemplate(warm));
+        }
+        for (int round = 0; round < 20; round++) {
+            try (TimerWheel wheel = TimerWheel.builder().loops(1).build()) {
+                TimerTemplate timers = new TimerTemplate(wheel);
+                if (round % 2 == 0) {
+                    timers.schedule(ofHours(1), () -> {});
+                    assertThat(timers.after(ofMillis(1))).succeedsWithin(PATIENCE);
+                }
+                Thread runaway = new Thread(null, () -> atTheStackLimit(() -> use.accept(timers)), "runaway", 256_000);
+                runaway.setDaemon(true);
+                runaway.start();
+                runaway.join(PATIENCE.toMillis());
+
+                assertThat(runaway.isAlive()).isFalse();
+                assertThat(CompletableFuture.supplyAsync(() -> timers.after(ofMillis(30)))
+                                .thenCompose(future -> future))
+                        .succeedsWithin(PATIENCE);
+            }
+        }
+    }
+
+    /** Runs the task with no stack left, and again with one frame more each time, until it fits. */
+    @SuppressWarnings("InfiniteRecursion")
+    private static void atTheStackLimit(Runnable task) {
+        try {
+            atTheStackLimit(task);
+        } catch (StackOverflowError e) {
+            task.run();
+        }
+    }
+}
