@@ -1,0 +1,58 @@
+package dev.timerwheel;
+
+import dev.timerwheel.internal.guard.Guard;
+import dev.timerwheel.internal.loop.Engine;
+import dev.timerwheel.internal.loop.EngineSettings;
+import dev.timerwheel.internal.loop.Lane;
+import dev.timerwheel.internal.loop.Route;
+import dev.timerwheel.internal.loop.TimeSource;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A one-loop engine whose clocks and thread starts the test controls, behind the API's own timers. */
+final class RiggedEngine implements AutoCloseable {
+
+    final Engine engine;
+
+    private final Guard guard;
+    private final Route pooled;
+    private final Route inline;
+
+    RiggedEngine(TimeSource time, Consumer<Thread> threadStarter) {
+        engine = new Engine(
+                new EngineSettings(1, 1_000, 8, null, null, Duration.ofMillis(10), time, false, threadStarter));
+        guard = new Guard(engine, 2, WheelTimeoutException::new);
+        pooled = engine.route(false, engine.callbackExecutor());
+        inline = engine.route(false, Runnable::run);
+    }
+
+    TimerHandle schedule(Duration delay, Runnable task) {
+        return start(pooled.lane(), delay, task);
+    }
+
+    TimerHandle scheduleOnLoop(Duration delay, Runnable task) {
+        return start(inline.lane(), delay, task);
+    }
+
+    CompletableFuture<Void> after(Duration delay) {
+        return DelayedFuture.start(pooled.lane(), delay.toNanos());
+    }
+
+    <T, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
+        return Deadline.within(guard.unnamed().enter(limit, true), work);
+    }
+
+    Object abandon(Duration limit, TimedCall<?, ?> work) throws Throwable {
+        return guard.unnamed().abandon(limit).run(work::call);
+    }
+
+    @Override
+    public void close() {
+        engine.close();
+    }
+
+    private static TimerHandle start(Lane lane, Duration delay, Runnable task) {
+        return new OneShotTimer(lane).start(delay.toNanos(), task);
+    }
+}
