@@ -1,0 +1,35 @@
+package dev.timerwheel.internal.wheel;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A bare node, and the few ways in which the tests drive a wheel. */
+final class Entry extends Node {
+
+    Entry(long deadlineTick) {
+        deadlineTick(deadlineTick);
+    }
+
+    static Entry add(Wheel wheel, long nowTick, long deadlineTick) {
+        Entry entry = new Entry(wheel.firingTick(nowTick, deadlineTick));
+        wheel.add(entry, nowTick);
+        return entry;
+    }
+
+    static List<Node> drain(Wheel wheel, long nowTick) {
+        List<Node> due = new ArrayList<>();
+        wheel.drainDue(nowTick, Integer.MAX_VALUE, (node, tick) -> due.add(node));
+        return due;
+    }
+
+    /** Drains as a loop that wakes exactly on time would, until the wheel is empty, and returns when it woke. */
+    static List<Long> wakeUps(Wheel wheel) {
+        List<Long> ticks = new ArrayList<>();
+        while (wheel.size() > 0) {
+            long tick = wheel.nextWorkTick();
+            ticks.add(tick);
+            drain(wheel, tick);
+        }
+        return ticks;
+    }
+}
