@@ -12,6 +12,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -32,6 +33,9 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
     /** The call around this one, if its deadline comes first. */
     private final @Nullable Scope tighter;
 
+    /** Where a timeout is counted, so that it reaches the caller's observation. Null if calls are not counted. */
+    private final @Nullable Executor callerContext;
+
     TimedFuture(Route route, CallSite site, Duration limit, CompletionStage<T> work) {
         this.work = work;
         this.site = site;
@@ -39,6 +43,7 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
         this.limit = limit;
         this.startNanos = engine.nowNanos();
         this.timer = new OneShotTimer(route.lane());
+        this.callerContext = site.stats() == null ? null : site.captureCaller();
         Scope outer = Scope.current();
         this.tighter = outer != null && outer.remainingNanos() <= Nanos.of(limit) ? outer.tightest() : null;
     }
@@ -99,7 +104,12 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
             return false;
         }
         timer.cancel();
-        site.record(outcome, engine.nowNanos() - startNanos);
+        long nanos = engine.nowNanos() - startNanos;
+        if (outcome == Outcome.TIMEOUT && callerContext != null) {
+            site.recordIn(callerContext, outcome, nanos);
+        } else {
+            site.record(outcome, nanos);
+        }
         return true;
     }
 

@@ -11,13 +11,16 @@ import dev.timerwheel.Precision;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.CallerContext;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -124,6 +127,29 @@ class TimerWheelMetersTest {
                 registry.get("timerwheel.calls").tag("outcome", "success").timer();
         assertThat(successes.totalTime(MILLISECONDS)).isEqualTo(40);
         assertThat(scrape()).contains("timerwheel_calls_limit_seconds{name=\"quote\"} 0.25");
+    }
+
+    @Test
+    void aFutureTimesOutAndIsRecordedEvenIfItsCallersContextCannotBeRestored() {
+        WheelInternals.of(wheel).guard().callerContext(new CallerContext() {
+            @Override
+            public Executor capture() {
+                return task -> {
+                    throw new IllegalStateException("broken accessor");
+                };
+            }
+
+            @Override
+            public boolean inTransaction() {
+                return false;
+            }
+        });
+        CompletableFuture<?> result = namedBeforeBinding.timeout(ofMillis(250), new CompletableFuture<>());
+
+        time.advance(ofMillis(250));
+
+        assertThat(result).isCompletedExceptionally();
+        assertThat(scrape()).contains("timerwheel_calls_seconds_count{name=\"quote\",outcome=\"timeout\"} 1");
     }
 
     @Test

@@ -19,6 +19,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.tck.TestObservationRegistry;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -172,5 +173,22 @@ class TimerWheelActuatorAutoConfigurationTest {
                             .hasEvent("timerwheel.timeout")
                             .doesNotHaveError();
                 });
+    }
+
+    @Test
+    void aFutureThatTimesOutOnAnotherThreadMarksItsCallersObservation() {
+        TestObservationRegistry observations = TestObservationRegistry.create();
+
+        runner.withBean(ObservationRegistry.class, () -> observations).run(context -> {
+            TimerTemplate quote = context.getBean(TimerTemplate.class).named("quote");
+            Observation caller = Observation.start("caller", observations);
+            CompletableFuture<?> result = caller.scoped(() -> quote.timeout(ofMillis(250), new CompletableFuture<>()));
+
+            CompletableFuture.runAsync(() -> time.advance(ofMillis(250))).join();
+
+            assertThat(result).isCompletedExceptionally();
+            assertThat(caller.getContext().getHighCardinalityKeyValues())
+                    .containsExactly(KeyValue.of("timerwheel.timeout", "quote"));
+        });
     }
 }

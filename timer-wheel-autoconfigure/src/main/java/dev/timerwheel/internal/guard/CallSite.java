@@ -1,8 +1,11 @@
 package dev.timerwheel.internal.guard;
 
+import dev.timerwheel.internal.loop.Log;
 import dev.timerwheel.internal.loop.Nanos;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +71,27 @@ public final class CallSite {
     public void record(Outcome outcome, long nanos) {
         if (stats != null) {
             stats.record(outcome, nanos);
+        }
+    }
+
+    /** Returns this thread's present context, for {@link #recordIn}. */
+    public Executor captureCaller() {
+        return guard.callerContext().capture();
+    }
+
+    /** Counts a call that had no scope, in its caller's context. A context that cannot be restored is only logged. */
+    public void recordIn(Executor callerContext, Outcome outcome, long nanos) {
+        AtomicBoolean recorded = new AtomicBoolean();
+        try {
+            callerContext.execute(() -> {
+                recorded.set(true);
+                record(outcome, nanos);
+            });
+        } catch (RuntimeException e) {
+            Log.error("Restoring the context of a timed call failed", e);
+        }
+        if (!recorded.get()) {
+            record(outcome, nanos);
         }
     }
 
