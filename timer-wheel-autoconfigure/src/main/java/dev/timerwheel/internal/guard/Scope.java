@@ -200,6 +200,16 @@ public final class Scope extends Timer implements Waiter {
         }
     }
 
+    /** Returns whether the call is still on the thread that entered it. */
+    public boolean isOnThread() {
+        return frame() != null;
+    }
+
+    /** Returns whether expiry has won this call's race. Unlike {@link #expired} it does not read the clock. */
+    public boolean hasExpired() {
+        return hasFired();
+    }
+
     /**
      * Sets the one listener of a call that occupies no thread. At most one of the two is called.
      *
@@ -290,10 +300,6 @@ public final class Scope extends Timer implements Waiter {
 
     boolean hasEnded() {
         return isDisarmed();
-    }
-
-    boolean hasExpired() {
-        return hasFired();
     }
 
     void forget(Hook hook) {
