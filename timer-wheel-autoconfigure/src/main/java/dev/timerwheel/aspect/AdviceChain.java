@@ -1,0 +1,204 @@
+package dev.timerwheel.aspect;
+
+import dev.timerwheel.TimeoutMode;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.Pointcut;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.cache.interceptor.CacheInterceptor;
+
+/**
+ * The advice around one bean, across all its proxies, and where ours belongs in it.
+ *
+ * <p>Order values cannot say that: spring-retry and the transaction have neighbouring ones, post-processors ignore
+ * them, and a repository keeps its transaction in a proxy of its own. So each method gets advisors of its own, put in
+ * by position. That also leaves a call nothing to look up.
+ */
+final class AdviceChain {
+
+    private final List<Advised> proxies; // outermost first
+    private final Advised marked;
+    private final Advisor marker;
+
+    private AdviceChain(List<Advised> proxies, Advised marked, Advisor marker) {
+        this.proxies = proxies;
+        this.marked = marked;
+        this.marker = marker;
+    }
+
+    /** Returns null unless the bean has a proxy in which the marker still holds our place. */
+    static @Nullable AdviceChain of(@Nullable Object bean, Advisor marker) {
+        List<Advised> proxies = new ArrayList<>();
+        for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
+            proxies.add(proxy);
+        }
+        return proxies.stream()
+                .filter(proxy -> proxy.indexOf(marker) >= 0)
+                .findFirst()
+                .map(marked -> new AdviceChain(proxies, marked, marker))
+                .orElse(null);
+    }
+
+    Class<?> beanType() {
+        return Objects.requireNonNull(marked.getTargetClass());
+    }
+
+    /** Replaces the marker with the advice of these methods. */
+    void install(List<TimedMethod> methods) {
+        marked.removeAdvisor(marker);
+        // A bean that is published under a second name gets a second proxy, but each call is timed once.
+        if (proxies.stream()
+                .flatMap(proxy -> Arrays.stream(proxy.getAdvisors()))
+                .noneMatch(Piece.class::isInstance)) {
+            methods.forEach(this::install);
+        }
+    }
+
+    private void install(TimedMethod timed) {
+        AnnotatedMethod method = timed.annotated;
+        if (AopUtils.isCglibProxy(marked)) {
+            method.requireOpen();
+        } else {
+            method.requireDeclaredBy(marked.getProxiedInterfaces());
+        }
+        List<Link> links = linksAround(method);
+        Link async = first(links, link -> link.advice() instanceof AsyncExecutionInterceptor);
+        if (async == null && timed.limits.total() != null && Shape.of(method) == Shape.FUTURE) {
+            throw TimedMethod.unbounded(method);
+        }
+        Link clock = installClock(timed, links);
+        if (!timed.needsAnswer()) {
+            return;
+        }
+        if (async == null) {
+            proxies.get(0).addAdvisor(0, new Piece(method, timed::answer));
+        } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
+            async.addBefore(new Piece(method, future::answerAhead));
+        } else {
+            async.addAfter(new Piece(method, timed::answer));
+        }
+    }
+
+    /** Puts the clock just outside the transaction or, if there is none, inside all other advice. */
+    private Link installClock(TimedMethod timed, List<Link> links) {
+        AnnotatedMethod method = timed.annotated;
+        Piece clock = new Piece(method, timed::time);
+        Link transaction = first(
+                links, link -> Transactions.areAppliedBy(link.advice(), method.method(), link.proxy.getTargetClass()));
+        if (transaction == null) {
+            marked.addAdvisor(clock);
+            return new Link(marked, clock);
+        }
+        if (timed.limits.mode() == TimeoutMode.ABANDON) {
+            throw timed.abandonsTransaction();
+        }
+        transaction.addBefore(clock);
+        if (timed.limits.total() != null || timed.limits.idle() != null) {
+            // A cache inside the transaction must not keep what a late body returned.
+            int next = links.indexOf(transaction) + 1;
+            boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
+            (cached ? links.get(next) : transaction).addAfter(new Piece(method, timed::settle));
+        }
+        return new Link(transaction.proxy, clock);
+    }
+
+    /** For a plain {@code Future}, {@code @Async} hands out one that cannot be listened to. */
+    private static boolean handsOutStage(AnnotatedMethod method) {
+        return Shape.of(method) == Shape.STAGE;
+    }
+
+    /** Returns whether nothing lies between the two that might retry, or otherwise act on, a timeout. */
+    private boolean isNext(Link outer, Link inner, AnnotatedMethod method) {
+        List<Link> links = linksAround(method);
+        return outer.proxy == inner.proxy
+                && links
+                        .subList(links.indexOf(outer) + 1, Math.max(links.indexOf(outer) + 1, links.indexOf(inner)))
+                        .stream()
+                        .allMatch(link -> link.advice() instanceof ExposeInvocationInterceptor);
+    }
+
+    private List<Link> linksAround(AnnotatedMethod method) {
+        List<Link> links = new ArrayList<>();
+        for (Advised proxy : proxies) {
+            Class<?> target = Objects.requireNonNullElse(proxy.getTargetClass(), method.beanType());
+            for (Advisor advisor : proxy.getAdvisors()) {
+                if (!(advisor instanceof PointcutAdvisor pointed)
+                        || pointed.getPointcut().getMethodMatcher().matches(method.method(), target)) {
+                    links.add(new Link(proxy, advisor));
+                }
+            }
+        }
+        return links;
+    }
+
+    private static @Nullable Link first(List<Link> links, Predicate<Link> test) {
+        return links.stream().filter(test).findFirst().orElse(null);
+    }
+
+    /** An advisor in a proxy. Compared by identity, since a proxy's {@code equals} may be the bean's. */
+    private record Link(Advised proxy, Advisor advisor) {
+
+        Advice advice() {
+            return advisor.getAdvice();
+        }
+
+        void addBefore(Advisor ours) {
+            proxy.addAdvisor(proxy.indexOf(advisor), ours);
+        }
+
+        void addAfter(Advisor ours) {
+            proxy.addAdvisor(proxy.indexOf(advisor) + 1, ours);
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Link link && link.proxy == proxy && link.advisor == advisor;
+        }
+
+        @Override
+        public int hashCode() {
+            return System.identityHashCode(advisor);
+        }
+    }
+
+    /** One piece of advice for one method. */
+    private static final class Piece extends StaticMethodMatcherPointcut implements PointcutAdvisor {
+
+        private final AnnotatedMethod method;
+        private final MethodInterceptor advice;
+
+        Piece(AnnotatedMethod method, MethodInterceptor advice) {
+            this.method = method;
+            this.advice = advice;
+        }
+
+        @Override
+        public boolean matches(Method invoked, Class<?> targetClass) {
+            return method.isReachedBy(invoked);
+        }
+
+        @Override
+        public Pointcut getPointcut() {
+            return this;
+        }
+
+        @Override
+        public Advice getAdvice() {
+            return advice;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package dev.timerwheel.aspect;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.aspect.Overrides.Property;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.Environment;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
+import org.springframework.util.StringValueResolver;
+
+/** Turns the text of an annotation, and of the properties that override it, into {@link Limits}. Thread-safe. */
+final class LimitReader {
+
+    private static final String LIMIT = "timer-wheel.timeouts.limit";
+    private static final String SPELLINGS =
+            "Write a positive duration in whole units, such as 250ms, 2s, 1m30s or PT2S. A bare number is milliseconds.";
+
+    private final Overrides limits;
+    private final Overrides modes;
+    private final StringValueResolver placeholders;
+
+    LimitReader(Environment environment, StringValueResolver placeholders) {
+        this.limits = new Overrides(environment, LIMIT);
+        this.modes = new Overrides(environment, "timer-wheel.timeouts.mode");
+        this.placeholders = placeholders;
+    }
+
+    Limits read(AnnotatedMethod method) {
+        WheelTimeout annotation = method.annotation();
+        String name = name(method);
+        String value = resolve(method, annotation.value());
+        String gap = resolve(method, annotation.idle());
+        Duration total = value.isEmpty() ? null : duration(method, "the limit '" + value + "'", value);
+        Duration idle = gap.isEmpty() ? null : duration(method, "the idle limit '" + gap + "'", gap);
+        Property override = limits.find(name);
+        if (override != null) {
+            total = duration(method, "the limit " + quote(override), override.value());
+        } else if (value.isEmpty() && gap.isEmpty()) {
+            throw method.mistake(
+                    "has no limit", "Give it one, as in @WheelTimeout(\"2s\"), or set " + LIMIT + "." + name + ".");
+        }
+        return new Limits(name, total, idle, mode(method, name), override != null ? "property" : "annotation");
+    }
+
+    /** Notes that the method's name is in use, without judging its annotation. */
+    void reserve(AnnotatedMethod method) {
+        String name = name(method);
+        limits.find(name);
+        modes.find(name);
+    }
+
+    /** Returns the properties that no method read so far has a use for. */
+    List<String> unusedProperties() {
+        return Stream.concat(limits.unused().stream(), modes.unused().stream())
+                .map(Property::fullName)
+                .distinct()
+                .toList();
+    }
+
+    private String name(AnnotatedMethod method) {
+        String name = resolve(method, method.annotation().name());
+        return name.isEmpty() ? method.label() : name;
+    }
+
+    private TimeoutMode mode(AnnotatedMethod method, String name) {
+        Property override = modes.find(name);
+        if (override == null) {
+            return method.annotation().mode();
+        }
+        try {
+            return TimeoutMode.valueOf(override.value().strip().toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException e) {
+            throw method.mistake(
+                    "has the mode " + quote(override) + ", which does not exist",
+                    "Write interrupt, cooperative or abandon.");
+        }
+    }
+
+    private String resolve(AnnotatedMethod method, String text) {
+        try {
+            return Objects.requireNonNullElse(placeholders.resolveStringValue(text), "")
+                    .strip();
+        } catch (IllegalArgumentException e) {
+            throw method.mistake(
+                    "has '" + text + "', which cannot be resolved: " + e.getMessage(),
+                    "Set that property, or give the placeholder a default, as in ${my.limit:2s}.");
+        }
+    }
+
+    /** Returns null for {@code none}. */
+    private static @Nullable Duration duration(AnnotatedMethod method, String described, String text) {
+        // Spring takes no space before a unit, and a compound such as 1m30s only in lower case.
+        String plain = text.strip().toLowerCase(Locale.ROOT).replaceAll("(?<=\\d)\\h+(?=[a-z])", "");
+        if (plain.equals("none")) {
+            return null;
+        }
+        Duration duration;
+        try {
+            duration = DurationFormatterUtils.detectAndParse(plain);
+        } catch (IllegalArgumentException e) {
+            throw method.mistake("has " + described + ", which is not a duration", SPELLINGS);
+        }
+        if (duration.isZero() || duration.isNegative()) {
+            throw method.mistake(
+                    "has " + described + ", which is not positive", SPELLINGS + " To lift a limit, write none.");
+        }
+        return duration;
+    }
+
+    private static String quote(Property property) {
+        return "'" + property.value() + "' from " + (property.variable() ? "the environment variable for " : "")
+                + property.fullName();
+    }
+}

@@ -1,0 +1,14 @@
+package dev.timerwheel.aspect;
+
+import dev.timerwheel.TimeoutMode;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is in force for one method, once properties have overridden its annotation.
+ *
+ * @param total null if the limit is lifted, or if a stream has only an idle limit
+ * @param origin where {@code total} comes from: {@code annotation} or {@code property}
+ */
+record Limits(
+        String name, @Nullable Duration total, @Nullable Duration idle, TimeoutMode mode, String origin) {}

@@ -1,0 +1,58 @@
+package dev.timerwheel.aspect;
+
+import dev.timerwheel.internal.guard.Outcome;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link CompletionStage} lacks. */
+@SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
+final class Stages {
+
+    private Stages() {}
+
+    static void complete(
+            CompletableFuture<@Nullable Object> future, @Nullable Object value, @Nullable Throwable failure) {
+        if (failure == null) {
+            future.complete(value);
+        } else {
+            future.completeExceptionally(failure);
+        }
+    }
+
+    /** Cancels {@code work} if {@code result} fails or is cancelled. */
+    static void cancelWith(CompletableFuture<?> result, CompletionStage<?> work) {
+        result.whenComplete((value, failure) -> {
+            if (failure != null) {
+                cancel(work);
+            }
+        });
+    }
+
+    static void cancel(CompletionStage<?> work) {
+        try {
+            (work instanceof Future<?> future ? future : work.toCompletableFuture()).cancel(true);
+        } catch (UnsupportedOperationException ignored) {
+            // It is left to finish, and counts as overrunning until then.
+        }
+    }
+
+    static boolean isPending(@Nullable Object returned) {
+        // A minimal stage refuses isDone(), but hands out a copy that answers.
+        return returned instanceof CompletableFuture<?> future
+                ? !future.toCompletableFuture().isDone()
+                : returned instanceof CompletionStage;
+    }
+
+    static Outcome outcomeOf(@Nullable Throwable failure) {
+        if (failure instanceof CompletionException && failure.getCause() != null) {
+            return outcomeOf(failure.getCause());
+        }
+        return failure == null
+                ? Outcome.SUCCESS
+                : failure instanceof CancellationException ? Outcome.CANCELLED : Outcome.ERROR;
+    }
+}

@@ -1,0 +1,62 @@
+package dev.timerwheel.autoconfigure;
+
+import dev.timerwheel.aspect.CallerContextPostProcessor;
+import dev.timerwheel.aspect.WheelTimeoutAdvisor;
+import dev.timerwheel.aspect.WheelTimeoutPostProcessor;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** Applies {@link dev.timerwheel.WheelTimeout}. */
+@AutoConfiguration(after = TimerWheelAutoConfiguration.class)
+@ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+public final class WheelTimeoutAutoConfiguration {
+
+    WheelTimeoutAutoConfiguration() {}
+
+    /** Outside the aspect's switch, because a template's abandoned calls need it too. */
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static CallerContextPostProcessor timerWheelCallerContext() {
+        return new CallerContextPostProcessor();
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnSwitch(value = "timer-wheel.timeouts.enabled", byDefault = true)
+    @ConditionalOnMissingBean(name = "wheelTimeoutAspect")
+    @Import(AutoProxying.class)
+    static final class Aspect {
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static WheelTimeoutAdvisor wheelTimeoutAdvisor() {
+            return new WheelTimeoutAdvisor();
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static WheelTimeoutPostProcessor wheelTimeoutAspect(
+                WheelTimeoutAdvisor advisor, ConfigurableListableBeanFactory beans, Environment environment) {
+            return new WheelTimeoutPostProcessor(advisor, beans, environment);
+        }
+    }
+
+    /** Boot chooses the kind of proxy, but registers no proxy creator if that kind is JDK and AspectJ is absent. */
+    static final class AutoProxying implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}
