@@ -398,5 +398,130 @@
         </plugins>
       </build>
     </profile>
+    <!-- "test-compile" compiles the benchmarks and "test" runs them; see docs/performance.md. -->
+    <profile>
+      <id>benchmarks</id>
+      <properties>
+        <!-- The tests need Boot's Netty, which the peer's version replaces here. -->
+        <maven.test.skip>true</maven.test.skip>
+        <jmh.version>1.37</jmh.version>
+        <kafka.version>4.4.0</kafka.version>
+        <!-- Apart from the test classes, so that a build without this profile never sees them. -->
+        <bench.classes>${project.build.directory}/jmh/classes</bench.classes>
+        <bench/>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-core</artifactId>
+          <version>${jmh.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-common</artifactId>
+          <version>4.2.21.Final</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-server-common</artifactId>
+          <version>${kafka.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+          <version>${kafka.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.failsafe</groupId>
+          <artifactId>failsafe</artifactId>
+          <version>3.3.2</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>compile-benchmarks</id>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
+                <configuration>
+                  <skip>false</skip>
+                  <compileSourceRoots>${project.basedir}/src/jmh/java</compileSourceRoots>
+                  <outputDirectory>${bench.classes}</outputDirectory>
+                  <generatedTestSourcesDirectory>${project.build.directory}/jmh/sources</generatedTestSourcesDirectory>
+                  <compilerArgs combine.children="append">
+                    <arg>-Xplugin:ErrorProne ${error-prone.options} -Xep:NullAway:OFF -XepExcludedPaths:.*/jmh_generated/.*</arg>
+                  </compilerArgs>
+                  <annotationProcessorPaths combine.children="append">
+                    <path>
+                      <groupId>org.openjdk.jmh</groupId>
+                      <artifactId>jmh-generator-annprocess</artifactId>
+                      <version>${jmh.version}</version>
+                    </path>
+                  </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>list-benchmark-libraries</id>
+                <phase>test</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <excludeArtifactIds>spring-boot-health</excludeArtifactIds>
+                  <outputProperty>bench.libraries</outputProperty>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <id>run-benchmarks</id>
+                <phase>test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <environmentVariables>
+                    <CLASSPATH>${bench.classes}${path.separator}${project.basedir}/src/jmh/resources${path.separator}${project.build.outputDirectory}${path.separator}${bench.libraries}</CLASSPATH>
+                  </environmentVariables>
+                  <commandlineArgs>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC dev.timerwheel.bench.Suite ${bench}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
