@@ -5,8 +5,11 @@ import dev.timerwheel.internal.guard.Scope;
 import dev.timerwheel.internal.loop.ContextSnapshot;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import dev.timerwheel.internal.loop.LoopSnapshot;
+import dev.timerwheel.internal.loop.Waiter;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
 /**
@@ -44,6 +47,29 @@ public final class WheelInternals {
 
     public boolean isClosed() {
         return wheel.engine.isClosed();
+    }
+
+    public boolean isVirtual() {
+        return wheel.engine.isManual();
+    }
+
+    /**
+     * Like {@link TimerTemplate#schedule}, for a task that must hear if an arming ends without a run: with a
+     * {@code CancellationException} if the wheel closed, and otherwise with what the callback executor threw.
+     */
+    public static TimerHandle schedule(
+            TimerTemplate template, Duration delay, Runnable task, Consumer<Throwable> onDropped) {
+        return template.schedule(delay, new Waiter() {
+            @Override
+            public void run() {
+                task.run();
+            }
+
+            @Override
+            public void fail(Throwable cause) {
+                onDropped.accept(cause);
+            }
+        });
     }
 
     /** Returns the wheel's exact wall clock, real or virtual. */

@@ -1,0 +1,12 @@
+package dev.timerwheel.autoconfigure;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The properties of scheduled jobs.
+ *
+ * @param enabled Whether methods annotated with Scheduled run on the wheel when they name no scheduler.
+ */
+@ConfigurationProperties("timer-wheel.scheduling")
+record SchedulingProperties(@DefaultValue("false") boolean enabled) {}

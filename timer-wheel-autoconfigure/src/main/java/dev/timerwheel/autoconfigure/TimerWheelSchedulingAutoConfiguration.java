@@ -1,0 +1,36 @@
+package dev.timerwheel.autoconfigure;
+
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.scheduling.ScheduledRouting;
+import dev.timerwheel.scheduling.WheelTaskScheduler;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
+
+/** Provides the {@code timerWheelTaskScheduler}, and sends plain {@code @Scheduled} methods to it if asked to. */
+@AutoConfiguration(after = TimerWheelAutoConfiguration.class)
+@ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@EnableConfigurationProperties(SchedulingProperties.class)
+public final class TimerWheelSchedulingAutoConfiguration {
+
+    TimerWheelSchedulingAutoConfiguration() {}
+
+    // A default candidate would make Boot drop its own scheduler, and would be injected in its place.
+    @Bean(name = ScheduledRouting.SCHEDULER_BEAN, defaultCandidate = false)
+    @ConditionalOnMissingBean(name = ScheduledRouting.SCHEDULER_BEAN)
+    WheelTaskScheduler timerWheelTaskScheduler(TimerWheel wheel, ObjectProvider<TaskDecorator> decorators) {
+        return new WheelTaskScheduler(
+                wheel, new CompositeTaskDecorator(decorators.orderedStream().toList()));
+    }
+
+    @Bean
+    ScheduledRouting timerWheelScheduledRouting(
+            ListableBeanFactory beans, TimerWheel wheel, SchedulingProperties properties) {
+        return new ScheduledRouting(beans, wheel, properties.enabled());
+    }
+}
