@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.wheel;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes of one slot, first in, first out. */
@@ -15,8 +16,8 @@ final class Bucket {
 
     int size;
 
-    // The list is circular so that appending writes to young nodes only: a store into this long-lived object
-    // costs a garbage collector's barrier.
+    // The last node is the head's "previous", and has no "next". Appending then writes to young nodes only, and few
+    // of them: each store of a reference pays the garbage collector's barrier, and one into this old object the most.
     @Nullable
     Node head;
 
@@ -28,12 +29,12 @@ final class Bucket {
     void append(Node node) {
         Node first = head;
         if (first == null) {
+            node.previous = node;
             head = node;
             ring.occupied |= bit;
         } else {
-            Node last = first.previous;
+            Node last = Objects.requireNonNull(first.previous);
             node.previous = last;
-            node.next = first;
             last.next = node;
             first.previous = node;
         }
@@ -42,20 +43,22 @@ final class Bucket {
     }
 
     void unlink(Node node) {
-        if (--size == 0) {
+        Node first = Objects.requireNonNull(head);
+        Node previous = Objects.requireNonNull(node.previous);
+        Node next = node.next;
+        if (node != first) {
+            previous.next = next;
+            (next != null ? next : first).previous = previous;
+        } else if (next != null) {
+            next.previous = previous;
+            head = next;
+        } else {
             head = null;
             ring.occupied &= ~bit;
-        } else {
-            Node next = node.next;
-            Node previous = node.previous;
-            previous.next = next;
-            next.previous = previous;
-            if (head == node) {
-                head = next;
-            }
-            node.next = node;
-            node.previous = node;
         }
+        node.previous = null;
+        node.next = null;
         node.bucket = null;
+        size--;
     }
 }

@@ -45,11 +45,11 @@ public final class CascadingWheel extends Wheel {
     }
 
     @Override
-    long file(Node node, long deadlineTick) {
+    Bucket bucketFor(long deadlineTick) {
         int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(elapsedTick ^ deadlineTick)) / BITS;
         if (level >= TOP) {
             if (slotTick(deadlineTick, TOP) != openedTick[TOP]) {
-                return workTick(rings[2 * TOP].append(node, topSlotTick(deadlineTick)));
+                return rings[2 * TOP].bucketAt(topSlotTick(deadlineTick));
             }
             level = TOP - 1;
         }
@@ -57,7 +57,12 @@ public final class CascadingWheel extends Wheel {
             level--;
         }
         int block = (int) (deadlineTick >>> ((level + 1) * BITS)) & 1;
-        return workTick(rings[2 * level + block].append(node, slotTick(deadlineTick, level)));
+        return rings[2 * level + block].bucketAt(slotTick(deadlineTick, level));
+    }
+
+    @Override
+    long spanTicks(Bucket bucket) {
+        return 1L << bucket.ring.shift;
     }
 
     @Override
@@ -74,9 +79,10 @@ public final class CascadingWheel extends Wheel {
             Bucket first = ring.first(elapsedTick);
             if (first != null && workTick(first) <= elapsedTick) {
                 openedTick[ring.level] = first.tick;
+                forgetRecent();
                 for (Node node = first.head; node != null && moved < budget; node = first.head) {
                     first.unlink(node);
-                    file(node, node.deadlineTick());
+                    bucketFor(node.deadlineTick()).append(node);
                     moved++;
                 }
                 // The nodes may have crowded the next slot of a finer level, which this pass has already seen.

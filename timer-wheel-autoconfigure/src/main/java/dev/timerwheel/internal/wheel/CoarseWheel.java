@@ -48,16 +48,21 @@ public final class CoarseWheel extends Wheel {
     }
 
     @Override
-    long file(Node node, long deadlineTick) {
+    Bucket bucketFor(long deadlineTick) {
         for (Ring ring : rings) {
             // No finer level can take over from level 0, so there an unrounded deadline goes up.
             long bucket = ring.level == 0 ? ((deadlineTick - 1) >>> ring.shift) + 1 : deadlineTick >>> ring.shift;
             if (bucket - (elapsedTick >>> ring.shift) <= Ring.SLOTS) {
-                return ring.append(node, bucket << ring.shift).tick;
+                return ring.bucketAt(bucket << ring.shift);
             }
         }
         Ring top = rings[TOP];
-        return top.append(node, ((elapsedTick >>> top.shift) + Ring.SLOTS) << top.shift).tick;
+        return top.bucketAt(((elapsedTick >>> top.shift) + Ring.SLOTS) << top.shift);
+    }
+
+    @Override
+    long spanTicks(Bucket bucket) {
+        return 1;
     }
 
     private static int shift(int level) {

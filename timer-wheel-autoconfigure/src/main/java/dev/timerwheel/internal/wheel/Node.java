@@ -28,9 +28,12 @@ public abstract class Node {
 
     private volatile long deadlineTick;
 
-    // An unfiled node links to itself, so that it keeps no former neighbour reachable.
-    Node previous = this;
-    Node next = this;
+    // All three are null while the node is unfiled, so that it keeps no former neighbour reachable.
+    @Nullable
+    Node previous;
+
+    @Nullable
+    Node next;
 
     @Nullable
     Bucket bucket;

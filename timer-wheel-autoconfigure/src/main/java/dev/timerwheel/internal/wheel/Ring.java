@@ -34,11 +34,10 @@ final class Ring {
         return (int) (tick >>> shift) & (SLOTS - 1);
     }
 
-    /** Appends to the slot that begins at {@code slotTick}. */
-    Bucket append(Node node, long slotTick) {
+    /** Returns the bucket of the slot that begins at {@code slotTick}. */
+    Bucket bucketAt(long slotTick) {
         Bucket bucket = buckets[slotOf(slotTick)];
         bucket.tick = slotTick;
-        bucket.append(node);
         return bucket;
     }
 

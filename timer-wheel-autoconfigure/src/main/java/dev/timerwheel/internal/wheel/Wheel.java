@@ -37,6 +37,12 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** A bit for each ring that may have nodes left to drain. */
     private int drainingRings;
 
+    // The bucket of the latest add, and the deadlines that belong in it. Most timers share their delay with the one
+    // before, and a branch that the processor predicts is far quicker than working the slot out from the clock.
+    private Bucket recent;
+    private long recentFromTick;
+    private long recentToTick;
+
     private long latestNowTick;
     private int size;
     private long cascades;
@@ -44,13 +50,17 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     Wheel(Ring[] rings) {
         this.rings = rings;
         this.overdue = new Bucket(rings[0], 0);
+        this.recent = overdue;
     }
 
     /** Returns the deadline word for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
     public abstract long firingTick(long nowTick, long deadlineTick);
 
-    /** Files a node that is due after wheel time, and returns the tick by which the wheel must be drained for it. */
-    abstract long file(Node node, long deadlineTick);
+    /** Returns where a deadline after wheel time belongs. */
+    abstract Bucket bucketFor(long deadlineTick);
+
+    /** Returns how many deadlines, from its own tick on, belong in a bucket until it is due or {@link #forgetRecent}. */
+    abstract long spanTicks(Bucket bucket);
 
     /** Returns the tick from which there is work to do on an occupied slot. */
     long workTick(Bucket bucket) {
@@ -73,7 +83,14 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
                 overdue.append(node);
                 return elapsedTick;
             }
-            return file(node, deadlineTick);
+            if (deadlineTick < recentFromTick || deadlineTick >= recentToTick || recentFromTick <= elapsedTick) {
+                recent = bucketFor(deadlineTick);
+                recentFromTick = recent.tick;
+                recentToTick = recent.tick + spanTicks(recent);
+            }
+            Bucket bucket = recent;
+            bucket.append(node);
+            return workTick(bucket);
         } finally {
             // The caller's stack can overflow before or after the node is linked.
             if (node.bucket != null) {
@@ -179,9 +196,14 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return cascades;
     }
 
+    final void forgetRecent() {
+        recentToTick = 0;
+    }
+
     /** Brings wheel time as close to now as the slots allow, so that a new node is filed by its real delay. */
     private void forward(long nowTick) {
         latestNowTick = nowTick;
+        forgetRecent();
         if (drainingBucket() == null) {
             Bucket next = earliestBucket();
             elapsedTick = Math.max(elapsedTick, next == null ? nowTick : Math.min(nowTick, next.tick - 1));
@@ -196,7 +218,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
             size--;
             due.accept(node, deadlineTick);
         } else {
-            file(node, deadlineTick);
+            bucketFor(deadlineTick).append(node);
             cascades++;
         }
     }

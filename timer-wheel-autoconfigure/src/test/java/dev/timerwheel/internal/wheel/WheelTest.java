@@ -66,8 +66,8 @@ class WheelTest {
 
         wheel.remove(removed);
 
-        assertThat(removed.next).isSameAs(removed);
-        assertThat(removed.previous).isSameAs(removed);
+        assertThat(removed.next).isNull();
+        assertThat(removed.previous).isNull();
         assertThat(removed.bucket).isNull();
     }
 
