@@ -60,11 +60,11 @@ public class ProxyBenchmark extends CostBenchmark {
         }
     }
 
-    /** The context has daemon threads but for Resilience4j's scheduler. */
+    /** Resilience4j's scheduler would keep the JVM alive. Closing at once would be charged to the last iteration. */
     @TearDown
     public void allowExit() {
         if (subject == Subject.RESILIENCE4J) {
-            context.close();
+            CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(context::close);
         }
     }
 
