@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.management.ThreadMXBean;
+import dev.timerwheel.internal.loop.Timer;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -73,6 +74,30 @@ class IdleTimeoutsTest {
         assertThat(reported).containsExactly("b");
         time.advance(ofMillis(1));
         assertThat(reported).containsExactly("b", "a");
+    }
+
+    @Test
+    void aTouchThatReadTheClockFirstButLandsLastShortensNothing() {
+        class Key extends Timer {
+            Key() {
+                super(wheel.engine.route(false, Runnable::run).lane());
+                arm(() -> reported.add("a"), 0, IDLE.toNanos());
+            }
+
+            boolean touchAsOf(Duration reading) {
+                return extend(reading.toNanos(), IDLE.toNanos());
+            }
+        }
+        Key key = new Key();
+        time.advance(ofSeconds(10));
+        assertThat(key.touchAsOf(ofSeconds(10))).isTrue();
+        assertThat(key.touchAsOf(ofSeconds(5))).isTrue();
+
+        time.advance(IDLE.minusMillis(1));
+        assertThat(reported).isEmpty();
+        time.advance(ofMillis(1));
+        assertThat(reported).containsExactly("a");
+        assertThat(key.touchAsOf(ofSeconds(40))).isFalse();
     }
 
     @Test
