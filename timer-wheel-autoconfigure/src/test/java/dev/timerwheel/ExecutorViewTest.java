@@ -1,5 +1,6 @@
 package dev.timerwheel;
 
+import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -42,7 +43,7 @@ import reactor.core.scheduler.Schedulers;
 @SuppressWarnings("FutureReturnValueIgnored") // many tasks are observed through counters instead
 class ExecutorViewTest {
 
-    private static final Runnable NOTHING = () -> {};
+    static final Runnable NOTHING = () -> {};
 
     private final VirtualTime time = new VirtualTime();
     private final TimerWheel wheel =
@@ -94,7 +95,7 @@ class ExecutorViewTest {
     void theLongestPeriodRunsOnce() {
         time.advance(ofHours(1));
         view.scheduleAtFixedRate(runs::incrementAndGet, 1, Long.MAX_VALUE, DAYS);
-        time.advance(ofHours(24 * 365 * 100));
+        time.advance(ofDays(36_500));
         assertThat(runs).hasValue(1);
     }
 

@@ -44,7 +44,7 @@ import org.junit.jupiter.api.Test;
 @SuppressWarnings("FutureReturnValueIgnored") // many tasks are observed through latches instead
 class ScheduledExecutorContractTest {
 
-    private static final Runnable NOTHING = () -> {};
+    static final Runnable NOTHING = () -> {};
 
     @Nested
     class Jdk extends Contract {

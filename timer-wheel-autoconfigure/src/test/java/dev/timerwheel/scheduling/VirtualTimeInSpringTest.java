@@ -24,6 +24,9 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -105,6 +108,22 @@ class VirtualTimeInSpringTest {
             time.advance(duration);
             return "42";
         };
+    }
+
+    @Test
+    void aMethodThatBlocksOnAnotherThreadIsInterrupted() throws InterruptedException {
+        CountDownLatch begun = new CountDownLatch(1);
+        FutureTask<String> call = new FutureTask<>(() -> quotes.quote(() -> {
+            begun.countDown();
+            while (!Thread.currentThread().isInterrupted()) {
+                LockSupport.park();
+            }
+            return "too late";
+        }));
+        new Thread(call).start();
+        begun.await();
+        time.advance(ofMillis(250));
+        assertThatThrownBy(call::get).hasCauseInstanceOf(WheelTimeoutException.class);
     }
 
     @Test

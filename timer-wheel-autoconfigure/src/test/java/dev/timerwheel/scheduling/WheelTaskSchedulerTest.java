@@ -44,7 +44,7 @@ import org.springframework.scheduling.support.CronTrigger;
 class WheelTaskSchedulerTest {
 
     private static final Trigger HOURLY = new CronTrigger("0 0 * * * *");
-    private static final Runnable NOTHING = () -> {};
+    static final Runnable NOTHING = () -> {};
 
     private final VirtualTime time = new VirtualTime();
     private final Instant start = time.clock().instant();
@@ -59,7 +59,7 @@ class WheelTaskSchedulerTest {
     /** The wall time of each run, from the start. */
     private final List<Duration> runs = new ArrayList<>();
 
-    private final Runnable job = () -> runs.add(Duration.between(start, wallClock.instant()));
+    final Runnable job = () -> runs.add(Duration.between(start, wallClock.instant()));
 
     @AfterEach
     void close() {
