@@ -41,7 +41,7 @@ final class AdviceChain {
     }
 
     /** Returns null unless the bean has a proxy in which the marker still holds our place. */
-    static @Nullable AdviceChain of(@Nullable Object bean, Advisor marker) {
+    static @Nullable AdviceChain of(Object bean, Advisor marker) {
         List<Advised> proxies = new ArrayList<>();
         for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
             proxies.add(proxy);

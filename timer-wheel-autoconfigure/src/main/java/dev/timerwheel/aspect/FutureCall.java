@@ -5,7 +5,9 @@ import dev.timerwheel.internal.guard.Scope;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ final class FutureCall {
     private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
     private final AtomicBoolean counted = new AtomicBoolean();
 
+    private volatile @Nullable CompletionStage<?> pending;
     private boolean listening; // owned by the calling thread
 
     FutureCall(FutureMethod method, Scope scope, Executor context) {
@@ -47,6 +50,7 @@ final class FutureCall {
         Object returned;
         try {
             returned = invocation.proceed();
+            awaitPlainFuture(returned);
         } catch (Throwable failure) {
             leaveThread();
             endWithoutFuture(failure);
@@ -69,12 +73,26 @@ final class FutureCall {
                 scope.end();
             }
         });
+        pending = work;
         work.whenComplete(this::workEnded);
         Stages.cancelWith(result, work);
         if (!result.isDone()) {
             listen();
         }
         return result;
+    }
+
+    /** Only {@code @Async} methods may return one, and their thread is about to wait for it anyway. */
+    private static void awaitPlainFuture(@Nullable Object returned) throws Throwable {
+        if (returned instanceof Future<?> future && !(returned instanceof CompletionStage)) {
+            try {
+                future.get();
+            } catch (ExecutionException e) {
+                throw Objects.requireNonNullElse(e.getCause(), e);
+            } finally {
+                future.cancel(true);
+            }
+        }
     }
 
     private void leaveThread() {
@@ -115,9 +133,18 @@ final class FutureCall {
             RuntimeException timeout = timeout(cause);
             try {
                 context.execute(() -> scope.record(Outcome.TIMEOUT));
+                cancelAside();
             } finally {
                 result.completeExceptionally(timeout);
             }
+        }
+    }
+
+    /** Failing the result cancels the work too, but only after the fallback and the caller's dependents have run. */
+    private void cancelAside() {
+        CompletionStage<?> work = pending;
+        if (work != null) {
+            method.expiryExecutor().execute(() -> Stages.cancel(work));
         }
     }
 

@@ -2,7 +2,6 @@ package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -25,7 +24,7 @@ final class IdleWatch {
         this.method = method;
         this.limit = limit;
         this.timer = new TimerTemplate(method.wheel())
-                .withExecutor(WheelInternals.of(method.wheel()).guard().expiryExecutor())
+                .withExecutor(method.expiryExecutor())
                 .schedule(ChronoUnit.FOREVER.getDuration(), fired);
     }
 

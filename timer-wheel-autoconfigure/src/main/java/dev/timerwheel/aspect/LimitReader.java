@@ -44,7 +44,11 @@ final class LimitReader {
             throw method.mistake(
                     "has no limit", "Give it one, as in @WheelTimeout(\"2s\"), or set " + LIMIT + "." + name + ".");
         }
-        return new Limits(name, total, idle, mode(method, name), override != null ? "property" : "annotation");
+        String origin = override != null ? "property" : "annotation";
+        Property mode = modes.find(name);
+        return mode == null
+                ? new Limits(name, total, idle, annotation.mode(), origin, "the mode " + annotation.mode())
+                : new Limits(name, total, idle, mode(method, mode), origin, "the mode " + quote(mode));
     }
 
     /** Notes that the method's name is in use, without judging its annotation. */
@@ -67,11 +71,7 @@ final class LimitReader {
         return name.isEmpty() ? method.label() : name;
     }
 
-    private TimeoutMode mode(AnnotatedMethod method, String name) {
-        Property override = modes.find(name);
-        if (override == null) {
-            return method.annotation().mode();
-        }
+    private static TimeoutMode mode(AnnotatedMethod method, Property override) {
         try {
             return TimeoutMode.valueOf(override.value().strip().toUpperCase(Locale.ROOT));
         } catch (IllegalArgumentException e) {
@@ -82,14 +82,23 @@ final class LimitReader {
     }
 
     private String resolve(AnnotatedMethod method, String text) {
+        String resolved;
         try {
-            return Objects.requireNonNullElse(placeholders.resolveStringValue(text), "")
-                    .strip();
+            resolved = Objects.requireNonNullElse(placeholders.resolveStringValue(text), "");
         } catch (IllegalArgumentException e) {
-            throw method.mistake(
-                    "has '" + text + "', which cannot be resolved: " + e.getMessage(),
-                    "Set that property, or give the placeholder a default, as in ${my.limit:2s}.");
+            throw unresolved(method, text);
         }
+        // Without a placeholder configurer, Spring leaves what it cannot resolve in place.
+        if (resolved.contains("${")) {
+            throw unresolved(method, text);
+        }
+        return resolved.strip();
+    }
+
+    private static InvalidTimeoutException unresolved(AnnotatedMethod method, String text) {
+        return method.mistake(
+                "has '" + text + "', which cannot be resolved",
+                "Set that property, or give the placeholder a default, as in ${my.limit:2s}.");
     }
 
     /** Returns null for {@code none}. */

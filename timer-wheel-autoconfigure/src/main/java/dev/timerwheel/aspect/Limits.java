@@ -9,6 +9,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param total null if the limit is lifted, or if a stream has only an idle limit
  * @param origin where {@code total} comes from: {@code annotation} or {@code property}
+ * @param describedMode the mode and, if a property sets it, that property, for messages
  */
 record Limits(
-        String name, @Nullable Duration total, @Nullable Duration idle, TimeoutMode mode, String origin) {}
+        String name,
+        @Nullable Duration total,
+        @Nullable Duration idle,
+        TimeoutMode mode,
+        String origin,
+        String describedMode) {}

@@ -55,10 +55,10 @@ final class PublisherMethod extends TimedMethod {
         return transform(
                 invocation.proceed(),
                 source -> single
-                        ? Mono.deferContextual(context ->
-                                Mono.from(source).doOnSuccess(value -> TimedSubscriber.settle(context, this)))
+                        ? Mono.deferContextual(
+                                context -> Mono.from(source).doOnTerminate(() -> TimedSubscriber.settle(context, this)))
                         : Flux.deferContextual(context ->
-                                Flux.from(source).doOnComplete(() -> TimedSubscriber.settle(context, this))));
+                                Flux.from(source).doOnTerminate(() -> TimedSubscriber.settle(context, this))));
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +72,7 @@ abstract class TimedMethod {
         };
         if (limits.mode() == TimeoutMode.ABANDON && shape != Shape.BLOCKING) {
             throw method.mistake(
-                    "has the mode ABANDON, which is for blocking methods only",
+                    "has " + limits.describedMode() + ", which is for blocking methods only",
                     "Use INTERRUPT: a future, a stream or a coroutine is cancelled at its limit in that mode.");
         }
         if (limits.mode() == TimeoutMode.ABANDON && Transactions.isAnnotated(method)) {
@@ -103,7 +104,8 @@ abstract class TimedMethod {
 
     final InvalidTimeoutException abandonsTransaction() {
         return annotated.mistake(
-                "has the mode ABANDON, but the method is @Transactional: it could commit after its caller had left",
+                "has " + limits.describedMode()
+                        + ", but the method is @Transactional: it could commit after its caller had left",
                 "Use INTERRUPT or COOPERATIVE, or move the code that cannot be stopped out of the transaction.");
     }
 
@@ -125,6 +127,10 @@ abstract class TimedMethod {
 
     final TimerWheel wheel() {
         return wheel.get();
+    }
+
+    final Executor expiryExecutor() {
+        return WheelInternals.of(wheel()).guard().expiryExecutor();
     }
 
     final long nowNanos() {

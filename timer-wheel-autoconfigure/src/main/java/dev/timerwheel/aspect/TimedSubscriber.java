@@ -37,7 +37,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
     private @Nullable IdleWatch idle;
     private boolean done;
     private long demand;
-    private int emitting;
+    private int emitting = 1; // signals under way, starting with onSubscribe
     private @Nullable Throwable heldBack;
 
     /** Our calls into the source that have not returned. Past the limit they are what we know to be overrunning. */
@@ -65,6 +65,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
             return;
         }
         actual.onSubscribe(subscriber);
+        subscriber.endEmitting();
         if (subscriber.scope != null) {
             subscriber.scope.listen(() -> subscriber.expire(null), subscriber::wheelClosed);
         }
@@ -73,8 +74,8 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
 
     /** Stops the clocks of the subscription that this context belongs to, or throws if it is too late for that. */
     static void settle(ContextView context, PublisherMethod method) {
-        TimedSubscriber subscriber = context.get(method);
-        if (!subscriber.stopClocks()) {
+        TimedSubscriber subscriber = context.getOrDefault(method, null);
+        if (subscriber != null && !subscriber.stopClocks()) {
             throw Objects.requireNonNull(
                             Objects.requireNonNull(subscriber.scope).expired())
                     .timeout(null);

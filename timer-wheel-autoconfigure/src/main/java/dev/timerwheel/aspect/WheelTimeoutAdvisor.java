@@ -3,10 +3,14 @@ package dev.timerwheel.aspect;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
@@ -18,13 +22,15 @@ import org.springframework.util.ClassUtils;
  */
 public final class WheelTimeoutAdvisor implements PointcutAdvisor {
 
-    private static final MethodInterceptor PASS = MethodInvocation::proceed;
+    private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
 
     private final Map<Class<?>, List<AnnotatedMethod>> byType = new ConcurrentHashMap<>();
+    private final Set<Method> reported = ConcurrentHashMap.newKeySet();
+    private final MethodInterceptor advice = this::warnUnguarded;
     private final StaticMethodMatcherPointcut pointcut = new StaticMethodMatcherPointcut() {
         @Override
         public boolean matches(Method method, Class<?> targetClass) {
-            return true;
+            return methodsOf(targetClass).stream().anyMatch(annotated -> annotated.isReachedBy(method));
         }
     };
 
@@ -39,10 +45,19 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor {
 
     @Override
     public Advice getAdvice() {
-        return PASS;
+        return advice;
     }
 
     List<AnnotatedMethod> methodsOf(Class<?> type) {
         return byType.computeIfAbsent(ClassUtils.getUserClass(type), AnnotatedMethod::allOf);
+    }
+
+    private @Nullable Object warnUnguarded(MethodInvocation invocation) throws Throwable {
+        if (reported.add(invocation.getMethod())) {
+            LOG.warn("@WheelTimeout on " + ClassUtils.getQualifiedMethodName(invocation.getMethod())
+                    + " was called without its limit: a BeanPostProcessor has used the bean while post-processors"
+                    + " were being created, or has wrapped it in an object that is no Spring proxy.");
+        }
+        return invocation.proceed();
     }
 }

@@ -11,6 +11,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.ProxyConfig;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
@@ -65,9 +66,10 @@ public final class WheelTimeoutPostProcessor
     @Override
     public void afterSingletonsInstantiated() {
         for (String name : beans.getBeanDefinitionNames()) {
-            if (beans.containsSingleton(name)) {
+            Object singleton = beans.getSingleton(name);
+            if (singleton != null && !(singleton instanceof FactoryBean)) {
                 // Another post-processor may have needed it before this one was in place.
-                advise(beans.getSingleton(name));
+                advise(singleton);
             } else if (!beans.getMergedBeanDefinition(name).isAbstract()) {
                 foresee(beans.getType(name, false));
             }
@@ -80,7 +82,7 @@ public final class WheelTimeoutPostProcessor
         }
     }
 
-    private void advise(@Nullable Object bean) {
+    private void advise(Object bean) {
         AdviceChain chain = AdviceChain.of(bean, marker);
         if (chain != null) {
             chain.install(methodsOf(chain.beanType()));
