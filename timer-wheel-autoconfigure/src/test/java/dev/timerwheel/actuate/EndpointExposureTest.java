@@ -1,6 +1,7 @@
 package dev.timerwheel.actuate;
 
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -102,7 +103,7 @@ class EndpointExposureTest {
                 .properties(properties)
                 .run();
         TimerTemplate timers = app.getBean(TimerTemplate.class);
-        timers.schedule(ofMillis(5000), () -> {});
+        timers.schedule(ofSeconds(5), () -> {});
         timers.named("quote").run(ofMillis(250), () -> {});
         return app;
     }

@@ -4,7 +4,6 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -21,6 +20,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -152,7 +152,8 @@ class TimerWheelEndpointTest {
             for (int i = 0; i < 12; i++) {
                 Blockade body = new Blockade();
                 bodies.add(body);
-                callers.add(new Thread(() -> catchThrowable(() -> stuck.run(ofSeconds(1), body::run)), "caller-" + i));
+                callers.add(new Thread(
+                        new FutureTask<>(() -> stuck.run(ofSeconds(1), body::run), null), "caller-" + i));
                 callers.get(i).start();
                 body.awaitEntered();
                 time.advance(ofMillis(10));

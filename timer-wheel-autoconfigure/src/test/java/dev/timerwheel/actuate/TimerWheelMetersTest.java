@@ -28,8 +28,6 @@ import org.junit.jupiter.api.Test;
 
 class TimerWheelMetersTest {
 
-    private static final Runnable NOTHING = () -> {};
-
     private final VirtualTime time = new VirtualTime();
 
     @AutoClose
@@ -57,13 +55,13 @@ class TimerWheelMetersTest {
             throw new IllegalStateException("broken callback");
         });
         time.advance(ofSeconds(5));
-        timers.schedule(ofSeconds(1), NOTHING).cancel();
-        timers.schedule(ofSeconds(1), NOTHING).cancel();
-        timers.schedule(ofSeconds(1), NOTHING);
-        timers.schedule(ofSeconds(1), NOTHING);
-        timers.withPrecision(Precision.COARSE).schedule(ofSeconds(1), NOTHING);
+        timers.schedule(ofSeconds(1), () -> {}).cancel();
+        timers.schedule(ofSeconds(1), () -> {}).cancel();
+        timers.schedule(ofSeconds(1), () -> {});
+        timers.schedule(ofSeconds(1), () -> {});
+        timers.withPrecision(Precision.COARSE).schedule(ofSeconds(1), () -> {});
         assertThatExceptionOfType(RejectedExecutionException.class)
-                .isThrownBy(() -> timers.schedule(ofSeconds(1), NOTHING));
+                .isThrownBy(() -> timers.schedule(ofSeconds(1), () -> {}));
 
         assertThat(scrape())
                 .contains(
@@ -83,7 +81,7 @@ class TimerWheelMetersTest {
     @Test
     void aCallbackThatWaitsForItsExecutorIsBacklogAndThenLate() {
         List<Runnable> queue = new ArrayList<>();
-        timers.withExecutor(queue::add).schedule(ofMillis(100), NOTHING);
+        timers.withExecutor(queue::add).schedule(ofMillis(100), () -> {});
         time.advance(ofMillis(350));
         assertThat(scrape()).contains("timerwheel_callbacks_backlog{context=\"0\"} 1.0");
 
@@ -110,7 +108,7 @@ class TimerWheelMetersTest {
                 .isThrownBy(() -> quote.run(ofMillis(250), () -> time.advance(ofMillis(300))));
         quote.timeout(ofMillis(250), new CompletableFuture<>()).cancel(true);
         for (int i = 0; i < 3; i++) {
-            timers.schedule(ofSeconds(1), NOTHING);
+            timers.schedule(ofSeconds(1), () -> {});
         }
         assertThatExceptionOfType(RejectedExecutionException.class)
                 .isThrownBy(() -> quote.run(ofMillis(250), () -> {}));
