@@ -94,4 +94,40 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>aot</id>
+      <build>
+        <!-- Apart, because an ordinary run would load the generated proxy classes even after their sources changed. -->
+        <directory>${project.basedir}/target/aot</directory>
+        <plugins>
+          <plugin>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>process-aot</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>process-aot</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <spring.aot.enabled>true</spring.aot.enabled>
+              </systemPropertyVariables>
+              <includes>
+                <include>**/AheadOfTimeTest.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -43,12 +43,12 @@ class CompositionTest {
 
     private static final List<String> events = new ArrayList<>();
 
-    private static final Supplier<String> OVERRUN = () -> {
+    private String overrun() {
         events.add(
                 "attempt with " + Deadline.current().orElseThrow().remaining().toMillis());
         app.advance(100);
         return "late";
-    };
+    }
 
     @EnableRetry
     @EnableCaching
@@ -144,7 +144,7 @@ class CompositionTest {
 
     @Test
     void everyAttemptHasAFreshLimitAndTheFallbackAnswersLast() {
-        assertThat(quotes().retried(OVERRUN)).isEqualTo("answer");
+        assertThat(quotes().retried(this::overrun)).isEqualTo("answer");
         assertThat(events)
                 .containsExactly(
                         "attempt with 100", "back-off", "attempt with 100", "back-off", "attempt with 100", "fallback");
@@ -153,27 +153,27 @@ class CompositionTest {
 
     @Test
     void attemptThatSucceedsAfterATimeoutNeedsNoFallback() {
-        assertThat(quotes().retried(() -> events.isEmpty() ? OVERRUN.get() : "fresh"))
+        assertThat(quotes().retried(() -> events.isEmpty() ? overrun() : "fresh"))
                 .isEqualTo("fresh");
         assertThat(events).doesNotContain("fallback");
     }
 
     @Test
     void lastAttemptsOtherFailureGetsNoFallback() {
-        assertThatThrownBy(() -> quotes().retried(() -> events.isEmpty() ? OVERRUN.get() : events.get(99)))
+        assertThatThrownBy(() -> quotes().retried(() -> events.isEmpty() ? overrun() : events.get(99)))
                 .isInstanceOf(IndexOutOfBoundsException.class);
     }
 
     @Test
     void fallbackAnswersWhenNoRecoverMethodFits() {
-        assertThat(app.bean(Recovering.class).retried(OVERRUN)).isEqualTo("answer");
+        assertThat(app.bean(Recovering.class).retried(this::overrun)).isEqualTo("answer");
     }
 
     @Test
     void neitherAFallbacksValueNorALateOneIsCached() {
-        assertThat(quotes().cached(OVERRUN)).isEqualTo("answer");
+        assertThat(quotes().cached(this::overrun)).isEqualTo("answer");
         assertThat(quotes().cached(() -> "fresh")).isEqualTo("fresh");
-        assertThat(quotes().cached(OVERRUN)).isEqualTo("fresh");
+        assertThat(quotes().cached(this::overrun)).isEqualTo("fresh");
     }
 
     @Test
@@ -198,8 +198,8 @@ class CompositionTest {
 
     @Test
     void circuitBreakerCountsTimeoutsThatTheFallbackAnswers() {
-        assertThat(quotes().broken(OVERRUN)).isEqualTo("answer");
-        assertThat(quotes().broken(OVERRUN)).isEqualTo("answer");
-        assertThatThrownBy(() -> quotes().broken(OVERRUN)).isInstanceOf(CallNotPermittedException.class);
+        assertThat(quotes().broken(this::overrun)).isEqualTo("answer");
+        assertThat(quotes().broken(this::overrun)).isEqualTo("answer");
+        assertThatThrownBy(() -> quotes().broken(this::overrun)).isInstanceOf(CallNotPermittedException.class);
     }
 }

@@ -43,20 +43,21 @@ class TransactionalTimeoutTest {
     @RegisterExtension
     static final App app = new App(VirtualTime.class, Database.class, Orders.class);
 
-    private static final Runnable OVERRUN = () -> {
+    private void overrun() {
         app.advance(100);
         assertThat(Thread.interrupted()).isTrue();
-    };
+    }
 
-    private static final Runnable SLOW_COMMIT =
-            () -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void beforeCommit(boolean readOnly) {
-                    app.advance(50);
-                    app.advance(50);
-                    assertThat(Thread.currentThread().isInterrupted()).isFalse();
-                }
-            });
+    private void slowCommit() {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                app.advance(50);
+                app.advance(50);
+                assertThat(Thread.currentThread().isInterrupted()).isFalse();
+            }
+        });
+    }
 
     @EnableTransactionManagement
     static class Database {
@@ -156,7 +157,7 @@ class TransactionalTimeoutTest {
 
     @Test
     void bodyThatSwallowsTheInterruptAndReturnsLeavesNoRows() {
-        assertThatThrownBy(() -> orders().place(OVERRUN))
+        assertThatThrownBy(() -> orders().place(this::overrun))
                 .isInstanceOf(WheelTimeoutException.class)
                 .hasNoCause();
         assertThat(rows()).isZero();
@@ -165,13 +166,13 @@ class TransactionalTimeoutTest {
 
     @Test
     void fallbackRunsAfterTheRollback() {
-        assertThat(orders().placeOrAnswer(OVERRUN)).isEqualTo("answer, in a transaction: false");
+        assertThat(orders().placeOrAnswer(this::overrun)).isEqualTo("answer, in a transaction: false");
         assertThat(rows()).isZero();
     }
 
     @Test
     void deadlineThatPassesDuringTheCommitIsNoTimeout() {
-        assertThat(orders().place(SLOW_COMMIT)).isEqualTo("placed");
+        assertThat(orders().place(this::slowCommit)).isEqualTo("placed");
         assertThat(rows()).isOne();
         assertThat(app.outcomes()).containsExactly(SUCCESS);
     }
@@ -196,17 +197,18 @@ class TransactionalTimeoutTest {
     @Test
     void fallbackIsSkippedWhenTheMethodJoinedItsCallersTransaction() {
         TransactionTemplate template = new TransactionTemplate(app.bean(JdbcTransactionManager.class));
-        assertThatThrownBy(() -> orders().inTransaction(() -> orders().placeOrAnswer(OVERRUN)))
+        assertThatThrownBy(() -> orders().inTransaction(() -> orders().placeOrAnswer(this::overrun)))
                 .isInstanceOf(WheelTimeoutException.class);
-        assertThatThrownBy(() -> template.execute(status -> orders().placeOrAnswer(OVERRUN)))
+        assertThatThrownBy(() -> template.execute(status -> orders().placeOrAnswer(this::overrun)))
                 .isInstanceOf(WheelTimeoutException.class);
         assertThat(rows()).isZero();
     }
 
     @Test
     void fallbackAnswersInsideATransactionThatTheTimeoutDidNotDoom() {
-        assertThat(orders().inTransaction(() -> orders().placeApart(OVERRUN))).startsWith("answer");
-        assertThat(orders().inTransaction(() -> orders().lookUp(OVERRUN))).startsWith("answer");
+        assertThat(orders().inTransaction(() -> orders().placeApart(this::overrun)))
+                .startsWith("answer");
+        assertThat(orders().inTransaction(() -> orders().lookUp(this::overrun))).startsWith("answer");
         assertThat(rows()).isZero();
     }
 
@@ -222,7 +224,7 @@ class TransactionalTimeoutTest {
     @Test
     void methodThatReturnsItsFutureLateLeavesNoRows() {
         CompletableFuture<String> notified = new CompletableFuture<>();
-        assertThatThrownBy(orders().placeAndNotify(OVERRUN, notified)::join)
+        assertThatThrownBy(orders().placeAndNotify(this::overrun, notified)::join)
                 .hasCauseInstanceOf(WheelTimeoutException.class);
         assertThat(notified).isCancelled();
         assertThat(rows()).isZero();
@@ -231,7 +233,7 @@ class TransactionalTimeoutTest {
 
     @Test
     void slowCommitDoesNotFailAFinishedFuture() {
-        assertThat(orders().placeAndNotify(SLOW_COMMIT, completedFuture("sent")))
+        assertThat(orders().placeAndNotify(this::slowCommit, completedFuture("sent")))
                 .isCompletedWithValue("sent");
         assertThat(rows()).isOne();
         assertThat(app.outcomes()).containsExactly(SUCCESS);

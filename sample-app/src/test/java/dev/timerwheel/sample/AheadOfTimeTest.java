@@ -1,0 +1,54 @@
+package dev.timerwheel.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.springframework.boot.SpringApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigUtils;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.web.client.HttpServerErrorException;
+import org.springframework.web.client.RestClient;
+
+/** The application on the JVM, started from the code that Spring's ahead-of-time processing generated. */
+@EnabledIfSystemProperty(named = "spring.aot.enabled", matches = "true", disabledReason = "needs the Maven profile aot")
+class AheadOfTimeTest {
+
+    @Test
+    void limitsFallbacksOverridesAndTheEndpointWork() {
+        SpringApplication application = new SpringApplication(SampleApplication.class);
+        application.setMainApplicationClass(SampleApplication.class);
+        try (ConfigurableApplicationContext context =
+                application.run("--server.port=0", "--timer-wheel.timeouts.limit.QuoteService.quote=40ms")) {
+            assertThat(context.containsBean(AnnotationConfigUtils.CONFIGURATION_ANNOTATION_PROCESSOR_BEAN_NAME))
+                    .as("configuration classes were parsed at run time")
+                    .isFalse();
+            RestClient client = RestClient.create(
+                    "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port"));
+
+            assertThatThrownBy(() -> get(client, "/quotes/ACME?delayMillis=60000"))
+                    .isInstanceOf(HttpServerErrorException.class);
+            assertThat(get(client, "/quotes/ACME/or-last-close?delayMillis=60000"))
+                    .contains("\"stale\":true");
+            assertThat(get(client, "/actuator/timerwheel"))
+                    .contains("\"name\":\"QuoteService.quote\",\"limitMillis\":40,\"origin\":\"property\"");
+        }
+    }
+
+    @Test
+    void hintsNameTheAnnotationTheFallbackAndTheEndpointsTypes() throws IOException {
+        String hints = new ClassPathResource(
+                        "META-INF/native-image/dev.timerwheel/sample-app/reachability-metadata.json")
+                .getContentAsString(StandardCharsets.UTF_8);
+        assertThat(hints)
+                .contains("\"dev.timerwheel.WheelTimeout\"", "\"lastClose\"", "dev.timerwheel.actuate.WheelReport");
+    }
+
+    private static String get(RestClient client, String path) {
+        return client.get().uri(path).retrieve().body(String.class);
+    }
+}
