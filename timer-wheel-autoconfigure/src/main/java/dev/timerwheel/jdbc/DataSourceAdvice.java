@@ -1,0 +1,39 @@
+package dev.timerwheel.jdbc;
+
+import dev.timerwheel.internal.guard.Scope;
+import java.sql.Connection;
+import java.util.concurrent.Executor;
+import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** Has the connections of one data source watched. Thread-safe. */
+final class DataSourceAdvice implements MethodInterceptor {
+
+    private final DataSource dataSource;
+    private final Executor cancelExecutor;
+
+    DataSourceAdvice(DataSource dataSource, Executor cancelExecutor) {
+        this.dataSource = dataSource;
+        this.cancelExecutor = cancelExecutor;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        if (invocation.getMethod().getName().equals("getConnection")) {
+            // On an interrupted virtual thread, the pool's validation would break every connection that it tried.
+            Execution.refuseIfExpired(Scope.current());
+            Object result = invocation.proceed();
+            return result instanceof Connection connection
+                    ? ConnectionWatch.watch(connection, dataSource, cancelExecutor)
+                    : result;
+        }
+        // Methods such as evictConnection and shouldClose must recognise the connection that they are given.
+        Object[] arguments = invocation.getArguments();
+        if (arguments.length == 1 && arguments[0] instanceof Connection connection) {
+            arguments[0] = ConnectionWatch.unwatched(connection);
+        }
+        return invocation.proceed();
+    }
+}
