@@ -1,0 +1,15 @@
+package dev.timerwheel.autoconfigure;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The properties of deadlines over HTTP.
+ *
+ * @param header Header that carries the remaining whole milliseconds, in outgoing and incoming requests.
+ * @param acceptHeader Whether callers may set the deadline of a servlet request with that header.
+ */
+@ConfigurationProperties("timer-wheel.web")
+record WebDeadlineProperties(
+        @DefaultValue("X-Request-Timeout-Ms") String header,
+        @DefaultValue("false") boolean acceptHeader) {}

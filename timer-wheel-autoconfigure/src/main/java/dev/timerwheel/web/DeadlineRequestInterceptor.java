@@ -1,0 +1,50 @@
+package dev.timerwheel.web;
+
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.Scope;
+import java.io.IOException;
+import java.time.Duration;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpRequestInterceptor;
+import org.springframework.http.client.ClientHttpResponse;
+
+/**
+ * Applies the current deadline to the requests of a {@code RestClient} or {@code RestTemplate}. It tells the server how
+ * many whole milliseconds are left, and once there are none throws {@link WheelTimeoutException} instead of sending.
+ * Outside a deadline it does nothing. Thread-safe.
+ *
+ * <p>Add it after any interceptor that waits or retries. To end a request that is under way in every mode, also take the
+ * client's request factory from {@link DeadlineRequestFactories}.
+ */
+public final class DeadlineRequestInterceptor implements ClientHttpRequestInterceptor {
+
+    private final String header;
+
+    /** Makes an interceptor that sends this header. The auto-configured bean sends {@code timer-wheel.web.header}. */
+    public DeadlineRequestInterceptor(String header) {
+        this.header = DeadlineHeader.checkName(header);
+    }
+
+    @Override
+    public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
+            throws IOException {
+        Scope scope = Scope.current();
+        if (scope == null) {
+            return execution.execute(request, body);
+        }
+        Scope expired = scope.expired();
+        if (expired != null) {
+            throw expired.timeout(null);
+        }
+        tighten(request.getHeaders(), Duration.ofNanos(scope.remainingNanos()).toMillis());
+        return Exchange.execute(scope, request, body, execution);
+    }
+
+    private void tighten(HttpHeaders headers, long remainingMillis) {
+        Duration given = DeadlineHeader.parse(String.join(",", headers.getValuesAsList(header)));
+        long millis = given == null ? remainingMillis : Math.min(given.toMillis(), remainingMillis);
+        headers.set(header, Long.toString(millis));
+    }
+}

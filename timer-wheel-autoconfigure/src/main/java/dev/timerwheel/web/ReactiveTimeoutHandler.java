@@ -1,0 +1,35 @@
+package dev.timerwheel.web;
+
+import java.nio.charset.StandardCharsets;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebExceptionHandler;
+import reactor.core.publisher.Mono;
+
+/** Internal: answers 503 in WebFlux for a timeout that nothing else handled. */
+public final class ReactiveTimeoutHandler implements WebExceptionHandler, Ordered {
+
+    /** That of Boot's error page. Equals are asked in order of registration: the user's, this one, then Boot's. */
+    @Override
+    public int getOrder() {
+        return -1;
+    }
+
+    @Override
+    public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+        ServerHttpResponse response = exchange.getResponse();
+        if (response.isCommitted() || !Problem.reportTimeout(failure)) {
+            return Mono.error(failure);
+        }
+        byte[] body = Problem.TIMEOUT.json().getBytes(StandardCharsets.US_ASCII);
+        HttpHeaders headers = response.getHeaders();
+        headers.clearContentHeaders();
+        headers.setContentType(MediaType.APPLICATION_PROBLEM_JSON);
+        headers.setContentLength(body.length);
+        response.setStatusCode(Problem.TIMEOUT.status());
+        return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+    }
+}

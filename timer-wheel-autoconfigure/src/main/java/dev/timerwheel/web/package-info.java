@@ -1,0 +1,9 @@
+/**
+ * Carries a deadline over HTTP, out to the next service and in from the last, and answers a timeout with 503. Only
+ * {@link dev.timerwheel.web.DeadlineRequestInterceptor} and {@link dev.timerwheel.web.DeadlineRequestFactories} are
+ * supported API.
+ */
+@NullMarked
+package dev.timerwheel.web;
+
+import org.jspecify.annotations.NullMarked;
