@@ -74,7 +74,8 @@ final class WheelContext {
 
     /** Files a new timer. Returns false if the context is closed. */
     boolean add(Timer timer, long nowTick) {
-        boolean wake;
+        boolean wake = false;
+        String excess = null;
         lock.lock();
         try {
             if (closed) {
@@ -82,12 +83,17 @@ final class WheelContext {
                 return false;
             }
             if (precise.size() + coarse.size() >= maxPending || handedOver - startedAtLeast >= maxPending) {
-                checkRoom(timer);
+                excess = checkRoom(timer);
             }
-            scheduled++;
-            wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
+            if (excess == null) {
+                scheduled++;
+                wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
+            }
         } finally {
             lock.unlock();
+        }
+        if (excess != null) {
+            throw limitReached(excess);
         }
         if (wake) {
             wakeFor(timer);
@@ -351,16 +357,22 @@ final class WheelContext {
         timer.task = null;
     }
 
-    private void checkRoom(Timer timer) {
+    /** Returns null if there is room. Otherwise refuses the timer, and returns what there are too many of. */
+    private @Nullable String checkRoom(Timer timer) {
         startedAtLeast = callbacks.started.get();
         boolean full = precise.size() + coarse.size() >= maxPending;
         if (full || handedOver - startedAtLeast >= maxPending) {
             rejected++;
             timer.deadlineTick(Timer.CANCELLED);
-            throw new RejectedExecutionException(threadName() + " has reached its limit of " + maxPending
-                    + (full ? " pending timers" : " callbacks waiting to run")
-                    + ". Cancel timers that are no longer needed, or raise timer-wheel.max-pending-per-loop");
+            return full ? "pending timers" : "callbacks waiting to run";
         }
+        return null;
+    }
+
+    // Not under the lock: a stack trace takes microseconds, and a flood of refusals would keep the loop out.
+    private RejectedExecutionException limitReached(String excess) {
+        return new RejectedExecutionException(threadName() + " has reached its limit of " + maxPending + " " + excess
+                + ". Cancel timers that are no longer needed, or raise timer-wheel.max-pending-per-loop");
     }
 
     // The clock is read under the lock: a reading taken outside could be cached after a later one was returned.
