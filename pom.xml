@@ -41,6 +41,8 @@
     <error-prone.options>-XepDisableWarningsInGeneratedCode</error-prone.options>
     <nullaway.options>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.timerwheel -XepOpt:NullAway:JSpecifyMode=true</nullaway.options>
 
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
+
     <!-- Empty, so that -DargLine=... adds to the test JVM's flags without replacing them. -->
     <argLine/>
   </properties>
@@ -136,7 +138,6 @@
           <configuration>
             <!-- Test JVMs are short-lived, so start-up time matters more than peak speed. -->
             <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 @{argLine}</argLine>
-            <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
               <spring.main.banner-mode>off</spring.main.banner-mode>
