@@ -378,6 +378,59 @@
       </properties>
     </profile>
     <profile>
+      <!-- .ci/api builds the baseline jar and names it here. -->
+      <id>api</id>
+      <activation>
+        <property>
+          <name>api.baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <includes>
+                  <include>dev.timerwheel</include>
+                  <include>dev.timerwheel.web.DeadlineRequestInterceptor</include>
+                </includes>
+                <includeExclusively>true</includeExclusively>
+                <excludes>
+                  <exclude>dev.timerwheel.WheelInternals</exclude>
+                </excludes>
+                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <overrideCompatibilityChangeParameters>
+                  <!-- Users implement only the functional interfaces, which the compiler holds to one method. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>
@@ -394,7 +447,14 @@
           <plugin>
             <artifactId>maven-javadoc-plugin</artifactId>
             <configuration>
-              <excludePackageNames>dev.timerwheel.internal:dev.timerwheel.internal.*</excludePackageNames>
+              <!-- The supported API alone. -->
+              <sourceFileIncludes>
+                <include>dev/timerwheel/*.java</include>
+                <include>dev/timerwheel/web/DeadlineRequestInterceptor.java</include>
+              </sourceFileIncludes>
+              <sourceFileExcludes>
+                <exclude>dev/timerwheel/WheelInternals.java</exclude>
+              </sourceFileExcludes>
               <doclint>all,-missing</doclint>
               <quiet>true</quiet>
             </configuration>
