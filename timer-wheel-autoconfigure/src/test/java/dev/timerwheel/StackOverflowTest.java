@@ -43,8 +43,8 @@ class StackOverflowTest {
                 runaway.join(PATIENCE.toMillis());
 
                 assertThat(runaway.isAlive()).isFalse();
-                assertThat(CompletableFuture.supplyAsync(() -> timers.after(ofMillis(30)))
-                                .thenCompose(future -> future))
+                // On another thread, which would hang if the lock had been left held.
+                assertThat(CompletableFuture.completedFuture(ofMillis(30)).thenComposeAsync(timers::after))
                         .succeedsWithin(PATIENCE);
             }
         }

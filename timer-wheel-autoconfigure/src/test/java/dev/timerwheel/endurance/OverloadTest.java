@@ -32,7 +32,6 @@ import org.junit.jupiter.api.io.TempDir;
 class OverloadTest {
 
     private static final Duration PATIENCE = ofSeconds(60);
-    private static final Runnable NOTHING = () -> {};
 
     @Test
     @Timeout(300)
@@ -60,13 +59,13 @@ class OverloadTest {
         List<TimerHandle> soonDue = Stream.generate(() -> timers.schedule(ofHours(1), fired::countDown))
                 .limit(fired.getCount())
                 .toList();
-        TimerHandle spare = timers.schedule(ofHours(1), NOTHING);
+        TimerHandle spare = timers.schedule(ofHours(1), () -> {});
         for (long armed = wheel.pending(); armed < limit; armed++) {
-            timers.schedule(ofHours(1), NOTHING);
+            timers.schedule(ofHours(1), () -> {});
         }
 
         String reason = limit + " pending timers";
-        assertRefused(reason, () -> timers.schedule(ZERO, NOTHING));
+        assertRefused(reason, () -> timers.schedule(ZERO, () -> {}));
         assertRefused(reason, () -> timers.after(ZERO).join());
         assertRefused(
                 reason,
@@ -116,7 +115,7 @@ class OverloadTest {
         }
         await().atMost(PATIENCE).until(() -> wheel.pending() == 0);
 
-        assertRefused(limit + " callbacks waiting to run", () -> timers.schedule(ZERO, NOTHING));
+        assertRefused(limit + " callbacks waiting to run", () -> timers.schedule(ZERO, () -> {}));
 
         unblocked.complete(null);
         await().atMost(PATIENCE).until(() -> ran.get() == limit + 1);
@@ -125,7 +124,7 @@ class OverloadTest {
 
     private static void tryToArm(TimerTemplate timers) {
         try {
-            timers.schedule(ofHours(1), NOTHING);
+            timers.schedule(ofHours(1), () -> {});
         } catch (RejectedExecutionException expected) {
             // The wheel counts these.
         }
