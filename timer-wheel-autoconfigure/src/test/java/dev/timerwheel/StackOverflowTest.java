@@ -2,6 +2,7 @@ package dev.timerwheel;
 
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,15 +23,12 @@ class StackOverflowTest {
 
     @Test
     void overflowInsideATimedCallLeavesTheLoopServingOthers() throws InterruptedException {
-        survives(timers -> timers.call(ofMillis(20), () -> "done"));
+        survives(timers -> timers.call(ofMinutes(1), () -> "done"));
     }
 
     private static void survives(Consumer<TimerTemplate> use) throws InterruptedException {
-        // A class whose initializer overflows is broken for good, in any program.
-        try (TimerWheel warm = TimerWheel.builder().build()) {
-            use.accept(new TimerTemplate(warm));
-        }
         for (int round = 0; round < 20; round++) {
+            warmUp(use, 1 + 5 * round * round);
             try (TimerWheel wheel = TimerWheel.builder().loops(1).build()) {
                 TimerTemplate timers = new TimerTemplate(wheel);
                 if (round % 2 == 0) {
@@ -44,8 +42,18 @@ class StackOverflowTest {
 
                 assertThat(runaway.isAlive()).isFalse();
                 // On another thread, which would hang if the lock had been left held.
-                assertThat(CompletableFuture.completedFuture(ofMillis(30)).thenComposeAsync(timers::after))
+                assertThat(CompletableFuture.completedFuture(ofMillis(5)).thenComposeAsync(timers::after))
                         .succeedsWithin(PATIENCE);
+            }
+        }
+    }
+
+    /** Initializes the classes, which no program could do at the limit, and has more of them compiled in each round. */
+    private static void warmUp(Consumer<TimerTemplate> use, int times) {
+        try (TimerWheel wheel = TimerWheel.builder().build()) {
+            TimerTemplate timers = new TimerTemplate(wheel);
+            for (int i = 0; i < times; i++) {
+                use.accept(timers);
             }
         }
     }

@@ -24,6 +24,8 @@ final class ContextLock {
 
     private final int[] words = new int[2 * HELD + 2];
 
+    private volatile int fence; // always 0: writing and then reading it keeps a plain store behind all earlier ones
+
     void lock() {
         if (!WORD.compareAndSet(words, HELD, 0, 1)) {
             lockSlowly();
@@ -31,7 +33,13 @@ final class ContextLock {
     }
 
     void unlock() {
-        WORD.setRelease(words, HELD, 0);
+        try {
+            WORD.setRelease(words, HELD, 0);
+        } catch (StackOverflowError e) {
+            // Not yet compiled, that store takes more stack than locking may have. This way takes none.
+            fence = 0;
+            words[HELD] = fence;
+        }
     }
 
     /** Returns whether a thread has had to wait since the last call. A hint only. */
