@@ -323,6 +323,10 @@
             <!-- The tests run on Boot 3.5, where this jar does not exist. -->
             <exclude>org.springframework.boot:spring-boot-health</exclude>
           </classpathDependencyExcludes>
+          <systemPropertyVariables>
+            <!-- H2 reads this once, so a test cannot set it. Without it, its TCP server listens on every interface. -->
+            <h2.bindAddress>127.0.0.1</h2.bindAddress>
+          </systemPropertyVariables>
         </configuration>
         <dependencies>
           <!-- Named, so that the TestNG that the Reactive Streams TCK brings can never be chosen instead. -->

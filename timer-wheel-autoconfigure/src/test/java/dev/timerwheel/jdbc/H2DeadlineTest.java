@@ -30,7 +30,6 @@ public class H2DeadlineTest extends StatementDeadlineContract {
 
     @Override
     String start() throws SQLException {
-        // Without -tcpAllowOthers it serves this machine only.
         server = Server.createTcpServer("-tcpPort", "0", "-tcpDaemon").start();
         keepAlive = DriverManager.getConnection("jdbc:h2:mem:deadlines;USER=sa");
         try (Statement statement = keepAlive.createStatement()) {
