@@ -18,7 +18,6 @@ import org.junit.jupiter.api.Test;
 class FiringRaces {
 
     @Test
-    @Tag("quick")
     void fireAgainstCancel() {
         explore(() -> {
             Armed armed = new Armed();
