@@ -1,6 +1,7 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.WheelTimeout;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -31,7 +32,7 @@ import org.springframework.util.ReflectionUtils;
 record AnnotatedMethod(Class<?> beanType, Class<?> owner, Method method, WheelTimeout annotation, boolean direct) {
 
     static List<AnnotatedMethod> allOf(Class<?> beanType) {
-        if (!AnnotationUtils.isCandidateClass(beanType, WheelTimeout.class)) {
+        if (!hasAnnotation(beanType)) {
             return List.of();
         }
         Map<Method, AnnotatedMethod> found = new LinkedHashMap<>();
@@ -126,6 +127,22 @@ record AnnotatedMethod(Class<?> beanType, Class<?> owner, Method method, WheelTi
 
     private boolean isDeclaredBy(Class<?> type) {
         return Arrays.stream(type.getMethods()).anyMatch(this::isReachedBy);
+    }
+
+    /** A quick look, which spares most of an application's beans the search for each method. */
+    private static boolean hasAnnotation(@Nullable Class<?> type) {
+        if (type == null || !AnnotationUtils.isCandidateClass(type, WheelTimeout.class)) {
+            return false;
+        }
+        return isAnnotated(type)
+                || Arrays.stream(ReflectionUtils.getDeclaredMethods(type)).anyMatch(AnnotatedMethod::isAnnotated)
+                || hasAnnotation(type.getSuperclass())
+                || Arrays.stream(type.getInterfaces()).anyMatch(AnnotatedMethod::hasAnnotation);
+    }
+
+    private static boolean isAnnotated(AnnotatedElement element) {
+        return element.getDeclaredAnnotations().length > 0
+                && MergedAnnotations.from(element).isPresent(WheelTimeout.class);
     }
 
     private static @Nullable AnnotatedMethod find(Class<?> beanType, Class<?> owner, Method method) {

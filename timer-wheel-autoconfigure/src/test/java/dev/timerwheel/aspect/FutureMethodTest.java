@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -144,6 +145,23 @@ class FutureMethodTest {
         assertThat(failureOf(result))
                 .isInstanceOf(WheelTimeoutException.class)
                 .hasCauseInstanceOf(InterruptedException.class);
+        assertThat(app.outcomes()).containsExactly(TIMEOUT);
+    }
+
+    @Test
+    void workThatTakesOnTheDeadlineIsInterruptedAfterTheMethodHasReturned() throws Exception {
+        AtomicReference<Deadline> deadline = new AtomicReference<>();
+        CompletableFuture<String> result = bean().future(() -> {
+            deadline.set(Deadline.current().orElseThrow());
+            return work;
+        });
+        assertThatThrownBy(() -> deadline.get().call(() -> {
+                    app.advance(100);
+                    Thread.sleep(60_000);
+                    return "slept";
+                }))
+                .hasCauseInstanceOf(InterruptedException.class);
+        assertThat(failureOf(result)).isInstanceOf(WheelTimeoutException.class);
         assertThat(app.outcomes()).containsExactly(TIMEOUT);
     }
 
