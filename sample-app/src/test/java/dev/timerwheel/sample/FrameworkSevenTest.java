@@ -17,11 +17,13 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Profile;
 import org.springframework.http.ResponseEntity;
 import org.springframework.resilience.annotation.EnableResilientMethods;
 import org.springframework.resilience.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.test.context.ActiveProfiles;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -30,6 +32,7 @@ import org.springframework.web.client.RestClient;
 /** The aspect, which is built against Framework 6, beside Framework 7's {@code @Retryable} and on a controller. */
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
 @Import({VirtualTime.class, FrameworkSevenTest.Supplies.class, FrameworkSevenTest.Routes.class})
+@ActiveProfiles("timed-routes")
 class FrameworkSevenTest {
 
     private final List<String> events = new CopyOnWriteArrayList<>();
@@ -70,6 +73,7 @@ class FrameworkSevenTest {
         }
     }
 
+    @Profile("timed-routes") // keeps it out of other tests' component scans
     @RestController
     static class Routes {
 

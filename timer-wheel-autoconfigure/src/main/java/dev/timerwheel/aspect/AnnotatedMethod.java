@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -82,7 +83,14 @@ record AnnotatedMethod(Class<?> beanType, Class<?> owner, Method method, WheelTi
         if (owner.isAnonymousClass()) {
             named = owner.getInterfaces().length > 0 ? owner.getInterfaces()[0] : owner.getSuperclass();
         }
-        return named.getSimpleName() + "." + method.getName();
+        return named.getSimpleName() + "." + sourceName(method);
+    }
+
+    /** Kotlin appends a suffix to the name of a function that is internal or takes a value class. */
+    static String sourceName(Method method) {
+        return KotlinDetector.isKotlinType(method.getDeclaringClass())
+                ? method.getName().replaceFirst("[$-].*", "")
+                : method.getName();
     }
 
     InvalidTimeoutException mistake(String problem, String fix) {

@@ -45,13 +45,7 @@ final class BlockingMethod extends TimedMethod {
     @Nullable
     Object settle(MethodInvocation invocation) throws Throwable {
         Scope scope = Objects.requireNonNull(Scope.current());
-        Object result;
-        try {
-            result = invocation.proceed();
-        } catch (Throwable failure) {
-            scope.settle(failure);
-            throw failure;
-        }
+        Object result = proceedOrSettle(invocation, scope);
         scope.settle(null);
         return result;
     }
@@ -100,13 +94,8 @@ final class BlockingMethod extends TimedMethod {
 
     private @Nullable Object count(MethodInvocation invocation) throws Throwable {
         long startNanos = nowNanos();
-        Outcome outcome = Outcome.ERROR;
-        try {
-            Object result = invocation.proceed();
-            outcome = Outcome.SUCCESS;
-            return result;
-        } finally {
-            site().record(outcome, nowNanos() - startNanos);
-        }
+        Object result = proceedOrCount(invocation, startNanos);
+        site().record(Outcome.SUCCESS, nowNanos() - startNanos);
+        return result;
     }
 }

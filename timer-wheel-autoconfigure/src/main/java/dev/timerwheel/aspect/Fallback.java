@@ -3,7 +3,6 @@ package dev.timerwheel.aspect;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -73,11 +72,7 @@ final class Fallback {
     }
 
     static boolean isNamedBy(WheelTimeout annotation, Method method) {
-        String name = annotation.fallback().strip();
-        // Kotlin appends the module's name to an internal function's.
-        return !name.isEmpty()
-                && (method.getName().equals(name)
-                        || (method.getName().startsWith(name + "$") && !Modifier.isStatic(method.getModifiers())));
+        return AnnotatedMethod.sourceName(method).equals(annotation.fallback().strip());
     }
 
     /** Calls it on the bean itself: a proxy has none of the fields that a private method reads. */

@@ -2,7 +2,6 @@ package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.Outcome;
 import dev.timerwheel.internal.guard.Scope;
 import java.time.Duration;
 import java.util.Objects;
@@ -53,13 +52,7 @@ final class FutureMethod extends TimedMethod {
     @Nullable
     Object settle(MethodInvocation invocation) throws Throwable {
         Scope scope = Objects.requireNonNull(Scope.current());
-        Object returned;
-        try {
-            returned = invocation.proceed();
-        } catch (Throwable failure) {
-            scope.settle(failure);
-            throw failure;
-        }
+        Object returned = proceedOrSettle(invocation, scope);
         if (Stages.isPending(returned) && scope.expired() == null) {
             scope.leaveThread();
             return returned;
@@ -151,13 +144,7 @@ final class FutureMethod extends TimedMethod {
 
     private @Nullable Object count(MethodInvocation invocation) throws Throwable {
         long startNanos = nowNanos();
-        Object returned;
-        try {
-            returned = invocation.proceed();
-        } catch (Throwable failure) {
-            site().record(Outcome.ERROR, nowNanos() - startNanos);
-            throw failure;
-        }
+        Object returned = proceedOrCount(invocation, startNanos);
         (returned instanceof CompletionStage<?> work ? work : CompletableFuture.completedFuture(null))
                 .whenComplete((value, failure) -> site().record(Stages.outcomeOf(failure), nowNanos() - startNanos));
         return returned;

@@ -35,13 +35,7 @@ final class PublisherMethod extends TimedMethod {
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
         long startNanos = nowNanos();
-        Object returned;
-        try {
-            returned = invocation.proceed();
-        } catch (Throwable failure) {
-            site().record(Outcome.ERROR, nowNanos() - startNanos);
-            throw failure;
-        }
+        Object returned = proceedOrCount(invocation, startNanos);
         if (returned == null) {
             site().record(Outcome.SUCCESS, nowNanos() - startNanos);
         }

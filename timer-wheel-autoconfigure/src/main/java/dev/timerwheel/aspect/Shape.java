@@ -118,7 +118,7 @@ enum Shape {
                         .isAssignableFrom(type);
     }
 
-    static boolean isPresent(String className) {
+    private static boolean isPresent(String className) {
         return ClassUtils.isPresent(className, Shape.class.getClassLoader());
     }
 }

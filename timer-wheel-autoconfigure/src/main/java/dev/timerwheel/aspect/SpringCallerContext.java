@@ -6,6 +6,7 @@ import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
 import io.micrometer.context.integration.Slf4jThreadLocalAccessor;
 import java.util.concurrent.Executor;
+import org.springframework.util.ClassUtils;
 
 /** A caller's MDC, its transaction, and all that is registered with Micrometer's context propagation. */
 enum SpringCallerContext implements CallerContext {
@@ -38,7 +39,7 @@ enum SpringCallerContext implements CallerContext {
 
     private static ContextRegistry loggingRegistry() {
         ContextRegistry registry = new ContextRegistry();
-        return Shape.isPresent("org.slf4j.MDC")
+        return ClassUtils.isPresent("org.slf4j.MDC", ContextRegistry.class.getClassLoader())
                 ? registry.registerThreadLocalAccessor(new Slf4jThreadLocalAccessor())
                 : registry;
     }

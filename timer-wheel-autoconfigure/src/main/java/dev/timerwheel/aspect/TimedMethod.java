@@ -6,6 +6,8 @@ import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.CallStats;
+import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.guard.Scope;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -139,6 +141,26 @@ abstract class TimedMethod {
 
     final boolean interrupts() {
         return limits.mode() == TimeoutMode.INTERRUPT;
+    }
+
+    /** Proceeds, and settles the scope if the method throws. */
+    static @Nullable Object proceedOrSettle(MethodInvocation invocation, Scope scope) throws Throwable {
+        try {
+            return invocation.proceed();
+        } catch (Throwable failure) {
+            scope.settle(failure);
+            throw failure;
+        }
+    }
+
+    /** Proceeds with a call that has no scope, and counts it if the method throws. */
+    final @Nullable Object proceedOrCount(MethodInvocation invocation, long startNanos) throws Throwable {
+        try {
+            return invocation.proceed();
+        } catch (Throwable failure) {
+            site().record(Outcome.ERROR, nowNanos() - startNanos);
+            throw failure;
+        }
     }
 
     /** Notes that this method's own limit, and no other, is behind the exception. */

@@ -9,11 +9,13 @@ import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 
 /** What the aspect needs to know of Spring's transactions. Without spring-tx every answer is no. */
 final class Transactions {
 
-    private static final boolean PRESENT = Shape.isPresent("org.springframework.transaction.TransactionManager");
+    private static final boolean PRESENT = ClassUtils.isPresent(
+            "org.springframework.transaction.TransactionManager", Transactions.class.getClassLoader());
 
     private Transactions() {}
 

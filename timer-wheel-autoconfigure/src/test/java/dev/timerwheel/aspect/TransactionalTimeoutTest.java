@@ -27,8 +27,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.SyncTaskExecutor;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
@@ -59,8 +62,15 @@ class TransactionalTimeoutTest {
         });
     }
 
+    @EnableAsync
     @EnableTransactionManagement
     static class Database {
+
+        /** Inline, so that a transaction is over when the call returns. */
+        @Bean
+        SyncTaskExecutor taskExecutor() {
+            return new SyncTaskExecutor();
+        }
 
         @Bean
         HikariDataSource dataSource() {
@@ -121,6 +131,13 @@ class TransactionalTimeoutTest {
         CompletableFuture<String> placeAndNotify(Runnable then, CompletableFuture<String> notified) {
             insert(then);
             return notified;
+        }
+
+        @Async
+        @Transactional
+        @WheelTimeout("100ms")
+        CompletableFuture<String> placeLater(Runnable then) {
+            return completedFuture(insert(then));
         }
 
         @WheelTimeout(value = "100ms", mode = TimeoutMode.ABANDON)
@@ -237,6 +254,14 @@ class TransactionalTimeoutTest {
                 .isCompletedWithValue("sent");
         assertThat(rows()).isOne();
         assertThat(app.outcomes()).containsExactly(SUCCESS);
+    }
+
+    @Test
+    void asyncMethodCommitsOnlyIfItsFutureSucceeds() {
+        assertThatThrownBy(orders().placeLater(this::overrun)::join).hasCauseInstanceOf(WheelTimeoutException.class);
+        assertThat(orders().placeLater(this::slowCommit)).isCompletedWithValue("placed");
+        assertThat(rows()).isOne();
+        assertThat(app.outcomes()).containsExactly(TIMEOUT, SUCCESS);
     }
 
     @Test

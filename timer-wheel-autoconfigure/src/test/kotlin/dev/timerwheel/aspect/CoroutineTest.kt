@@ -44,6 +44,8 @@ internal class CoroutineTest {
             return e.limit.toMillis().toInt()
         }
 
+        @WheelTimeout("100ms") internal open fun find(id: Id) = id.value
+
         @WheelTimeout("100ms") open fun stream(source: Flow<String>): Flow<String> = source
 
         @WheelTimeout("100ms") open suspend fun suspendingStream(source: Flow<String>): Flow<String> = source
@@ -53,6 +55,8 @@ internal class CoroutineTest {
         @Suppress("unused", "UNUSED_PARAMETER")
         internal fun rest(source: Flow<String>): Flow<String> = flow { emit("rest for " + name()) }
     }
+
+    @JvmInline value class Id(val value: Int)
 
     open class BlockingFallback {
         @WheelTimeout("1s", fallback = "answer") open suspend fun call(): String = ""
@@ -183,6 +187,12 @@ internal class CoroutineTest {
             }
         }
         assertThat(collected).containsExactly("a", "b", "c")
+    }
+
+    @Test
+    fun nameIsTheOneInTheSource() {
+        assertThat(work.find(Id(7))).isEqualTo(7)
+        assertThat(app.stats("Work.find").calls()).isOne()
     }
 
     @Test
