@@ -137,7 +137,7 @@
           <version>${surefire.version}</version>
           <configuration>
             <!-- Test JVMs are short-lived, so start-up time matters more than peak speed. -->
-            <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 @{argLine}</argLine>
+            <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${argLine}</argLine>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
               <spring.main.banner-mode>off</spring.main.banner-mode>
