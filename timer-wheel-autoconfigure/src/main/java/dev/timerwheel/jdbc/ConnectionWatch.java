@@ -9,7 +9,6 @@ import java.sql.Statement;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
-import javax.sql.DataSource;
 import net.ttddyy.dsproxy.ConnectionInfo;
 import net.ttddyy.dsproxy.listener.MethodExecutionContext;
 import net.ttddyy.dsproxy.listener.MethodExecutionListener;
@@ -18,6 +17,8 @@ import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import net.ttddyy.dsproxy.proxy.ResultSetProxyLogicFactory;
 import net.ttddyy.dsproxy.proxy.jdk.JdkJdbcProxyFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.ConnectionProxy;
+import org.springframework.util.ClassUtils;
 
 /**
  * Applies the calling thread's deadline to one borrowed connection, its statements and their result sets.
@@ -29,8 +30,12 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
 
     private static final Set<String> FETCHES = Set.of("next", "last", "afterLast", "absolute", "relative");
     private static final Pattern ROLLBACK = Pattern.compile("\\s*rollback\\b[^;]*;?\\s*", Pattern.CASE_INSENSITIVE);
+    private static final Set<String> MAY_BORROW =
+            Set.of("createStatement", "prepareStatement", "prepareCall", "getMetaData");
 
-    private final DataSource dataSource;
+    private static final boolean SPRING_JDBC_PRESENT = ClassUtils.isPresent(
+            "org.springframework.jdbc.datasource.ConnectionProxy", ConnectionWatch.class.getClassLoader());
+
     private final Executor cancelExecutor;
 
     // Owned by the thread that uses the connection. Others may only cancel or abort, outside any deadline.
@@ -41,16 +46,15 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
     /** The pool's own connection, once a cancel may still be on its way to it. */
     private @Nullable Connection tainted;
 
-    private ConnectionWatch(DataSource dataSource, Executor cancelExecutor) {
-        this.dataSource = dataSource;
+    private ConnectionWatch(Executor cancelExecutor) {
         this.cancelExecutor = cancelExecutor;
     }
 
-    static Connection watch(Connection connection, DataSource dataSource, Executor cancelExecutor) {
+    static Connection watch(Connection connection, Executor cancelExecutor) {
         if (isWatched(connection)) {
             return connection;
         }
-        ConnectionWatch watch = new ConnectionWatch(dataSource, cancelExecutor);
+        ConnectionWatch watch = new ConnectionWatch(cancelExecutor);
         ProxyConfig config = ProxyConfig.Builder.create()
                 .jdbcProxyFactory(watch)
                 .methodListener(watch)
@@ -75,23 +79,28 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
         String method = context.getMethod().getName();
         Scope scope = Scope.current();
         if (scope != null && !method.equals("cancel") && !method.equals("abort")) {
-            guard(scope, context, target, method);
+            try {
+                guard(scope, context, target, method);
+            } catch (SQLException e) {
+                throwUndeclared(e);
+            }
         }
         if (tainted != null && target instanceof Connection && method.equals("close")) {
-            Eviction.evict(unwatched(tainted), dataSource);
+            Eviction.evict(unwatched(tainted));
             tainted = null;
         }
     }
 
-    private void guard(Scope scope, MethodExecutionContext context, Object target, String method) {
+    private void guard(Scope scope, MethodExecutionContext context, Object target, String method) throws SQLException {
+        if (SPRING_JDBC_PRESENT && target instanceof ConnectionProxy && MAY_BORROW.contains(method)) {
+            // A lazy connection waits for the pool here, and only the interrupt ends that wait.
+            Execution.refuseIfExpired(scope);
+            return;
+        }
         boolean runs = runsStatement(target, method);
         if (runs && !isRollback(context.getMethodArgs())) {
-            try {
-                Statement statement = target instanceof ResultSet rows ? rows.getStatement() : (Statement) target;
-                execution = Execution.begin(scope, statement, cancelExecutor);
-            } catch (SQLException e) {
-                throwUndeclared(e);
-            }
+            Statement statement = target instanceof ResultSet rows ? rows.getStatement() : (Statement) target;
+            execution = Execution.begin(scope, statement, cancelExecutor);
         }
         if (runs || target instanceof Connection || method.equals("close")) {
             shield = Frame.detach();

@@ -3,7 +3,6 @@ package dev.timerwheel.jdbc;
 import dev.timerwheel.internal.guard.Scope;
 import java.sql.Connection;
 import java.util.concurrent.Executor;
-import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** Has the connections of one data source watched. Thread-safe. */
 final class DataSourceAdvice implements MethodInterceptor {
 
-    private final DataSource dataSource;
     private final Executor cancelExecutor;
 
-    DataSourceAdvice(DataSource dataSource, Executor cancelExecutor) {
-        this.dataSource = dataSource;
+    DataSourceAdvice(Executor cancelExecutor) {
         this.cancelExecutor = cancelExecutor;
     }
 
@@ -25,9 +22,7 @@ final class DataSourceAdvice implements MethodInterceptor {
             // On an interrupted virtual thread, the pool's validation would break every connection that it tried.
             Execution.refuseIfExpired(Scope.current());
             Object result = invocation.proceed();
-            return result instanceof Connection connection
-                    ? ConnectionWatch.watch(connection, dataSource, cancelExecutor)
-                    : result;
+            return result instanceof Connection connection ? ConnectionWatch.watch(connection, cancelExecutor) : result;
         }
         // Methods such as evictConnection and shouldClose must recognise the connection that they are given.
         Object[] arguments = invocation.getArguments();

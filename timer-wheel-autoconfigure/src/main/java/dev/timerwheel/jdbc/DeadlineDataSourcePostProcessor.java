@@ -32,15 +32,16 @@ public final class DeadlineDataSourcePostProcessor implements BeanPostProcessor 
         ProxyFactory factory = new ProxyFactory(dataSource);
         // A subclass can still be injected as, say, HikariDataSource.
         factory.setProxyTargetClass(canSubclass(ClassUtils.getUserClass(dataSource)));
-        factory.addAdvice(new DataSourceAdvice(
-                dataSource, WheelInternals.of(wheel.get()).guard().expiryExecutor()));
+        factory.addAdvice(
+                new DataSourceAdvice(WheelInternals.of(wheel.get()).guard().expiryExecutor()));
         return factory.getProxy();
     }
 
     /** A final method would run on the proxy's own, empty fields. */
     private static boolean canSubclass(Class<?> type) {
         return !Modifier.isFinal(type.getModifiers())
-                && type.getConstructors().length > 0
+                && Arrays.stream(type.getDeclaredConstructors())
+                        .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
                 && Arrays.stream(type.getMethods())
                         .noneMatch(method ->
                                 Modifier.isFinal(method.getModifiers()) && method.getDeclaringClass() != Object.class);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
+import java.util.Map;
 import javax.sql.DataSource;
 import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import org.h2.jdbcx.JdbcDataSource;
@@ -12,10 +13,12 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 class TimerWheelJdbcAutoConfigurationTest {
 
@@ -68,6 +71,34 @@ class TimerWheelJdbcAutoConfigurationTest {
                     }
                     context.getBean(EmbeddedDatabase.class).shutdown();
                 });
+    }
+
+    @Test
+    void packagePrivateRouterKeepsItsClass() {
+        on.withBean(Tenants.class).run(context -> {
+            assertThat(context.getBean(Tenants.class).determineCurrentLookupKey())
+                    .isEqualTo("tenant");
+            try (Connection connection = context.getBean(Tenants.class).getConnection()) {
+                assertThat(connection).isInstanceOf(ProxyJdbcObject.class);
+            }
+        });
+    }
+
+    static class Tenants extends AbstractRoutingDataSource {
+
+        private String tenant = "none";
+
+        @Override
+        public void afterPropertiesSet() {
+            tenant = "tenant";
+            setTargetDataSources(Map.of(tenant, new DriverManagerDataSource(URL)));
+            super.afterPropertiesSet();
+        }
+
+        @Override
+        protected Object determineCurrentLookupKey() {
+            return tenant;
+        }
     }
 
     @Test

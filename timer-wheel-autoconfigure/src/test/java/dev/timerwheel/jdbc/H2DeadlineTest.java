@@ -2,14 +2,19 @@ package dev.timerwheel.jdbc;
 
 import static java.time.Duration.ofMillis;
 
+import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.locks.LockSupport;
+import javax.sql.DataSource;
 import org.h2.tools.Server;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 
 /** Public for H2, which calls its functions. */
 public class H2DeadlineTest extends StatementDeadlineContract {
@@ -65,6 +70,30 @@ public class H2DeadlineTest extends StatementDeadlineContract {
 
     @Test
     void cancelThatTheServerKeptDoesNotHitTheNextUser() {
+        leaveACancelAndRunAgain(jdbc);
+    }
+
+    @Test
+    void connectionIsEvictedFromThePoolThatLentIt() {
+        try (HikariDataSource primary = poolOfOne();
+                HikariDataSource replica = poolOfOne()) {
+            LazyConnectionDataSourceProxy router = new LazyConnectionDataSourceProxy(primary);
+            router.setReadOnlyDataSource(replica);
+            DataSource readOnly = new DelegatingDataSource(watched(router)) {
+                @Override
+                public Connection getConnection() throws SQLException {
+                    Connection connection = super.getConnection();
+                    connection.setReadOnly(true);
+                    return connection;
+                }
+            };
+            new JdbcTemplate(primary).queryForList("select 1");
+            new JdbcTemplate(replica).queryForList("select 1");
+            leaveACancelAndRunAgain(new JdbcTemplate(readOnly));
+        }
+    }
+
+    private void leaveACancelAndRunAgain(JdbcTemplate jdbc) {
         // With one row, H2 never looks at the cancel; it stays on the session's cached command.
         String query = "select max(nap(cast(? as int))) from system_range(1, cast(? as int))";
         stopped(() -> timers.run(LIMIT, () -> jdbc.queryForList(query, 600, 1)));

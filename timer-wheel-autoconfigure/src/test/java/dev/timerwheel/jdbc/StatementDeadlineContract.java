@@ -256,6 +256,31 @@ abstract class StatementDeadlineContract {
     }
 
     @Test
+    void waitForAConnectionBehindALazyDataSourceEnds() throws SQLException {
+        try (HikariDataSource small = poolOfOne()) {
+            for (DataSource target : List.of(small, watched(small))) {
+                JdbcTemplate lazy = new JdbcTemplate(watched(new LazyConnectionDataSourceProxy(target)));
+                lazy.queryForList("select 1");
+                try (Connection only = small.getConnection()) {
+                    stopped(() -> timers.run(LIMIT, () -> lazy.queryForList("select 1")));
+                    assertThat(only.isClosed()).isFalse();
+                }
+            }
+        }
+    }
+
+    @Test
+    void updateUnderADeadlineHasNoResultSet() throws SQLException {
+        try (Connection connection = pool.getConnection();
+                Statement statement = connection.createStatement()) {
+            timers.run(ofMinutes(1), () -> {
+                statement.execute("delete from orders");
+                assertThat(statement.getResultSet() == null).isTrue();
+            });
+        }
+    }
+
+    @Test
     void poolIsHealthyAfterAThousandCallsThatRaceTheirLimit() throws Exception {
         AtomicInteger timeouts = new AtomicInteger();
         List<Callable<Void>> calls = new ArrayList<>();
@@ -313,6 +338,14 @@ abstract class StatementDeadlineContract {
         pool.getConnection().close();
         assertThat(meters.get("hikaricp.connections.usage").timer().count()).isEqualTo(borrowed + 1);
         assertThat(meters.get("jdbc.connections.max").gauge().value()).isEqualTo(POOL_SIZE);
+    }
+
+    HikariDataSource poolOfOne() {
+        HikariDataSource small = new HikariDataSource();
+        small.setJdbcUrl(pool.getJdbcUrl());
+        small.setMaximumPoolSize(1);
+        small.setConnectionTimeout(ENDLESS_MILLIS / 2);
+        return small;
     }
 
     DataSource watched(DataSource dataSource) {
