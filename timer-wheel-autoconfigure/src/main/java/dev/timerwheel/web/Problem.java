@@ -1,12 +1,14 @@
 package dev.timerwheel.web;
 
 import dev.timerwheel.WheelTimeoutException;
-import java.util.Collections;
-import java.util.IdentityHashMap;
-import java.util.Set;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
 
 /**
  * A problem detail as in RFC 9457. It is written without message converters, so it needs no JSON library and does not
@@ -21,10 +23,24 @@ record Problem(HttpStatus status, String detail) {
 
     private static final Log LOG = LogFactory.getLog(Problem.class);
 
+    /** Returns the failure and its causes, outermost first. */
+    static List<Throwable> chain(Throwable failure) {
+        List<Throwable> chain = new ArrayList<>();
+        for (Throwable cause = failure; cause != null && !chain.contains(cause); cause = cause.getCause()) {
+            chain.add(cause);
+        }
+        return chain;
+    }
+
+    /** Returns whether this very exception, whatever its causes, names the status to answer with. */
+    static boolean hasOwnStatus(Throwable failure) {
+        return failure instanceof ErrorResponse
+                || AnnotatedElementUtils.hasAnnotation(failure.getClass(), ResponseStatus.class);
+    }
+
     /** Returns whether the failure is a timeout or wraps one, and if so logs the name that the client is not told. */
     static boolean reportTimeout(Throwable failure) {
-        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        for (Throwable cause = failure; cause != null && seen.add(cause); cause = cause.getCause()) {
+        for (Throwable cause : chain(failure)) {
             if (cause instanceof WheelTimeoutException) {
                 LOG.warn("Answering 503: " + cause.getMessage(), LOG.isDebugEnabled() ? failure : null);
                 return true;

@@ -21,7 +21,7 @@ public final class ReactiveTimeoutHandler implements WebExceptionHandler, Ordere
     @Override
     public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
         ServerHttpResponse response = exchange.getResponse();
-        if (response.isCommitted() || !Problem.reportTimeout(failure)) {
+        if (response.isCommitted() || Problem.hasOwnStatus(failure) || !Problem.reportTimeout(failure)) {
             return Mono.error(failure);
         }
         byte[] body = Problem.TIMEOUT.json().getBytes(StandardCharsets.US_ASCII);

@@ -1,5 +1,7 @@
 package dev.timerwheel.web;
 
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.Scope;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.mvc.annotation.ResponseStatusExceptionResolver;
 import org.springframework.web.servlet.mvc.support.DefaultHandlerExceptionResolver;
 import org.springframework.web.util.DisconnectedClientHelper;
 
@@ -30,23 +33,45 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
     }
 
     /**
-     * Spring's default resolver takes a root cause such as a broken pipe to mean that the client has left, and answers
-     * an empty 200. Under a timeout it is more likely the socket that a hook closed, so such a timeout is taken first.
+     * Spring's resolvers look through a timeout at its cause, which is only what the stopped body threw. They would answer
+     * with that exception's status, or take a socket that a hook closed for a client that has left and answer an empty
+     * 200. So such a timeout is taken before them.
      */
     @Override
     public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> resolvers) {
         for (int i = 0; i < resolvers.size(); i++) {
-            if (resolvers.get(i) instanceof DefaultHandlerExceptionResolver) {
-                resolvers.add(i, this::resolveIfLikeDisconnect);
+            HandlerExceptionResolver resolver = resolvers.get(i);
+            if (resolver instanceof ResponseStatusExceptionResolver
+                    || resolver instanceof DefaultHandlerExceptionResolver) {
+                resolvers.add(i, this::resolveIfCauseMisleads);
                 return;
             }
         }
     }
 
-    private @Nullable ModelAndView resolveIfLikeDisconnect(
+    private @Nullable ModelAndView resolveIfCauseMisleads(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        return DisconnectedClientHelper.isClientDisconnectedException(failure)
-                ? resolveException(request, response, handler, failure)
-                : null;
+        Exception whole = underSpentBudget(failure);
+        return causeMisleads(whole) ? resolveException(request, response, handler, whole) : null;
+    }
+
+    /** The request's own deadline ends further out, in the filter, and so has not yet wrapped the failure. */
+    private static Exception underSpentBudget(Exception failure) {
+        Scope scope = Scope.current();
+        Scope expired = scope == null ? null : scope.expired();
+        return expired != null && DisconnectedClientHelper.isClientDisconnectedException(failure)
+                ? expired.timeout(failure)
+                : failure;
+    }
+
+    private static boolean causeMisleads(Exception failure) {
+        boolean belowTimeout = false;
+        for (Throwable cause : Problem.chain(failure)) {
+            if (Problem.hasOwnStatus(cause)) {
+                return belowTimeout;
+            }
+            belowTimeout |= cause instanceof WheelTimeoutException;
+        }
+        return DisconnectedClientHelper.isClientDisconnectedException(failure);
     }
 }

@@ -18,8 +18,10 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.http.HttpClient;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -39,6 +41,7 @@ import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.mock.http.client.MockClientHttpRequest;
 import org.springframework.mock.http.client.MockClientHttpResponse;
 import org.springframework.test.web.client.MockRestServiceServer;
+import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
@@ -92,6 +95,39 @@ class OutgoingDeadlineTest {
         for (TimeoutMode mode : new TimeoutMode[] {INTERRUPT, COOPERATIVE}) {
             assertThat(endsTheCall(client.ours, mode, SILENCE, 10_000)).isTrue();
             assertThat(endsTheCall(client.ours, mode, HALF_A_BODY, 10_000)).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void bodyThatTheDeadlineCutIsNeverTakenForWhole(Client client) throws Exception {
+        for (String answer : List.of(
+                HALF_A_BODY,
+                "HTTP/1.1 200 OK\r\nContent-Length: 999999999\r\n\r\nhalf",
+                "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nhalf")) {
+            VirtualTime time = new VirtualTime();
+            try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build();
+                    StallingServer server = new StallingServer(answer, 10_000)) {
+                assertThatExceptionOfType(WheelTimeoutException.class)
+                        .isThrownBy(() -> new TimerTemplate(wheel)
+                                .withMode(COOPERATIVE)
+                                .run(
+                                        ofMinutes(1),
+                                        () -> client(client.ours)
+                                                .get()
+                                                .uri(server.url())
+                                                .exchange((request, response) -> {
+                                                    InputStream body = response.getBody();
+                                                    assertThat(body.readNBytes(4))
+                                                            .hasSize(4);
+                                                    time.advance(ofMinutes(1));
+                                                    assertThat(server.clientLeft.join())
+                                                            .isTrue();
+                                                    return body.readAllBytes();
+                                                })))
+                        .havingCause()
+                        .isInstanceOf(ResourceAccessException.class);
+            }
         }
     }
 

@@ -25,6 +25,7 @@ import org.springframework.test.web.reactive.server.WebTestClient;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.WebExceptionHandler;
 import reactor.core.publisher.Mono;
 
@@ -39,7 +40,7 @@ class ReactiveTimeoutTest {
     private int port;
 
     @ParameterizedTest
-    @ValueSource(strings = {"/never", "/wrapped"})
+    @ValueSource(strings = {"/never", "/wrapped", "/cause-has-status"})
     void unhandledTimeoutGets503(String path) {
         get(path)
                 .expectStatus()
@@ -54,7 +55,7 @@ class ReactiveTimeoutTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"/advised, 504", "/handled, 502", "/bug, 500"})
+    @CsvSource({"/advised, 504", "/handled, 502", "/bug, 500", "/status, 504", "/annotated-status, 404"})
     void usersHandlersWinAndOtherFailuresAreLeftAlone(String path, int status) {
         get(path).expectStatus().isEqualTo(status);
     }
@@ -98,6 +99,21 @@ class ReactiveTimeoutTest {
         public Mono<String> wrapped() {
             return Mono.error(new IllegalStateException(
                     new WheelTimeoutException("Secret.name", ofMillis(1), ofMillis(1), null)));
+        }
+
+        @GetMapping("/cause-has-status")
+        public Mono<String> causeHasStatus() {
+            return Mono.error(ServletDeadlineTest.timeoutCausedBy(new ResponseStatusException(HttpStatus.NOT_FOUND)));
+        }
+
+        @GetMapping("/status")
+        public Mono<String> status() {
+            return wrapped().onErrorMap(e -> new ResponseStatusException(HttpStatus.GATEWAY_TIMEOUT, null, e));
+        }
+
+        @GetMapping("/annotated-status")
+        public Mono<String> annotatedStatus() {
+            return wrapped().onErrorMap(ServletDeadlineTest.NotFound::new);
         }
 
         @GetMapping("/bug")

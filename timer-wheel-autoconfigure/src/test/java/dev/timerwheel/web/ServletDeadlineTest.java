@@ -39,13 +39,15 @@ import org.springframework.http.converter.json.Jackson2ObjectMapperBuilder;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 
-/** Two instances of one application on Tomcat. Only the second accepts the header. */
+/** Two instances of one application on Tomcat. The first has Boot's problem details; the second accepts the header. */
 class ServletDeadlineTest {
 
     private static final String HEADER = "X-Request-Timeout-Ms";
@@ -61,7 +63,7 @@ class ServletDeadlineTest {
 
     @BeforeAll
     static void start() {
-        first = start("timer-wheel.enabled=true");
+        first = start("spring.mvc.problemdetails.enabled=true");
         second = start("timer-wheel.web.accept-header=true");
         assertThat(get(first, "/relay?limit=60000&path=/remaining").getBody()).matches("\\d+");
     }
@@ -136,15 +138,17 @@ class ServletDeadlineTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/cancelled", "/cancelled-callable", "/capped-future"})
+    @ValueSource(strings = {"/cancelled", "/cancelled-callable", "/capped-future", "/hung-up"})
     void failureAtTheDeadlineGets503(String path) {
         assertTimeoutProblem(get(second, path, "200"));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/timeout", "/wrapped", "/future", "/broken-pipe"})
+    @ValueSource(
+            strings = {"/timeout", "/wrapped", "/future", "/broken-pipe", "/cause-has-status", "/cause-is-annotated"})
     void unhandledTimeoutGets503(String path) {
         assertTimeoutProblem(get(first, path));
+        assertTimeoutProblem(get(second, path));
     }
 
     @Test
@@ -156,7 +160,7 @@ class ServletDeadlineTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"/advised, 504", "/resolved, 502", "/bug, 500"})
+    @CsvSource({"/advised, 504", "/resolved, 502", "/bug, 500", "/status, 504", "/annotated-status, 404"})
     void usersHandlersWinAndOtherFailuresAreLeftAlone(String path, int status) {
         assertThat(get(second, path, "60000").getStatusCode().value()).isEqualTo(status);
     }
@@ -217,6 +221,19 @@ class ServletDeadlineTest {
         AdvisedTimeout() {
             super("Secret.name", ofMillis(1), ofMillis(1), null);
         }
+    }
+
+    @ResponseStatus(HttpStatus.NOT_FOUND)
+    static class NotFound extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        NotFound(Throwable cause) {
+            super(cause);
+        }
+    }
+
+    static WheelTimeoutException timeoutCausedBy(Throwable cause) {
+        return new WheelTimeoutException("Secret.name", ofMillis(1), ofMillis(1), cause);
     }
 
     @RestControllerAdvice
@@ -318,6 +335,12 @@ class ServletDeadlineTest {
             throw new SQLException("cancelled");
         }
 
+        @GetMapping("/hung-up")
+        public String hungUp() throws IOException {
+            awaitDeadline();
+            throw new IOException("Broken pipe");
+        }
+
         @GetMapping("/cancelled-callable")
         public Callable<String> cancelledCallable() {
             return this::cancelled;
@@ -340,7 +363,27 @@ class ServletDeadlineTest {
 
         @GetMapping("/broken-pipe")
         public void brokenPipe() {
-            throw new WheelTimeoutException("Secret.name", ofMillis(1), ofMillis(1), new IOException("Broken pipe"));
+            throw timeoutCausedBy(new IOException("Broken pipe"));
+        }
+
+        @GetMapping("/cause-has-status")
+        public void causeHasStatus() {
+            throw timeoutCausedBy(new ResponseStatusException(HttpStatus.NOT_FOUND));
+        }
+
+        @GetMapping("/cause-is-annotated")
+        public void causeIsAnnotated() {
+            throw new IllegalStateException(timeoutCausedBy(new NotFound(null)));
+        }
+
+        @GetMapping("/status")
+        public void status() {
+            throw new ResponseStatusException(HttpStatus.GATEWAY_TIMEOUT, null, timeoutCausedBy(new NotFound(null)));
+        }
+
+        @GetMapping("/annotated-status")
+        public void annotatedStatus() {
+            throw new NotFound(timeoutCausedBy(new IOException("Broken pipe")));
         }
 
         @GetMapping("/half")
