@@ -117,6 +117,7 @@ final class FutureCall {
         if (!scope.end()) {
             throw timeOut(failure);
         }
+        method.disown(failure);
         count(failure == null ? Outcome.SUCCESS : Outcome.ERROR);
     }
 
@@ -124,6 +125,7 @@ final class FutureCall {
         if (!scope.end()) {
             expire(failure);
         } else if (count(Stages.outcomeOf(failure))) {
+            method.disown(failure);
             Stages.complete(result, value, failure);
         }
     }

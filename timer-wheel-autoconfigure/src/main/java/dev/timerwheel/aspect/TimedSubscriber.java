@@ -135,6 +135,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
     @Override
     public void onError(Throwable failure) {
         if (sourceEnded(failure)) {
+            method.disown(failure);
             actual.onError(failure);
         }
     }
