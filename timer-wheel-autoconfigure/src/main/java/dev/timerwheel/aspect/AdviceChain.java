@@ -11,8 +11,12 @@ import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
+import org.springframework.aop.AfterReturningAdvice;
+import org.springframework.aop.MethodBeforeAdvice;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.aspectj.AspectJAfterAdvice;
+import org.springframework.aop.aspectj.AspectJAroundAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
@@ -20,6 +24,7 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.validation.beanvalidation.MethodValidationInterceptor;
 
 /**
  * The advice around one bean, across all its proxies, and where ours belongs in it.
@@ -44,7 +49,10 @@ final class AdviceChain {
     static @Nullable AdviceChain of(Object bean, Advisor marker) {
         List<Advised> proxies = new ArrayList<>();
         for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
-            proxies.add(proxy);
+            // A frozen proxy around ours takes no advice, and is a wrapper like any other.
+            if (!proxies.isEmpty() || !proxy.isFrozen() || proxy.indexOf(marker) >= 0) {
+                proxies.add(proxy);
+            }
         }
         return proxies.stream()
                 .filter(proxy -> proxy.indexOf(marker) >= 0)
@@ -59,6 +67,7 @@ final class AdviceChain {
 
     /** Replaces the marker with the advice of these methods. */
     void install(List<TimedMethod> methods) {
+        methods.forEach(timed -> requireThawed(marked, timed.annotated));
         marked.removeAdvisor(marker);
         // A bean that is published under a second name gets a second proxy, but each call is timed once.
         if (proxies.stream()
@@ -80,25 +89,28 @@ final class AdviceChain {
         if (async == null && timed.limits.total() != null && Shape.of(method) == Shape.FUTURE) {
             throw TimedMethod.unbounded(method);
         }
-        Link clock = installClock(timed, links);
+        Link transaction = first(
+                links, link -> Transactions.areAppliedBy(link.advice(), method.method(), link.proxy.getTargetClass()));
+        Link clock = installClock(timed, links, transaction);
         if (!timed.needsAnswer()) {
             return;
         }
+        boolean joins = transaction != null
+                && Transactions.areJoinedBy(transaction.advice(), method.method(), transaction.proxy.getTargetClass());
+        Piece answer = new Piece(method, invocation -> timed.answer(invocation, joins));
         if (async == null) {
-            proxies.get(0).addAdvisor(0, new Piece(method, timed::answer));
+            proxies.get(0).addAdvisor(0, answer);
         } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
             async.addBefore(new Piece(method, future::answerAhead));
         } else {
-            async.addAfter(new Piece(method, timed::answer));
+            async.addAfter(answer);
         }
     }
 
     /** Puts the clock just outside the transaction or, if there is none, inside all other advice. */
-    private Link installClock(TimedMethod timed, List<Link> links) {
+    private Link installClock(TimedMethod timed, List<Link> links, @Nullable Link transaction) {
         AnnotatedMethod method = timed.annotated;
         Piece clock = new Piece(method, timed::time);
-        Link transaction = first(
-                links, link -> Transactions.areAppliedBy(link.advice(), method.method(), link.proxy.getTargetClass()));
         if (transaction == null) {
             marked.addAdvisor(clock);
             return new Link(marked, clock);
@@ -128,7 +140,28 @@ final class AdviceChain {
                 && links
                         .subList(links.indexOf(outer) + 1, Math.max(links.indexOf(outer) + 1, links.indexOf(inner)))
                         .stream()
-                        .allMatch(link -> link.advice() instanceof ExposeInvocationInterceptor);
+                        .allMatch(link -> passesFailuresOn(link.advice()));
+    }
+
+    /** Returns whether the advice is known to let a failure through as it is. Any other may be a retry. */
+    private static boolean passesFailuresOn(Advice advice) {
+        if (advice instanceof AspectJAroundAdvice around) {
+            return around.getAspectJAdviceMethod().getDeclaringClass().getName().startsWith("io.micrometer.");
+        }
+        return advice instanceof ExposeInvocationInterceptor
+                || advice instanceof MethodBeforeAdvice
+                || advice instanceof AfterReturningAdvice
+                || advice instanceof AspectJAfterAdvice
+                || advice instanceof CacheInterceptor
+                || advice instanceof MethodValidationInterceptor;
+    }
+
+    private static void requireThawed(Advised proxy, AnnotatedMethod method) {
+        if (proxy.isFrozen()) {
+            throw method.mistake(
+                    "cannot take effect: the bean's proxy is frozen, so it takes no advice",
+                    "Do not set 'frozen' on the proxy, or use TimerTemplate.call.");
+        }
     }
 
     private List<Link> linksAround(AnnotatedMethod method) {
@@ -156,11 +189,13 @@ final class AdviceChain {
             return advisor.getAdvice();
         }
 
-        void addBefore(Advisor ours) {
+        void addBefore(Piece ours) {
+            requireThawed(proxy, ours.method);
             proxy.addAdvisor(proxy.indexOf(advisor), ours);
         }
 
-        void addAfter(Advisor ours) {
+        void addAfter(Piece ours) {
+            requireThawed(proxy, ours.method);
             proxy.addAdvisor(proxy.indexOf(advisor) + 1, ours);
         }
 

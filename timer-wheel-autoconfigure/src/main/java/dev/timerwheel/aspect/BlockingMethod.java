@@ -52,7 +52,8 @@ final class BlockingMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
+        boolean doomedByOthers = !joins && Transactions.isDoomed();
         try {
             return invocation.proceed();
         } catch (RuntimeException failure) {
@@ -62,7 +63,7 @@ final class BlockingMethod extends TimedMethod {
             }
             disown(timeout);
             // An answer would only put off the failure, to the caller's commit.
-            if (Transactions.isDoomed()) {
+            if (!doomedByOthers && Transactions.isDoomed()) {
                 throw failure;
             }
             return Objects.requireNonNull(fallback).invoke(invocation, timeout);

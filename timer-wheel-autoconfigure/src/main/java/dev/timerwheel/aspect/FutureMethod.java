@@ -70,7 +70,8 @@ final class FutureMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
+        boolean doomedByOthers = fallback != null && !joins && Transactions.isDoomed();
         Object returned;
         try {
             returned = invocation.proceed();
@@ -80,7 +81,7 @@ final class FutureMethod extends TimedMethod {
                 throw failure;
             }
             returned = CompletableFuture.failedFuture(timeout);
-            if (Transactions.isDoomed()) {
+            if (!doomedByOthers && Transactions.isDoomed()) {
                 disown(timeout);
                 return returned;
             }

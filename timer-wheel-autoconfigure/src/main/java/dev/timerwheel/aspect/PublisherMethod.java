@@ -5,6 +5,7 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.Outcome;
 import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
@@ -57,13 +58,16 @@ final class PublisherMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
         return transform(invocation.proceed(), source -> {
             Flux<Object> answered = Flux.deferContextual(view -> {
                 Executor context = SpringCallerContext.INSTANCE.captureWith(view);
+                BooleanSupplier doomed = Transactions.watch(view, joins);
                 return Flux.from(source).onErrorResume(failure -> {
                     WheelTimeoutException timeout = ownTimeout(failure);
-                    return timeout == null ? Flux.error(failure) : fallBack(invocation, timeout, context);
+                    return timeout == null || doomed.getAsBoolean()
+                            ? Flux.error(failure)
+                            : fallBack(invocation, timeout, context);
                 });
             });
             return single ? Mono.fromDirect(answered) : answered;

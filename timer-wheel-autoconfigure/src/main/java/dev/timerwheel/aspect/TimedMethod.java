@@ -97,8 +97,12 @@ abstract class TimedMethod {
     /** Decides between result and timeout inside the transaction, so that a timeout rolls back and a commit is safe. */
     abstract @Nullable Object settle(MethodInvocation invocation) throws Throwable;
 
-    /** Gives the caller the fallback's answer, which so is neither retried, cached nor committed. */
-    abstract @Nullable Object answer(MethodInvocation invocation) throws Throwable;
+    /**
+     * Gives the caller the fallback's answer, which so is neither retried, cached nor committed.
+     *
+     * @param joins whether the method takes part in its caller's transaction, if there is one
+     */
+    abstract @Nullable Object answer(MethodInvocation invocation, boolean joins) throws Throwable;
 
     boolean needsAnswer() {
         return fallback != null;
@@ -170,9 +174,12 @@ abstract class TimedMethod {
         }
     }
 
-    /** Keeps a recursive caller from taking the exception for its own. */
-    final void disown(Throwable timeout) {
-        ownTimeouts.remove(timeout);
+    /** Keeps one call of this method from taking the timeout of another, as in a recursion, for its own. */
+    final void disown(@Nullable Throwable failure) {
+        WheelTimeoutException timeout = ownTimeout(failure);
+        if (timeout != null) {
+            ownTimeouts.remove(timeout);
+        }
     }
 
     /** Returns the timeout of this method's own limit that {@code failure} stands for, or null if it is another's. */

@@ -13,18 +13,24 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /**
  * Internal. Makes Spring's auto-proxy creator give each annotated bean a proxy, early enough for circular references and
  * for post-processors that register listeners. It only holds a place: {@link WheelTimeoutPostProcessor} replaces it.
+ *
+ * <p>As the post-processor that follows the proxy creator, it also notes that proxy, which later ones may hide.
  */
-public final class WheelTimeoutAdvisor implements PointcutAdvisor {
+public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, Ordered {
 
     private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
 
     private final Map<Class<?>, List<AnnotatedMethod>> byType = new ConcurrentHashMap<>();
+    private final Map<Creation, Advised> proxies = new ConcurrentHashMap<>();
     private final Set<Method> reported = ConcurrentHashMap.newKeySet();
     private final MethodInterceptor advice = this::warnUnguarded;
     private final StaticMethodMatcherPointcut pointcut = new StaticMethodMatcherPointcut() {
@@ -48,6 +54,25 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor {
         return advice;
     }
 
+    @Override
+    public int getOrder() {
+        return Ordered.HIGHEST_PRECEDENCE + 1;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String beanName) {
+        if (bean instanceof Advised proxy && proxy.indexOf(this) >= 0) {
+            proxies.put(new Creation(Thread.currentThread(), beanName), proxy);
+        }
+        return bean;
+    }
+
+    /** Returns, once, the proxy that was made for the bean which this thread has created under that name. */
+    @Nullable
+    Advised takeProxy(String beanName) {
+        return proxies.remove(new Creation(Thread.currentThread(), beanName));
+    }
+
     List<AnnotatedMethod> methodsOf(Class<?> type) {
         return byType.computeIfAbsent(ClassUtils.getUserClass(type), AnnotatedMethod::allOf);
     }
@@ -56,8 +81,11 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor {
         if (reported.add(invocation.getMethod())) {
             LOG.warn("@WheelTimeout on " + ClassUtils.getQualifiedMethodName(invocation.getMethod())
                     + " was called without its limit: a BeanPostProcessor has used the bean while post-processors"
-                    + " were being created, or has wrapped it in an object that is no Spring proxy.");
+                    + " were being created, or before the bean was complete.");
         }
         return invocation.proceed();
     }
+
+    /** Threads may create prototypes of one name at the same time. */
+    private record Creation(Thread thread, String beanName) {}
 }

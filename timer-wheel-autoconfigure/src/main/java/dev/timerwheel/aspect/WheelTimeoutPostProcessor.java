@@ -53,13 +53,13 @@ public final class WheelTimeoutPostProcessor
 
     @Override
     public Object getEarlyBeanReference(Object bean, String beanName) {
-        advise(bean);
+        advise(bean, beanName);
         return bean;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
-        advise(bean);
+        advise(bean, beanName);
         return bean;
     }
 
@@ -69,7 +69,7 @@ public final class WheelTimeoutPostProcessor
             Object singleton = beans.getSingleton(name);
             if (singleton != null && !(singleton instanceof FactoryBean)) {
                 // Another post-processor may have needed it before this one was in place.
-                advise(singleton);
+                advise(singleton, name);
             } else if (!beans.getMergedBeanDefinition(name).isAbstract()) {
                 foresee(beans.getType(name, false));
             }
@@ -82,8 +82,13 @@ public final class WheelTimeoutPostProcessor
         }
     }
 
-    private void advise(Object bean) {
+    private void advise(Object bean, String beanName) {
+        Object proxy = marker.takeProxy(beanName);
         AdviceChain chain = AdviceChain.of(bean, marker);
+        if (chain == null && proxy != null) {
+            // Another post-processor has wrapped the proxy in something that we cannot look through.
+            chain = AdviceChain.of(proxy, marker);
+        }
         if (chain != null) {
             chain.install(methodsOf(chain.beanType()));
         }

@@ -18,9 +18,19 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
-import org.junit.jupiter.api.Test;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Role;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 
 /** The aspect in a class loader that has only the libraries which the module requires. */
 class OptionalLibrariesTest {
@@ -28,7 +38,18 @@ class OptionalLibrariesTest {
     private static final String REQUIRED = "(spring-(aop|beans|boot|boot-autoconfigure|context|core|expression|jcl)"
             + "|context-propagation|micrometer-(commons|observation))-\\d.*";
 
+    @EnableAsync
     static class Work {
+
+        /** Advice that is none of the kinds which the aspect knows. */
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static Advisor other() {
+            NameMatchMethodPointcutAdvisor advisor =
+                    new NameMatchMethodPointcutAdvisor((MethodInterceptor) MethodInvocation::proceed);
+            advisor.setMappedName("future");
+            return advisor;
+        }
 
         @Autowired
         private VirtualTime time;
@@ -43,6 +64,7 @@ class OptionalLibrariesTest {
             return "answer";
         }
 
+        @Async
         @WheelTimeout("1m")
         CompletableFuture<String> future() {
             return completedFuture("future");
@@ -64,12 +86,13 @@ class OptionalLibrariesTest {
         }
     }
 
-    @Test
-    void needsNeitherAspectjReactorKotlinTransactionsNorSlf4j() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {REQUIRED, REQUIRED + "|spring-tx-.*"})
+    void needsNeitherAspectjReactorKotlinTransactionsNorSlf4j(String libraries) throws Exception {
         List<URL> classpath = new ArrayList<>();
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             if (!entry.endsWith(".jar")
-                    || Path.of(entry).getFileName().toString().matches(REQUIRED)) {
+                    || Path.of(entry).getFileName().toString().matches(libraries)) {
                 classpath.add(Path.of(entry).toUri().toURL());
             }
         }

@@ -17,6 +17,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.reactive.AbstractReactiveTransactionManager;
 import org.springframework.transaction.reactive.GenericReactiveTransaction;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import org.springframework.transaction.support.ResourceHolderSupport;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
@@ -25,29 +26,43 @@ import reactor.test.StepVerifier;
 class ReactiveTransactionTest {
 
     @RegisterExtension
-    static final App app = new App(VirtualTime.class, SlowCommits.class, Orders.class);
+    static final App app = new App(VirtualTime.class, Commits.class, Orders.class);
 
     private static final List<String> ends = new ArrayList<>();
+    private static Runnable duringCommit;
 
     @EnableTransactionManagement
     @SuppressWarnings("serial")
-    static class SlowCommits extends AbstractReactiveTransactionManager {
+    static class Commits extends AbstractReactiveTransactionManager {
 
         @Override
         protected Object doGetTransaction(TransactionSynchronizationManager manager) {
-            return new Object();
+            return manager.hasResource(this) ? manager.getResource(this) : new ResourceHolderSupport() {};
+        }
+
+        @Override
+        protected boolean isExistingTransaction(Object transaction) {
+            return ((ResourceHolderSupport) transaction).isSynchronizedWithTransaction();
+        }
+
+        @Override
+        protected Mono<Void> doSetRollbackOnly(
+                TransactionSynchronizationManager manager, GenericReactiveTransaction status) {
+            return Mono.fromRunnable(((ResourceHolderSupport) status.getTransaction())::setRollbackOnly);
         }
 
         @Override
         protected Mono<Void> doBegin(
                 TransactionSynchronizationManager manager, Object transaction, TransactionDefinition definition) {
+            ((ResourceHolderSupport) transaction).setSynchronizedWithTransaction(true);
+            manager.bindResource(this, transaction);
             return Mono.empty();
         }
 
         @Override
         protected Mono<Void> doCommit(TransactionSynchronizationManager manager, GenericReactiveTransaction status) {
             return Mono.fromRunnable(() -> {
-                app.advance(500);
+                duringCommit.run();
                 ends.add("commit");
             });
         }
@@ -67,6 +82,26 @@ class ReactiveTransactionTest {
         }
 
         @Transactional
+        Mono<String> inTransaction(Mono<String> work) {
+            return work;
+        }
+
+        @Transactional
+        @WheelTimeout(value = "100ms", fallback = "answer")
+        Mono<String> placeOrAnswer(Mono<String> work) {
+            return work;
+        }
+
+        @WheelTimeout(value = "100ms", fallback = "answer")
+        Mono<String> lookUp(Mono<String> work) {
+            return work;
+        }
+
+        Mono<String> answer(Mono<String> work) {
+            return Mono.just("answer");
+        }
+
+        @Transactional
         @WheelTimeout(value = "100ms", idle = "50ms")
         Flux<String> many(Flux<String> work) {
             return work;
@@ -76,6 +111,7 @@ class ReactiveTransactionTest {
     @BeforeEach
     void clear() {
         ends.clear();
+        duringCommit = () -> {};
     }
 
     @Test
@@ -87,7 +123,33 @@ class ReactiveTransactionTest {
     }
 
     @Test
+    void fallbackIsSkippedWhenTheMethodOrItsWorkJoinedItsCallersTransaction() {
+        Orders orders = app.bean(Orders.class);
+        for (Mono<String> call :
+                List.of(orders.placeOrAnswer(Mono.never()), orders.lookUp(orders.inTransaction(Mono.never())))) {
+            StepVerifier.create(orders.inTransaction(call))
+                    .then(() -> app.advance(100))
+                    .verifyError(WheelTimeoutException.class);
+        }
+        assertThat(ends).containsExactly("rollback", "rollback");
+    }
+
+    @Test
+    void fallbackAnswersWhenNoTransactionOfTheCallerIsDoomed() {
+        Orders orders = app.bean(Orders.class);
+        for (Mono<String> call :
+                List.of(orders.placeOrAnswer(Mono.never()), orders.inTransaction(orders.lookUp(Mono.never())))) {
+            StepVerifier.create(call)
+                    .then(() -> app.advance(100))
+                    .expectNext("answer")
+                    .verifyComplete();
+        }
+        assertThat(ends).containsExactly("rollback", "commit");
+    }
+
+    @Test
     void deadlineThatPassesDuringTheCommitIsNoTimeout() {
+        duringCommit = () -> app.advance(500);
         assertThat(app.bean(Orders.class).one(Mono.just("placed")).block()).isEqualTo("placed");
         assertThat(app.bean(Orders.class).many(Flux.just("a", "b")).blockLast()).isEqualTo("b");
         assertThat(ends).containsExactly("commit", "commit");

@@ -36,6 +36,7 @@ import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -227,6 +228,27 @@ class TransactionalTimeoutTest {
                 .startsWith("answer");
         assertThat(orders().inTransaction(() -> orders().lookUp(this::overrun))).startsWith("answer");
         assertThat(rows()).isZero();
+    }
+
+    @Test
+    void transactionThatWasAlreadyDoomedSkipsTheFallbackOnlyOfAMethodThatJoinsIt() {
+        orders().inTransaction(() -> {
+            TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+            assertThat(orders().placeApart(this::overrun)).startsWith("answer");
+            assertThat(orders().lookUp(this::overrun)).startsWith("answer");
+            assertThatThrownBy(() -> orders().placeOrAnswer(this::overrun)).isInstanceOf(WheelTimeoutException.class);
+            return "rolled back";
+        });
+    }
+
+    @Test
+    void fallbackIsSkippedWhenACallInTheBodyJoinedAndDoomedTheCallersTransaction() {
+        Runnable interruptedQuery = () -> orders().inTransaction(() -> {
+            overrun();
+            throw new IllegalStateException("interrupted");
+        });
+        assertThatThrownBy(() -> orders().inTransaction(() -> orders().lookUp(interruptedQuery)))
+                .isInstanceOf(WheelTimeoutException.class);
     }
 
     @Test
