@@ -435,6 +435,34 @@
       </build>
     </profile>
     <profile>
+      <id>mutation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <configuration>
+              <targetClasses>dev.timerwheel.internal.wheel.*</targetClasses>
+              <targetTests>dev.timerwheel.internal.wheel.*</targetTests>
+              <mutationThreshold>90</mutationThreshold>
+              <outputFormats>HTML,CSV</outputFormats>
+              <!-- Surefire's flags hold a placeholder that only Surefire fills in. -->
+              <parseSurefireArgLine>false</parseSurefireArgLine>
+              <jvmArgs>-Xmx256m,-XX:+UseSerialGC,-XX:TieredStopAtLevel=1</jvmArgs>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>
