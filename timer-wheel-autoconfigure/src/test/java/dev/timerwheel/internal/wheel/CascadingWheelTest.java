@@ -148,6 +148,16 @@ class CascadingWheelTest {
     }
 
     @Test
+    void timerAddedInTheTickOfAnOpeningBypassesTheSlotToo() {
+        fill(CROWD, 4096, 8192 + 640);
+        drain(wheel, 4096);
+
+        add(wheel, 4096, 8192 + 640);
+
+        assertThat(wheel.levels().get(2).nodes()).isZero();
+    }
+
+    @Test
     void levelReportsBothOfItsRings() {
         fill(CROWD, 0, 8192 + 640);
         drain(wheel, 4096);

@@ -83,6 +83,7 @@ class CoarseWheelTest {
         Entry slow = add(wheel, 0, 9000);
         Entry quick = add(wheel, 9200, 9210);
 
+        assertThat(wheel.nextSlot()).isEqualTo(new Slot(9216, 0, 0));
         assertThat(drain(wheel, 9216)).containsExactly(quick, slow);
     }
 
