@@ -48,16 +48,22 @@ class DocsTest {
     @ParameterizedTest
     @MethodSource("pages")
     void everyLinkLeadsToAFile(Path page) throws IOException {
-        assertThat(groups(LOCAL_LINK, page)).allSatisfy(link -> assertThat(page.resolveSibling(link)).exists());
+        assertThat(groups(LOCAL_LINK, page))
+                .allSatisfy(link -> assertThat(page.resolveSibling(link)).exists());
     }
 
     private static List<String> groups(Pattern pattern, Path page) throws IOException {
-        return pattern.matcher(Files.readString(page)).results().map(match -> match.group(1)).toList();
+        return pattern.matcher(Files.readString(page))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
     }
 
     private static List<Path> files(Path folder, String name) throws IOException {
         try (Stream<Path> all = Files.walk(folder)) {
-            return all.filter(file -> file.getFileName().toString().matches(name)).sorted().toList();
+            return all.filter(file -> file.getFileName().toString().matches(name))
+                    .sorted()
+                    .toList();
         }
     }
 

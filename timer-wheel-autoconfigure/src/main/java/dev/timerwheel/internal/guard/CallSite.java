@@ -38,9 +38,9 @@ public final class CallSite {
 
     /** Starts a call on this thread, inside the current deadline if there is one. */
     public Scope enter(Duration limit, boolean interrupts) {
-        Frame below = Frame.top();
-        Scope scope = create(limit, interrupts, below == null ? null : below.scope);
-        scope.startOnThread(below);
+        Frame frame = Frame.prepare();
+        Scope scope = create(limit, interrupts, frame.scopeBelow());
+        scope.startOnThread(frame);
         return scope;
     }
 

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.guard;
 
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +18,9 @@ public final class Frame {
      * outer call its interrupt back after inner code has consumed it.
      */
 
-    // Holds null between calls, so that a pooled thread does not keep this class loader alive.
-    private static final ThreadLocal<@Nullable Frame> TOP = new ThreadLocal<>();
+    // A cell, so that a call looks it up once. It is of a JDK class and empty between calls, so that a pooled thread
+    // does not keep this class loader alive. Only its own thread touches it.
+    private static final ThreadLocal<@Nullable AtomicReference<@Nullable Frame>> TOP = new ThreadLocal<>();
 
     final Thread thread = Thread.currentThread();
 
@@ -26,6 +28,7 @@ public final class Frame {
     @Nullable
     Scope scope;
 
+    private final AtomicReference<@Nullable Frame> top;
     private final @Nullable Frame below;
     private boolean shields;
 
@@ -36,32 +39,50 @@ public final class Frame {
     private boolean raised; // bottom frame only: we have set the flag
     private boolean foreign; // bottom frame only: it was already set then
 
-    private Frame(@Nullable Frame below, @Nullable Scope scope) {
-        this.below = below;
-        this.scope = scope;
+    private Frame(AtomicReference<@Nullable Frame> top) {
+        this.top = top;
+        this.below = top.getPlain();
     }
 
     /** Hides this thread's deadlines and holds their interrupts until the returned frame is popped. */
     public static Frame detach() {
-        return push(top(), null, true);
+        return prepare().push(null, true);
     }
 
-    static @Nullable Frame top() {
-        return TOP.get();
+    /** Returns the deadline that this thread sees. */
+    static @Nullable Scope currentScope() {
+        AtomicReference<@Nullable Frame> top = TOP.get();
+        Frame frame = top == null ? null : top.getPlain();
+        return frame == null ? null : frame.scope;
     }
 
-    static Frame push(@Nullable Frame below, @Nullable Scope scope, boolean shields) {
-        Frame frame = new Frame(below, scope);
-        TOP.set(frame);
-        if (shields && below != null) {
-            frame.shield();
+    /** Returns a frame that is ready to be pushed onto this thread's stack as it stands. */
+    static Frame prepare() {
+        AtomicReference<@Nullable Frame> top = TOP.get();
+        if (top == null) {
+            top = new AtomicReference<>();
+            TOP.set(top);
         }
-        return frame;
+        return new Frame(top);
+    }
+
+    @Nullable
+    Scope scopeBelow() {
+        return below == null ? null : below.scope;
+    }
+
+    Frame push(@Nullable Scope visible, boolean shielding) {
+        scope = visible;
+        top.setPlain(this);
+        if (shielding && below != null) {
+            shield();
+        }
+        return this;
     }
 
     /** Removes this frame, which must be the top one, and takes back its interrupt. */
     public void pop() {
-        TOP.set(below);
+        top.setPlain(below);
         Frame bottom = bottom();
         synchronized (bottom) {
             closed = true;
@@ -80,7 +101,7 @@ public final class Frame {
     /** Like {@link #pop}, for a frame whose call has not expired and no longer can. */
     void popUnexpired() {
         if (below == null) {
-            TOP.set(null);
+            top.setPlain(null);
         } else {
             pop();
         }

@@ -57,8 +57,7 @@ public final class Scope extends Timer implements Waiter {
 
     /** Returns the innermost call that this thread is in, or null if there is none or it is hidden. */
     public static @Nullable Scope current() {
-        Frame top = Frame.top();
-        return top == null ? null : top.scope;
+        return Frame.currentScope();
     }
 
     /** Returns the time left to the tightest limit around this call, and never less than zero. */
@@ -139,7 +138,7 @@ public final class Scope extends Timer implements Waiter {
         Scope model = interrupts ? firstToInterrupt() : tightest();
         CallSite uncounted = model.site.guard.unmetered(model.site.name);
         Scope copy = new Scope(uncounted, model.limit, model.startNanos, interrupts, this);
-        copy.startOnThread(Frame.top());
+        copy.startOnThread(Frame.prepare());
         return copy;
     }
 
@@ -253,9 +252,8 @@ public final class Scope extends Timer implements Waiter {
         }
     }
 
-    void startOnThread(@Nullable Frame below) {
-        Frame own = Frame.push(below, this, !interrupts);
-        frame = own;
+    void startOnThread(Frame own) {
+        frame = own.push(this, !interrupts);
         try {
             start(startNanos, Nanos.of(limit));
         } catch (RuntimeException | Error e) {
@@ -272,7 +270,7 @@ public final class Scope extends Timer implements Waiter {
 
     /** Puts an open call on this thread, until {@link #popFrame}. Returns false if it has already expired. */
     synchronized boolean pushFrame() {
-        frame = Frame.push(Frame.top(), this, false);
+        frame = Frame.prepare().push(this, false);
         return !hasFired();
     }
 
