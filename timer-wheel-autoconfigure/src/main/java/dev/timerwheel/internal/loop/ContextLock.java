@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.loop;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -9,49 +8,48 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>Waiters poll, so nobody has to be woken and unlocking is a plain store. A queued lock needs a second atomic
  * instruction there, on a path that takes a few tens of nanoseconds in all.
+ *
+ * <p>The context extends its lock, so that the lock word needs no load to find and shares a line with what it guards.
  */
-final class ContextLock {
-
-    private static final VarHandle WORD = MethodHandles.arrayElementVarHandle(int[].class);
-
-    // Both words sit in the middle of an array, so that no other context's state shares their cache line.
-    private static final int HELD = 16;
-    private static final int CONTENDED = HELD + 1;
+abstract class ContextLock extends CacheLinePadding {
 
     private static final int SPINS = 512;
     private static final int YIELDS = 8;
     private static final long BACK_OFF_NANOS = 50_000;
 
-    private final int[] words = new int[2 * HELD + 2];
+    private static final AtomicIntegerFieldUpdater<ContextLock> HELD =
+            AtomicIntegerFieldUpdater.newUpdater(ContextLock.class, "held");
 
-    private volatile int fence; // always 0: writing and then reading it keeps a plain store behind all earlier ones
+    private volatile int held;
+    private volatile boolean contended;
 
-    void lock() {
-        if (!WORD.compareAndSet(words, HELD, 0, 1)) {
+    final void lock() {
+        if (!HELD.compareAndSet(this, 0, 1)) {
             lockSlowly();
         }
     }
 
-    void unlock() {
+    final void unlock() {
         try {
-            WORD.setRelease(words, HELD, 0);
+            HELD.lazySet(this, 0);
         } catch (StackOverflowError e) {
-            // Not yet compiled, that store takes more stack than locking may have. This way takes none.
-            fence = 0;
-            words[HELD] = fence;
+            // Not yet compiled, that store may take more stack than is left. This one is slower and takes none.
+            held = 0;
         }
     }
 
     /** Returns whether a thread has had to wait since the last call. A hint only. */
-    boolean takeContended() {
-        return (int) WORD.getAndSet(words, CONTENDED, 0) != 0;
+    final boolean takeContended() {
+        boolean waited = contended;
+        contended = false;
+        return waited;
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // yielding is only a step of the back-off
     private void lockSlowly() {
-        WORD.setOpaque(words, CONTENDED, 1);
+        contended = true;
         int attempts = 0;
-        while ((int) WORD.getOpaque(words, HELD) != 0 || !WORD.compareAndSet(words, HELD, 0, 1)) {
+        while (held != 0 || !HELD.compareAndSet(this, 0, 1)) {
             if (attempts < SPINS) {
                 attempts++;
                 Thread.onSpinWait();

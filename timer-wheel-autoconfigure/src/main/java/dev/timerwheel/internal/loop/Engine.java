@@ -23,13 +23,13 @@ public final class Engine {
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
     final Threads threads;
+    final TimeSource time;
+    final long originNanos;
 
     volatile @Nullable LongConsumer lateness;
     volatile @Nullable Runnable mayBlock;
 
-    private final TimeSource time;
     private final Clock clock;
-    private final long originNanos;
     private final boolean manual;
     private final Duration lowresResolution;
     private final WheelContext[] contexts;

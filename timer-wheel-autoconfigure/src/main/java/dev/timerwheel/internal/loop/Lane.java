@@ -10,10 +10,20 @@ public final class Lane {
     final Wheel wheel;
     final Executor executor;
 
+    // Copies of the engine's. Reading the clock waits for every load before it, so the way there must be short.
+    private final TimeSource time;
+    private final long originNanos;
+
     Lane(WheelContext context, Wheel wheel, Executor executor) {
         this.context = context;
         this.wheel = wheel;
         this.executor = executor;
+        this.time = context.engine.time;
+        this.originNanos = context.engine.originNanos;
+    }
+
+    long nowNanos() {
+        return time.nanoTime() - originNanos;
     }
 
     long firingTick(long nowNanos, long delayNanos) {

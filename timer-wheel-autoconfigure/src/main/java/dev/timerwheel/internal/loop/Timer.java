@@ -35,7 +35,7 @@ public abstract class Timer extends Node {
 
     /** Returns the engine's time. */
     protected final long nowNanos() {
-        return lane.context.engine.nowNanos();
+        return lane.nowNanos();
     }
 
     protected final boolean isEngineClosed() {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One loop's share of the timers: two wheels, a generation and a lowres cache, behind one short lock. Any thread may
  * arm and cancel; only the current generation's {@link Driver} drains. No user code runs under the lock.
  */
-final class WheelContext {
+final class WheelContext extends ContextLock {
 
     /*
      * No wake-up is lost because wakeTick changes only under the lock. The driver reads it there and parks without
@@ -36,7 +36,6 @@ final class WheelContext {
     final int id;
     final Callbacks callbacks;
 
-    private final ContextLock lock = new ContextLock();
     private final int maxPending;
 
     // All guarded by the lock.
@@ -76,7 +75,7 @@ final class WheelContext {
     boolean add(Timer timer, long nowTick) {
         boolean wake = false;
         String excess = null;
-        lock.lock();
+        lock();
         try {
             if (closed) {
                 abandon(timer);
@@ -90,7 +89,7 @@ final class WheelContext {
                 wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
             }
         } finally {
-            lock.unlock();
+            unlock();
         }
         if (excess != null) {
             throw limitReached(excess);
@@ -104,7 +103,7 @@ final class WheelContext {
     /** Files a pending timer anew, or with {@code revive} also one that has fired. */
     boolean move(Timer timer, long tick, long nowTick, boolean revive) {
         boolean wake;
-        lock.lock();
+        lock();
         try {
             long word = timer.deadlineTick();
             if (word >= 0) {
@@ -117,7 +116,7 @@ final class WheelContext {
             timer.deadlineTick(tick);
             wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
         } finally {
-            lock.unlock();
+            unlock();
         }
         if (wake) {
             wake();
@@ -126,7 +125,7 @@ final class WheelContext {
     }
 
     boolean remove(Timer timer) {
-        lock.lock();
+        lock();
         try {
             long word = timer.deadlineTick();
             if (word >= 0) {
@@ -136,13 +135,13 @@ final class WheelContext {
             timer.task = null;
             return word >= 0;
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     boolean fireNow(Timer timer) {
         Runnable task;
-        lock.lock();
+        lock();
         try {
             task = timer.task;
             if (task == null || timer.deadlineTick() < 0) {
@@ -151,14 +150,14 @@ final class WheelContext {
             expire(timer);
             handedOver++;
         } finally {
-            lock.unlock();
+            unlock();
         }
         callbacks.submit(timer.lane.executor, task, Callbacks.NO_DEADLINE);
         return true;
     }
 
     boolean claim(Timer timer) {
-        lock.lock();
+        lock();
         try {
             long word = timer.deadlineTick();
             if (word >= 0) {
@@ -168,20 +167,20 @@ final class WheelContext {
             }
             return word >= 0 || word == Timer.CLOSED;
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     /** Orders the calling thread with every other that takes the lock. */
     void synchronize() {
-        lock.lock();
-        lock.unlock();
+        lock();
+        unlock();
     }
 
     RejectedExecutionException refuseClosed() {
-        lock.lock();
+        lock();
         rejected++;
-        lock.unlock();
+        unlock();
         return new RejectedExecutionException("The timer wheel is closed");
     }
 
@@ -192,7 +191,7 @@ final class WheelContext {
      * @return the tick of the next turn, or {@link #STALE}
      */
     long poll(@Nullable Driver caller, long nowTick, Batch due) {
-        lock.lock();
+        lock();
         try {
             if (!running || caller != driver) {
                 return STALE;
@@ -208,22 +207,18 @@ final class WheelContext {
             wakeTick = Math.min(wakeTick > nowTick ? wakeTick : Wheel.NEVER, nextWorkTick());
             return wakeTick;
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     /** Returns the tick of the next turn, or {@link Wheel#NEVER}. */
     long nextTurnTick() {
-        lock.lock();
+        lock();
         try {
             return running ? nextWorkTick() : Wheel.NEVER;
         } finally {
-            lock.unlock();
+            unlock();
         }
-    }
-
-    boolean takeContended() {
-        return lock.takeContended();
     }
 
     Lowres lowres() {
@@ -235,7 +230,7 @@ final class WheelContext {
     @Nullable
     Driver stop() {
         Driver stale;
-        lock.lock();
+        lock();
         try {
             running = false;
             wakeOwed = false;
@@ -245,7 +240,7 @@ final class WheelContext {
             stale = driver;
             driver = null;
         } finally {
-            lock.unlock();
+            unlock();
         }
         LockSupport.unpark(stale);
         return stale;
@@ -253,13 +248,13 @@ final class WheelContext {
 
     void start(long nowTick) {
         boolean wake;
-        lock.lock();
+        lock();
         try {
             running = true;
             runningSinceTick = nowTick;
             wake = wakeBy(nextWorkTick());
         } finally {
-            lock.unlock();
+            unlock();
         }
         if (wake) {
             wake();
@@ -269,7 +264,7 @@ final class WheelContext {
     /** Cancels every timer of a stopped context, and returns the tasks that must be told. */
     List<Waiter> close() {
         List<Waiter> waiters = new ArrayList<>();
-        lock.lock();
+        lock();
         try {
             closed = true;
             for (Wheel wheel : List.of(precise, coarse)) {
@@ -282,23 +277,23 @@ final class WheelContext {
                 });
             }
         } finally {
-            lock.unlock();
+            unlock();
         }
         return waiters;
     }
 
     ContextSnapshot snapshot() {
         long nowNanos = engine.nowNanos();
-        lock.lock();
+        lock();
         try {
             return ContextSnapshot.of(this, generation, precise, coarse, lowres, nowNanos);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     CountersSnapshot counters() {
-        lock.lock();
+        lock();
         try {
             return new CountersSnapshot(
                     precise.size(),
@@ -312,13 +307,13 @@ final class WheelContext {
                     handedOver - callbacks.started.get(),
                     callbacks.failures.get());
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
     LoopSnapshot loop() {
         long nowTick = engine.nowTick();
-        lock.lock();
+        lock();
         try {
             if (!running || engine.isManual()) {
                 return new LoopSnapshot(id, threadName(), false, 0, null);
@@ -331,7 +326,7 @@ final class WheelContext {
             long behind = Math.max(0, nowTick - Math.max(owedSinceTick, runningSinceTick));
             return new LoopSnapshot(id, threadName(), driver.hasDied(), behind, driver);
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 
@@ -379,7 +374,7 @@ final class WheelContext {
     private Lowres readLowres() {
         Lowres reading;
         boolean wake = false;
-        lock.lock();
+        lock();
         try {
             reading = lowres;
             if (reading == null) {
@@ -390,7 +385,7 @@ final class WheelContext {
                 }
             }
         } finally {
-            lock.unlock();
+            unlock();
         }
         if (wake) {
             wake();
@@ -421,7 +416,7 @@ final class WheelContext {
     private boolean wake() {
         Driver current;
         boolean fresh = false;
-        lock.lock();
+        lock();
         try {
             if ((driver == null || driver.stillborn) && running && !engine.isManual()) {
                 driver = new Driver(this);
@@ -429,7 +424,7 @@ final class WheelContext {
             }
             current = driver;
         } finally {
-            lock.unlock();
+            unlock();
         }
         if (current == null || !fresh) {
             LockSupport.unpark(current);
@@ -453,7 +448,7 @@ final class WheelContext {
     }
 
     private void forget(Driver unstarted) {
-        lock.lock();
+        lock();
         try {
             if (driver == unstarted) {
                 driver = null;
@@ -462,7 +457,7 @@ final class WheelContext {
                 lowres = null;
             }
         } finally {
-            lock.unlock();
+            unlock();
         }
     }
 }
