@@ -329,6 +329,25 @@ class TimedCallTest extends OnVirtualTime {
     }
 
     @Test
+    void expiryThatIsDeliveredWhileTheWheelClosesOverrunsOnce() {
+        CallStats stats = wheel.guard.named("outer").stats();
+        // Closing fails this future before it reaches the call, which is the moment of the race.
+        CompletableFuture<Void> earlier = timers.after(ofMillis(1));
+        wheel.stop();
+
+        timeoutOf(outer, () -> {
+            Deadline deadline = deadline();
+            CompletableFuture<Boolean> expired = earlier.handle((value, closed) -> deadline.isExpired());
+            advance(100);
+            wheel.close();
+            seen.addAll(List.of(expired.join(), stats.overrunning(), interrupted()));
+        });
+
+        assertThat(seen).containsExactly(true, 1, false);
+        assertThat(stats.overrunning()).isZero();
+    }
+
+    @Test
     void onlyNamedCallsAreCountedAndOverrunUntilTheyEnd() {
         CallStats stats = wheel.guard.named("outer").stats();
         timers.run(LIMIT, NOTHING::run);

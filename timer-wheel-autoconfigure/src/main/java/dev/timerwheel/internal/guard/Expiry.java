@@ -60,6 +60,10 @@ final class Expiry {
     void deliver(boolean interrupt) {
         Runnable listener;
         synchronized (this) {
+            // A check() that races with the wheel's closing gets here beside the closing thread.
+            if (delivered) {
+                return;
+            }
             delivered = true;
             listener = onExpiry;
             CallStats stats = scope.site.stats;
