@@ -404,6 +404,7 @@
               <parameter>
                 <includes>
                   <include>dev.timerwheel</include>
+                  <include>dev.timerwheel.web.DeadlineRequestFactories</include>
                   <include>dev.timerwheel.web.DeadlineRequestInterceptor</include>
                 </includes>
                 <includeExclusively>true</includeExclusively>

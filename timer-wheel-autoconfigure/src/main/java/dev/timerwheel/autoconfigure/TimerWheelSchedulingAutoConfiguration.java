@@ -1,6 +1,8 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelInternals;
+import org.springframework.core.env.Environment;
 import dev.timerwheel.scheduling.ScheduledRouting;
 import dev.timerwheel.scheduling.WheelTaskScheduler;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -30,7 +32,9 @@ public final class TimerWheelSchedulingAutoConfiguration {
 
     @Bean
     ScheduledRouting timerWheelScheduledRouting(
-            ListableBeanFactory beans, TimerWheel wheel, SchedulingProperties properties) {
-        return new ScheduledRouting(beans, wheel, properties.enabled());
+            ListableBeanFactory beans, TimerWheel wheel, SchedulingProperties properties, Environment environment) {
+        // A test on virtual time expects it to drive the jobs, whichever scheduler runs them in production.
+        boolean implied = WheelInternals.of(wheel).isVirtual() && !environment.containsProperty("timer-wheel.scheduling.enabled");
+        return new ScheduledRouting(beans, wheel, properties.enabled() || implied);
     }
 }

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Keeps the manual true: its examples are compiled code, and its links lead somewhere. */
 class DocsTest {
 
-    private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+    private static final Path ROOT = Path.of(Files.isDirectory(Path.of("docs")) ? "." : "..");
     private static final Pattern EXAMPLE = Pattern.compile("```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
     private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:|#)([^)#]+)[^)]*\\)");
 

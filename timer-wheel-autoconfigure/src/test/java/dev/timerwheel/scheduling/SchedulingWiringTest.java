@@ -165,7 +165,7 @@ class SchedulingWiringTest {
 
     @Test
     void onVirtualTimeEachJobsInitialDelayCountsOnItsOwnSchedulersClock() {
-        app.withUserConfiguration(VirtualTime.class, Delayed.class).run(context -> {
+        app.withPropertyValues("timer-wheel.scheduling.enabled=false").withUserConfiguration(VirtualTime.class, Delayed.class).run(context -> {
             assertThat(context.getBean(ScheduledTaskHolder.class).getScheduledTasks())
                     .hasSize(2)
                     .allSatisfy(task -> assertThat(task.nextExecution())

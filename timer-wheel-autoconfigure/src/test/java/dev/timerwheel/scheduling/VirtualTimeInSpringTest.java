@@ -40,7 +40,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 
-@SpringBootTest(properties = "timer-wheel.scheduling.enabled=true")
+@SpringBootTest
 @Import(VirtualTime.class)
 class VirtualTimeInSpringTest {
 
