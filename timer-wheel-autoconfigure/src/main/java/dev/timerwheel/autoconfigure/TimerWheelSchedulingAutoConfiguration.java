@@ -2,7 +2,6 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
-import org.springframework.core.env.Environment;
 import dev.timerwheel.scheduling.ScheduledRouting;
 import dev.timerwheel.scheduling.WheelTaskScheduler;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -11,6 +10,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
 
@@ -34,7 +34,8 @@ public final class TimerWheelSchedulingAutoConfiguration {
     ScheduledRouting timerWheelScheduledRouting(
             ListableBeanFactory beans, TimerWheel wheel, SchedulingProperties properties, Environment environment) {
         // A test on virtual time expects it to drive the jobs, whichever scheduler runs them in production.
-        boolean implied = WheelInternals.of(wheel).isVirtual() && !environment.containsProperty("timer-wheel.scheduling.enabled");
+        boolean implied =
+                WheelInternals.of(wheel).isVirtual() && !environment.containsProperty("timer-wheel.scheduling.enabled");
         return new ScheduledRouting(beans, wheel, properties.enabled() || implied);
     }
 }

@@ -165,20 +165,22 @@ class SchedulingWiringTest {
 
     @Test
     void onVirtualTimeEachJobsInitialDelayCountsOnItsOwnSchedulersClock() {
-        app.withPropertyValues("timer-wheel.scheduling.enabled=false").withUserConfiguration(VirtualTime.class, Delayed.class).run(context -> {
-            assertThat(context.getBean(ScheduledTaskHolder.class).getScheduledTasks())
-                    .hasSize(2)
-                    .allSatisfy(task -> assertThat(task.nextExecution())
-                            .isBetween(
-                                    Instant.now().plusSeconds(3_300),
-                                    Instant.now().plusSeconds(3_700)));
+        app.withPropertyValues("timer-wheel.scheduling.enabled=false")
+                .withUserConfiguration(VirtualTime.class, Delayed.class)
+                .run(context -> {
+                    assertThat(context.getBean(ScheduledTaskHolder.class).getScheduledTasks())
+                            .hasSize(2)
+                            .allSatisfy(task -> assertThat(task.nextExecution())
+                                    .isBetween(
+                                            Instant.now().plusSeconds(3_300),
+                                            Instant.now().plusSeconds(3_700)));
 
-            Delayed jobs = context.getBean(Delayed.class);
-            context.getBean(VirtualTime.class).advance(ofHours(1).minusMillis(1));
-            assertThat(jobs.runs).isEmpty();
-            context.getBean(VirtualTime.class).advance(ofMillis(1));
-            assertThat(jobs.runs).containsExactly("wheel");
-        });
+                    Delayed jobs = context.getBean(Delayed.class);
+                    context.getBean(VirtualTime.class).advance(ofHours(1).minusMillis(1));
+                    assertThat(jobs.runs).isEmpty();
+                    context.getBean(VirtualTime.class).advance(ofMillis(1));
+                    assertThat(jobs.runs).containsExactly("wheel");
+                });
     }
 
     @Test

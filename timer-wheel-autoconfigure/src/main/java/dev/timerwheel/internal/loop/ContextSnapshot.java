@@ -23,8 +23,8 @@ public record ContextSnapshot(
     static ContextSnapshot of(
             WheelContext context,
             long generation,
-            Wheel precise,
-            Wheel coarse,
+            Wheel.State precise,
+            Wheel.State coarse,
             @Nullable Lowres cached,
             long nowNanos) {
         long resolutionMillis = TimeUnit.MILLISECONDS.convert(context.engine.lowresResolution());
@@ -71,7 +71,7 @@ public record ContextSnapshot(
     /** One wheel, with its levels from the finest up. */
     public record WheelState(String precision, long elapsedMillis, List<LevelState> levels) {
 
-        private static WheelState of(String precision, Wheel wheel) {
+        private static WheelState of(String precision, Wheel.State wheel) {
             List<LevelState> levels =
                     wheel.levels().stream().map(LevelState::of).toList();
             return new WheelState(precision, wheel.elapsedTick(), levels);

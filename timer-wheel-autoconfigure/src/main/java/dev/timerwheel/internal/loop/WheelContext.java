@@ -8,32 +8,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One loop's share of the timers: two wheels, a generation and a lowres cache, behind one short lock. Any thread may
  * arm and cancel; only the current generation's {@link Driver} drains. No user code runs under the lock.
  */
-final class WheelContext extends ContextLock {
-
-    /*
-     * No wake-up is lost because wakeTick changes only under the lock. The driver reads it there and parks without
-     * blocking on anything else in between; a thread that then lowers it unparks the driver, and the permit is kept
-     * if the driver has not parked yet.
-     *
-     * wakeTick stays put until it is reached, even if the timer that set it is cancelled. Otherwise every short timed
-     * call on a quiet wheel would wake the loop.
-     *
-     * A thread can overflow its stack between lowering wakeTick and waking the driver. No later deadline would then
-     * wake it again, so the wake-up counts as owed until it has been made, and any arming makes one that is owed.
-     */
+final class WheelContext extends DriverControl {
 
     /** What {@link #poll} returns to a driver of an older generation. */
     static final long STALE = -1;
 
-    final Engine engine;
-    final int id;
     final Callbacks callbacks;
 
     private final int maxPending;
@@ -41,30 +26,19 @@ final class WheelContext extends ContextLock {
     // All guarded by the lock.
     private final Wheel precise = new CascadingWheel();
     private final Wheel coarse = new CoarseWheel();
-    private long wakeTick = Wheel.NEVER;
-    private long generation;
-    private boolean running = true;
     private boolean closed;
-    private long runningSinceTick;
     private long scheduled;
     private long fired;
     private long rejected;
     private long handedOver;
     private long startedAtLeast; // spares arming a read of the counter that callback threads write
-    private @Nullable Driver driver;
 
     private volatile @Nullable Lowres lowres; // written under the lock
-    private volatile boolean wakeOwed; // set under the lock, cleared by the thread that has woken the driver
 
     WheelContext(Engine engine, int id, int maxPending) {
-        this.engine = engine;
-        this.id = id;
+        super(engine, id);
         this.maxPending = maxPending;
         this.callbacks = new Callbacks(engine);
-    }
-
-    String threadName() {
-        return "timer-wheel-" + id;
     }
 
     Lane lane(boolean useCoarse, Executor executor) {
@@ -193,7 +167,7 @@ final class WheelContext extends ContextLock {
     long poll(@Nullable Driver caller, long nowTick, Batch due) {
         lock();
         try {
-            if (!running || caller != driver) {
+            if (!isCurrent(caller)) {
                 return STALE;
             }
             precise.drainDue(nowTick, Batch.BUDGET, due);
@@ -204,8 +178,7 @@ final class WheelContext extends ContextLock {
             if (cached != null && cached.dropTick() <= nowTick) {
                 lowres = null;
             }
-            wakeTick = Math.min(wakeTick > nowTick ? wakeTick : Wheel.NEVER, nextWorkTick());
-            return wakeTick;
+            return planNextTurn(nowTick);
         } finally {
             unlock();
         }
@@ -215,7 +188,7 @@ final class WheelContext extends ContextLock {
     long nextTurnTick() {
         lock();
         try {
-            return running ? nextWorkTick() : Wheel.NEVER;
+            return isRunning() ? nextWorkTick() : Wheel.NEVER;
         } finally {
             unlock();
         }
@@ -224,41 +197,6 @@ final class WheelContext extends ContextLock {
     Lowres lowres() {
         Lowres cached = lowres;
         return cached != null ? cached : readLowres();
-    }
-
-    /** Ends this generation, and returns its driver if it had one. */
-    @Nullable
-    Driver stop() {
-        Driver stale;
-        lock();
-        try {
-            running = false;
-            wakeOwed = false;
-            generation++;
-            lowres = null;
-            wakeTick = Wheel.NEVER;
-            stale = driver;
-            driver = null;
-        } finally {
-            unlock();
-        }
-        LockSupport.unpark(stale);
-        return stale;
-    }
-
-    void start(long nowTick) {
-        boolean wake;
-        lock();
-        try {
-            running = true;
-            runningSinceTick = nowTick;
-            wake = wakeBy(nextWorkTick());
-        } finally {
-            unlock();
-        }
-        if (wake) {
-            wake();
-        }
     }
 
     /** Cancels every timer of a stopped context, and returns the tasks that must be told. */
@@ -283,13 +221,18 @@ final class WheelContext extends ContextLock {
     }
 
     ContextSnapshot snapshot() {
-        long nowNanos = engine.nowNanos();
+        long generation;
+        Wheel.State preciseState;
+        Wheel.State coarseState;
         lock();
         try {
-            return ContextSnapshot.of(this, generation, precise, coarse, lowres, nowNanos);
+            generation = generation();
+            preciseState = precise.state();
+            coarseState = coarse.state();
         } finally {
             unlock();
         }
+        return ContextSnapshot.of(this, generation, preciseState, coarseState, lowres, engine.nowNanos());
     }
 
     CountersSnapshot counters() {
@@ -311,23 +254,20 @@ final class WheelContext extends ContextLock {
         }
     }
 
-    LoopSnapshot loop() {
-        long nowTick = engine.nowTick();
-        lock();
-        try {
-            if (!running || engine.isManual()) {
-                return new LoopSnapshot(id, threadName(), false, 0, null);
-            }
-            if (driver == null) {
-                boolean failedToStart = wakeTick == Wheel.NEVER && nextWorkTick() != Wheel.NEVER;
-                return new LoopSnapshot(id, threadName(), failedToStart, 0, null);
-            }
-            long owedSinceTick = Math.min(driver.dispatchingSinceTick(), Math.min(dueTick(precise), dueTick(coarse)));
-            long behind = Math.max(0, nowTick - Math.max(owedSinceTick, runningSinceTick));
-            return new LoopSnapshot(id, threadName(), driver.hasDied(), behind, driver);
-        } finally {
-            unlock();
-        }
+    @Override
+    Driver newDriver() {
+        return new Driver(this);
+    }
+
+    @Override
+    void driverGone() {
+        // Nobody would drop it.
+        lowres = null;
+    }
+
+    @Override
+    long nextSlotTick() {
+        return Math.min(dueTick(precise), dueTick(coarse));
     }
 
     private static long dueTick(Wheel wheel) {
@@ -335,7 +275,8 @@ final class WheelContext extends ContextLock {
         return next == null ? Wheel.NEVER : next.tick();
     }
 
-    private long nextWorkTick() {
+    @Override
+    long nextWorkTick() {
         Lowres cached = lowres;
         long next = Math.min(precise.nextWorkTick(), coarse.nextWorkTick());
         return cached == null ? next : Math.min(next, cached.dropTick());
@@ -379,7 +320,7 @@ final class WheelContext extends ContextLock {
             reading = lowres;
             if (reading == null) {
                 reading = engine.readLowres();
-                if (running && !engine.isManual()) {
+                if (isRunning() && !engine.isManual()) {
                     lowres = reading;
                     wake = wakeBy(reading.dropTick());
                 }
@@ -393,71 +334,10 @@ final class WheelContext extends ContextLock {
         return reading;
     }
 
-    /** Asks for a turn by this tick, and returns whether the driver must be told. */
-    private boolean wakeBy(long tick) {
-        if ((tick >= wakeTick && !wakeOwed) || !running) {
-            return false;
-        }
-        wakeOwed = true;
-        if (tick < wakeTick) {
-            wakeTick = tick;
-        }
-        return true;
-    }
-
     private void wakeFor(Timer timer) {
         // Without a loop the timer would never fire, so its owner must hear of it.
         if (!wake() && remove(timer)) {
             throw new RejectedExecutionException("Cannot start the thread " + threadName());
-        }
-    }
-
-    /** Unparks the driver, or starts this generation's. Returns false if no thread could be had. */
-    private boolean wake() {
-        Driver current;
-        boolean fresh = false;
-        lock();
-        try {
-            if ((driver == null || driver.stillborn) && running && !engine.isManual()) {
-                driver = new Driver(this);
-                fresh = true;
-            }
-            current = driver;
-        } finally {
-            unlock();
-        }
-        if (current == null || !fresh) {
-            LockSupport.unpark(current);
-            wakeOwed = false;
-            return true;
-        }
-        try {
-            engine.threads.start(current);
-            wakeOwed = false;
-            return true;
-        } catch (StackOverflowError e) {
-            // There may be no room for any call.
-            current.stillborn = true;
-            wakeOwed = true;
-            throw e;
-        } catch (RuntimeException | OutOfMemoryError e) {
-            forget(current);
-            Log.error("Cannot start the thread " + threadName() + "; the next timer will try again", e);
-            return false;
-        }
-    }
-
-    private void forget(Driver unstarted) {
-        lock();
-        try {
-            if (driver == unstarted) {
-                driver = null;
-                wakeTick = Wheel.NEVER;
-                wakeOwed = false;
-                lowres = null;
-            }
-        } finally {
-            unlock();
         }
     }
 }

@@ -182,6 +182,11 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return levels;
     }
 
+    /** Returns a copy of all that can be seen from outside, to be studied without holding the wheel. */
+    public final State state() {
+        return new State(size, elapsedTick, nextSlot(), levels());
+    }
+
     public final int size() {
         return size;
     }
@@ -267,6 +272,10 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         }
         return earliest;
     }
+
+    /** A wheel at one moment. */
+    public record State(
+            int size, long elapsedTick, @Nullable Slot nextSlot, List<Level> levels) {}
 
     /** A slot, and the tick at which it begins. */
     public record Slot(long tick, int level, int index) {}

@@ -41,6 +41,7 @@ class WheelTest {
         assertThat(wheel.nextWorkTick()).isEqualTo(1024);
         assertThat(wheel.nextSlot()).isEqualTo(new Slot(1024, 0, 0));
         assertThat(wheel.levels().get(0).nodes()).isEqualTo(3);
+        assertThat(wheel.state()).isEqualTo(new Wheel.State(3, 1024, wheel.nextSlot(), wheel.levels()));
         assertThat(drain(wheel, 1024)).containsExactly(past, present);
         assertThat(drain(wheel, 1040)).containsExactly(neighbour);
     }
