@@ -2,6 +2,7 @@ package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Log;
 import dev.timerwheel.internal.loop.Nanos;
+import dev.timerwheel.internal.loop.Route;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -21,8 +22,11 @@ public final class CallSite {
     final String name;
     final @Nullable CallStats stats;
 
+    private final Route route;
+
     CallSite(Guard guard, String name, @Nullable CallStats stats) {
         this.guard = guard;
+        this.route = guard.route;
         this.name = name;
         this.stats = stats;
     }
@@ -101,6 +105,6 @@ public final class CallSite {
             record(Outcome.TIMEOUT, 0);
             throw expired != null ? expired.timeout(null) : guard.timeouts.create(name, limit, Duration.ZERO, null);
         }
-        return new Scope(this, limit, guard.engine.nowNanos(), interrupts, outer);
+        return new Scope(route.lane(), this, limit, interrupts, outer);
     }
 }

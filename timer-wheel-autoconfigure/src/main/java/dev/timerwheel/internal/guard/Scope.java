@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Engine;
+import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Timer;
 import dev.timerwheel.internal.loop.Waiter;
@@ -46,13 +47,24 @@ public final class Scope extends Timer implements Waiter {
 
     private volatile @Nullable Expiry expiry; // written under this object's monitor
 
-    Scope(CallSite site, Duration limit, long startNanos, boolean interrupts, @Nullable Scope outer) {
-        super(site.guard.route.lane());
+    Scope(Lane lane, CallSite site, Duration limit, boolean interrupts, @Nullable Scope outer) {
+        super(lane);
         this.site = site;
         this.limit = limit;
-        this.startNanos = startNanos;
         this.interrupts = interrupts;
         this.outer = outer;
+        // Last, because reading the clock lets no earlier work overlap with later work.
+        this.startNanos = nowNanos();
+    }
+
+    /** Makes an uncounted call inside {@code outer} with the name and the deadline of {@code model}. */
+    private Scope(Scope model, Scope outer) {
+        super(model.site.guard.route.lane());
+        this.site = model.site.guard.unmetered(model.site.name);
+        this.limit = model.limit;
+        this.interrupts = outer.interrupts;
+        this.outer = outer;
+        this.startNanos = model.startNanos;
     }
 
     /** Returns the innermost call that this thread is in, or null if there is none or it is hidden. */
@@ -135,9 +147,7 @@ public final class Scope extends Timer implements Waiter {
         if (expired != null) {
             throw expired.timeout(null);
         }
-        Scope model = interrupts ? firstToInterrupt() : tightest();
-        CallSite uncounted = model.site.guard.unmetered(model.site.name);
-        Scope copy = new Scope(uncounted, model.limit, model.startNanos, interrupts, this);
+        Scope copy = new Scope(interrupts ? firstToInterrupt() : tightest(), this);
         copy.startOnThread(Frame.prepare());
         return copy;
     }

@@ -20,7 +20,12 @@ final class Affinity {
         this.contexts = contexts;
     }
 
-    int indexOf(Thread thread) {
+    /** Returns the calling thread's context: for a loop thread, the one that it drives. */
+    int contextIndex() {
+        Thread thread = Thread.currentThread();
+        if (thread instanceof Driver driver && driver.context.engine.affinity == this) {
+            return driver.context.id;
+        }
         @SuppressWarnings("deprecation") // threadId() needs Java 19
         int idClass = (int) thread.getId() & (CLASSES - 1);
         int entry = assigned[idClass];

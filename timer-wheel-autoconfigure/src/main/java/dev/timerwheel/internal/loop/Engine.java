@@ -23,6 +23,7 @@ public final class Engine {
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
     final Threads threads;
+    final Affinity affinity;
     final TimeSource time;
     final long originNanos;
 
@@ -33,7 +34,6 @@ public final class Engine {
     private final boolean manual;
     private final Duration lowresResolution;
     private final WheelContext[] contexts;
-    private final Affinity affinity;
     private final List<ElasticPool> pools = new CopyOnWriteArrayList<>();
     private final Executor callbackExecutor;
     private final Executor urgentExecutor;
@@ -109,11 +109,11 @@ public final class Engine {
     }
 
     public long lowresNanoTime() {
-        return contexts[contextIndex()].lowres().nanoTime();
+        return contexts[affinity.contextIndex()].lowres().nanoTime();
     }
 
     public Instant lowresInstant() {
-        return contexts[contextIndex()].lowres().systemTime();
+        return contexts[affinity.contextIndex()].lowres().systemTime();
     }
 
     /** Reports how many nanoseconds after its deadline each callback starts, on the callback's thread. */
@@ -224,13 +224,6 @@ public final class Engine {
 
     long nowTick() {
         return Nanos.floorTick(nowNanos());
-    }
-
-    int contextIndex() {
-        Thread thread = Thread.currentThread();
-        return thread instanceof Driver driver && driver.context.engine == this
-                ? driver.context.id
-                : affinity.indexOf(thread);
     }
 
     Lowres readLowres() {

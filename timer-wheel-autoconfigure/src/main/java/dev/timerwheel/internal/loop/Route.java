@@ -6,10 +6,12 @@ import java.util.concurrent.Executor;
 public final class Route {
 
     private final Engine engine;
+    private final Affinity affinity;
     private final Lane[] lanes;
 
     Route(Engine engine, WheelContext[] contexts, boolean coarse, Executor executor) {
         this.engine = engine;
+        this.affinity = engine.affinity;
         this.lanes = new Lane[contexts.length];
         for (int i = 0; i < lanes.length; i++) {
             lanes[i] = contexts[i].lane(coarse, executor);
@@ -18,7 +20,7 @@ public final class Route {
 
     /** Returns the lane in the calling thread's context. */
     public Lane lane() {
-        return lanes[engine.contextIndex()];
+        return lanes[affinity.contextIndex()];
     }
 
     public Executor executor() {
