@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,9 +43,9 @@ public final class CallSite {
 
     /** Starts a call on this thread, inside the current deadline if there is one. */
     public Scope enter(Duration limit, boolean interrupts) {
-        Frame frame = Frame.prepare();
-        Scope scope = create(limit, interrupts, frame.scopeBelow());
-        scope.startOnThread(frame);
+        AtomicReference<@Nullable Object> top = CallStack.cell();
+        Scope scope = create(limit, interrupts, CallStack.visibleScope(top));
+        scope.startOnThread(top);
         return scope;
     }
 

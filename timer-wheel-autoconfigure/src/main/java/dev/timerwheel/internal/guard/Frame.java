@@ -18,17 +18,13 @@ public final class Frame {
      * outer call its interrupt back after inner code has consumed it.
      */
 
-    // A cell, so that a call looks it up once. It is of a JDK class and empty between calls, so that a pooled thread
-    // does not keep this class loader alive. Only its own thread touches it.
-    private static final ThreadLocal<@Nullable AtomicReference<@Nullable Frame>> TOP = new ThreadLocal<>();
-
-    final Thread thread = Thread.currentThread();
+    final Thread thread;
 
     /** The deadline that the thread sees, or null if deadlines are hidden. */
     @Nullable
     Scope scope;
 
-    private final AtomicReference<@Nullable Frame> top;
+    private final AtomicReference<@Nullable Object> top;
     private final @Nullable Frame below;
     private boolean shields;
 
@@ -39,40 +35,19 @@ public final class Frame {
     private boolean raised; // bottom frame only: we have set the flag
     private boolean foreign; // bottom frame only: it was already set then
 
-    private Frame(AtomicReference<@Nullable Frame> top) {
+    Frame(AtomicReference<@Nullable Object> top, Thread thread, @Nullable Frame below, @Nullable Scope scope) {
         this.top = top;
-        this.below = top.getPlain();
+        this.thread = thread;
+        this.below = below;
+        this.scope = scope;
     }
 
     /** Hides this thread's deadlines and holds their interrupts until the returned frame is popped. */
     public static Frame detach() {
-        return prepare().push(null, true);
+        return CallStack.push(null, true);
     }
 
-    /** Returns the deadline that this thread sees. */
-    static @Nullable Scope currentScope() {
-        AtomicReference<@Nullable Frame> top = TOP.get();
-        Frame frame = top == null ? null : top.getPlain();
-        return frame == null ? null : frame.scope;
-    }
-
-    /** Returns a frame that is ready to be pushed onto this thread's stack as it stands. */
-    static Frame prepare() {
-        AtomicReference<@Nullable Frame> top = TOP.get();
-        if (top == null) {
-            top = new AtomicReference<>();
-            TOP.set(top);
-        }
-        return new Frame(top);
-    }
-
-    @Nullable
-    Scope scopeBelow() {
-        return below == null ? null : below.scope;
-    }
-
-    Frame push(@Nullable Scope visible, boolean shielding) {
-        scope = visible;
+    Frame push(boolean shielding) {
         top.setPlain(this);
         if (shielding && below != null) {
             shield();
@@ -98,18 +73,10 @@ public final class Frame {
         }
     }
 
-    /** Like {@link #pop}, for a frame whose call has not expired and no longer can. */
-    void popUnexpired() {
-        if (below == null) {
-            top.setPlain(null);
-        } else {
-            pop();
-        }
-    }
-
     /** Turns this frame into a detached one. */
     void settle(boolean expired) {
         scope = null;
+        top.setPlain(this);
         if (expired || below != null) {
             shield();
         }

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,10 @@ public final class Scope extends Timer implements Waiter {
     private volatile boolean capped;
 
     // Set before the timer is armed, or else under this object's monitor, where other threads read it.
+    // A call that began alone on its thread has only the thread and its cell, until somebody needs the frame.
     private @Nullable Frame frame;
+    private @Nullable Thread soleThread;
+    private @Nullable AtomicReference<@Nullable Object> soleTop;
 
     // Owned by the thread of the frame.
     private boolean settled;
@@ -69,7 +73,7 @@ public final class Scope extends Timer implements Waiter {
 
     /** Returns the innermost call that this thread is in, or null if there is none or it is hidden. */
     public static @Nullable Scope current() {
-        return Frame.currentScope();
+        return CallStack.visibleScope();
     }
 
     /** Returns the time left to the tightest limit around this call, and never less than zero. */
@@ -148,7 +152,7 @@ public final class Scope extends Timer implements Waiter {
             throw expired.timeout(null);
         }
         Scope copy = new Scope(interrupts ? firstToInterrupt() : tightest(), this);
-        copy.startOnThread(Frame.prepare());
+        copy.startOnThread(CallStack.cell());
         return copy;
     }
 
@@ -162,7 +166,7 @@ public final class Scope extends Timer implements Waiter {
     public void settle(@Nullable Throwable failure) {
         if (!settled) {
             decide();
-            Objects.requireNonNull(frame).settle(hasFired());
+            Objects.requireNonNull(frame()).settle(hasFired());
             closeHooks();
         }
         if (verdict != null) {
@@ -180,11 +184,11 @@ public final class Scope extends Timer implements Waiter {
         if (!settled) {
             decide();
         }
-        Frame own = Objects.requireNonNull(frame);
-        if (hasFired()) {
-            own.pop();
+        if (hasFired() || soleTop == null) {
+            Objects.requireNonNull(frame()).pop();
         } else {
-            own.popUnexpired();
+            // No interrupt has come or can come, and there is no call below to give one back to.
+            soleTop.setPlain(null);
         }
         closeHooks();
         if (verdict != null) {
@@ -262,12 +266,18 @@ public final class Scope extends Timer implements Waiter {
         }
     }
 
-    void startOnThread(Frame own) {
-        frame = own.push(this, !interrupts);
+    void startOnThread(AtomicReference<@Nullable Object> top) {
+        if (top.getPlain() == null) {
+            soleThread = Thread.currentThread();
+            soleTop = top;
+            top.setPlain(this);
+        } else {
+            frame = CallStack.push(this, !interrupts);
+        }
         try {
             start(startNanos, Nanos.of(limit));
         } catch (RuntimeException | Error e) {
-            own.pop();
+            popFrame();
             throw e;
         }
     }
@@ -280,15 +290,16 @@ public final class Scope extends Timer implements Waiter {
 
     /** Puts an open call on this thread, until {@link #popFrame}. Returns false if it has already expired. */
     synchronized boolean pushFrame() {
-        frame = Frame.prepare().push(this, false);
+        frame = CallStack.push(this, false);
         return !hasFired();
     }
 
     void popFrame() {
         Frame own;
         synchronized (this) {
-            own = Objects.requireNonNull(frame);
+            own = Objects.requireNonNull(frame());
             frame = null;
+            soleThread = null;
         }
         own.pop();
     }
@@ -360,7 +371,11 @@ public final class Scope extends Timer implements Waiter {
         return Math.max(0, Nanos.of(limit) - (nowNanos() - startNanos));
     }
 
-    private synchronized @Nullable Frame frame() {
+    /** Returns the call's frame, or null if it is on no thread. */
+    synchronized @Nullable Frame frame() {
+        if (frame == null && soleThread != null && soleTop != null) {
+            frame = new Frame(soleTop, soleThread, null, this);
+        }
         return frame;
     }
 
