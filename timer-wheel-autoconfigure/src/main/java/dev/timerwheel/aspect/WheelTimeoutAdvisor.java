@@ -30,7 +30,7 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
     private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
 
     private final Map<Class<?>, List<AnnotatedMethod>> byType = new ConcurrentHashMap<>();
-    private final Map<Creation, Advised> proxies = new ConcurrentHashMap<>();
+    private final Map<Map.Entry<Thread, String>, Advised> proxies = new ConcurrentHashMap<>();
     private final Set<Method> reported = ConcurrentHashMap.newKeySet();
     private final MethodInterceptor advice = this::warnUnguarded;
     private final StaticMethodMatcherPointcut pointcut = new StaticMethodMatcherPointcut() {
@@ -62,7 +62,7 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
         if (bean instanceof Advised proxy && proxy.indexOf(this) >= 0) {
-            proxies.put(new Creation(Thread.currentThread(), beanName), proxy);
+            proxies.put(creation(beanName), proxy);
         }
         return bean;
     }
@@ -70,7 +70,7 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
     /** Returns, once, the proxy that was made for the bean which this thread has created under that name. */
     @Nullable
     Advised takeProxy(String beanName) {
-        return proxies.remove(new Creation(Thread.currentThread(), beanName));
+        return proxies.remove(creation(beanName));
     }
 
     List<AnnotatedMethod> methodsOf(Class<?> type) {
@@ -86,6 +86,11 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
         return invocation.proceed();
     }
 
-    /** Threads may create prototypes of one name at the same time. */
-    private record Creation(Thread thread, String beanName) {}
+    /**
+     * Threads may create prototypes of one name at the same time. The key is no record of ours, because Java 17 keeps the
+     * class of the last record that was compared, and with it our class loader.
+     */
+    private static Map.Entry<Thread, String> creation(String beanName) {
+        return Map.entry(Thread.currentThread(), beanName);
+    }
 }
