@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 
-/** Provides the endpoint, health, the meters and the marks on observations, each if its library is present. */
+/** Internal. Provides the endpoint, health, meters and marks on observations, each if its library is present. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties(HealthProperties.class)

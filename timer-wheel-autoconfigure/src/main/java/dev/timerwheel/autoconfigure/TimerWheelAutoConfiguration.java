@@ -16,7 +16,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
-/** Provides the {@link TimerWheel} and a {@link TimerTemplate} on it. */
+/** Internal. Provides the {@link TimerWheel} and a {@link TimerTemplate} on it. */
 @AutoConfiguration
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class})

@@ -14,7 +14,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
 
-/** Provides the {@code timerWheelTaskScheduler}, and sends plain {@code @Scheduled} methods to it if asked to. */
+/** Internal. Provides the {@code timerWheelTaskScheduler}, and can send plain {@code @Scheduled} methods to it. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties(SchedulingProperties.class)

@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Carries deadlines over HTTP, and answers an unhandled timeout with 503. */
+/** Internal. Carries deadlines over HTTP, and answers an unhandled timeout with 503. */
 @AutoConfiguration(
         after = TimerWheelAutoConfiguration.class,
         beforeName = {

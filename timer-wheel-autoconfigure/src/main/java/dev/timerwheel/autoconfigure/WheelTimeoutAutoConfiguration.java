@@ -17,7 +17,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
-/** Applies {@link dev.timerwheel.WheelTimeout}. */
+/** Internal. Applies {@link dev.timerwheel.WheelTimeout}. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 public final class WheelTimeoutAutoConfiguration {
