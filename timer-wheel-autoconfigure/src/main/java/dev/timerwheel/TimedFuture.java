@@ -3,17 +3,15 @@ package dev.timerwheel;
 import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.Outcome;
 import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Stages;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.loop.Waiter;
 import java.time.Duration;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +50,7 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
     CompletableFuture<T> start() {
         long delayNanos = tighter != null ? tighter.remainingNanos() : Nanos.of(limit);
         // Work that is already done must win even against a limit that is already spent.
-        boolean done = work instanceof CompletableFuture<T> future && isDone(future);
+        boolean done = !Stages.isPending(work);
         try {
             timer.start(done ? Long.MAX_VALUE : delayNanos, this);
         } catch (RejectedExecutionException e) {
@@ -60,8 +58,8 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
             throw e;
         }
         result.whenComplete((value, failure) -> {
-            if (end(outcomeOf(failure)) && failure != null) {
-                cancelWork();
+            if (end(Stages.outcomeOf(failure)) && failure != null) {
+                Stages.cancel(work);
             }
         });
         work.whenComplete(this::workEnded);
@@ -78,23 +76,19 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
 
     @Override
     public void fail(Throwable cause) {
-        abort(outcomeOf(cause), cause);
+        abort(Stages.outcomeOf(cause), cause);
     }
 
     private void workEnded(T value, @Nullable Throwable failure) {
-        if (end(outcomeOf(failure))) {
-            if (failure == null) {
-                result.complete(value);
-            } else {
-                result.completeExceptionally(failure);
-            }
+        if (end(Stages.outcomeOf(failure))) {
+            Stages.complete(result, value, failure);
         }
     }
 
     private void abort(Outcome outcome, Throwable cause) {
         if (end(outcome)) {
             result.completeExceptionally(cause);
-            cancelWork();
+            Stages.cancel(work);
         }
     }
 
@@ -111,26 +105,5 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
             site.record(outcome, nanos);
         }
         return true;
-    }
-
-    private void cancelWork() {
-        try {
-            (work instanceof Future<?> future ? future : work.toCompletableFuture()).cancel(true);
-        } catch (UnsupportedOperationException ignored) {
-            // A stage may refuse to be cancelled; it is then left to finish.
-        }
-    }
-
-    private static boolean isDone(CompletableFuture<?> future) {
-        // A minimal stage refuses isDone() but hands out a copy that answers.
-        return future.toCompletableFuture().isDone();
-    }
-
-    private static Outcome outcomeOf(@Nullable Throwable failure) {
-        if (failure == null) {
-            return Outcome.SUCCESS;
-        }
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        return cause instanceof CancellationException ? Outcome.CANCELLED : Outcome.ERROR;
     }
 }

@@ -1,7 +1,6 @@
 package dev.timerwheel;
 
 import dev.timerwheel.internal.guard.Guard;
-import dev.timerwheel.internal.guard.Scope;
 import dev.timerwheel.internal.loop.ContextSnapshot;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import dev.timerwheel.internal.loop.LoopSnapshot;
@@ -31,10 +30,6 @@ public final class WheelInternals {
     /** Gives each callback a thread of its own from this factory, unless the builder has a callback executor. */
     public static void threadPerCallback(TimerWheel.Builder builder, ThreadFactory factory) {
         builder.callbackThreadFactory = factory;
-    }
-
-    public static Deadline deadlineOf(Scope scope) {
-        return new Deadline(scope);
     }
 
     public Guard guard() {

@@ -2,6 +2,7 @@ package dev.timerwheel.aspect;
 
 import dev.timerwheel.internal.guard.Outcome;
 import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Stages;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;

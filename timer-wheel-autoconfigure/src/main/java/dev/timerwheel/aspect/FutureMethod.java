@@ -3,6 +3,7 @@ package dev.timerwheel.aspect;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Stages;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -11,7 +11,7 @@ import java.util.function.Function;
 public final class CallRegistry {
 
     /** The name under which calls are counted once {@link #MAX_NAMES} are in use. */
-    public static final String OTHER = "other";
+    private static final String OTHER = "other";
 
     static final int MAX_NAMES = 1000;
 

@@ -1,6 +1,5 @@
-package dev.timerwheel.aspect;
+package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.guard.Outcome;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -8,14 +7,14 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link CompletionStage} lacks. */
+/** Internal. What {@link CompletionStage} lacks. */
 @SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
-final class Stages {
+public final class Stages {
 
     private Stages() {}
 
-    static void complete(
-            CompletableFuture<@Nullable Object> future, @Nullable Object value, @Nullable Throwable failure) {
+    public static <T extends @Nullable Object> void complete(
+            CompletableFuture<T> future, T value, @Nullable Throwable failure) {
         if (failure == null) {
             future.complete(value);
         } else {
@@ -24,7 +23,7 @@ final class Stages {
     }
 
     /** Cancels {@code work} if {@code result} fails or is cancelled. */
-    static void cancelWith(CompletableFuture<?> result, CompletionStage<?> work) {
+    public static void cancelWith(CompletableFuture<?> result, CompletionStage<?> work) {
         result.whenComplete((value, failure) -> {
             if (failure != null) {
                 cancel(work);
@@ -32,22 +31,22 @@ final class Stages {
         });
     }
 
-    static void cancel(CompletionStage<?> work) {
+    public static void cancel(CompletionStage<?> work) {
         try {
             (work instanceof Future<?> future ? future : work.toCompletableFuture()).cancel(true);
         } catch (UnsupportedOperationException ignored) {
-            // It is left to finish, and counts as overrunning until then.
+            // A stage may refuse to be cancelled; it is then left to finish.
         }
     }
 
-    static boolean isPending(@Nullable Object returned) {
+    public static boolean isPending(@Nullable Object returned) {
         // A minimal stage refuses isDone(), but hands out a copy that answers.
         return returned instanceof CompletableFuture<?> future
                 ? !future.toCompletableFuture().isDone()
                 : returned instanceof CompletionStage;
     }
 
-    static Outcome outcomeOf(@Nullable Throwable failure) {
+    public static Outcome outcomeOf(@Nullable Throwable failure) {
         if (failure instanceof CompletionException && failure.getCause() != null) {
             return outcomeOf(failure.getCause());
         }
