@@ -16,6 +16,8 @@
   <properties>
     <!-- Boot 3.5 manages Kotlin 1.9, whose compiler does not run on Java 25. -->
     <kotlin.version>2.2.21</kotlin.version>
+    <!-- The daemon would outlive the build by hours. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <kotlin.test.phase>process-test-sources</kotlin.test.phase>
     <resilience4j.version>2.4.0</resilience4j.version>
     <shedlock.version>7.6.0</shedlock.version>
