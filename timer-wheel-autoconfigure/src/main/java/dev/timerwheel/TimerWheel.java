@@ -6,6 +6,7 @@ import dev.timerwheel.internal.loop.EngineSettings;
 import dev.timerwheel.internal.loop.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -37,7 +38,8 @@ public final class TimerWheel implements AutoCloseable {
                 virtualTime != null,
                 Thread::start));
         this.guard = new Guard(engine, builder.abandonThreads, WheelTimeoutException::new);
-        this.lowresClock = new LowresClock(engine, engine.clock().getZone());
+        InstantSource lowres = engine::lowresInstant;
+        this.lowresClock = lowres.withZone(engine.clock().getZone());
         if (virtualTime != null) {
             virtualTime.drive(engine);
         }

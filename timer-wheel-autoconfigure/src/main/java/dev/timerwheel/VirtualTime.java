@@ -7,7 +7,7 @@ import dev.timerwheel.internal.loop.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
+import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Objects;
@@ -24,12 +24,15 @@ public final class VirtualTime {
 
     private final ReentrantLock advancing = new ReentrantLock();
     private final List<Engine> engines = new CopyOnWriteArrayList<>();
-    private final Clock clock = new VirtualClock(ZoneOffset.UTC);
+    private final Clock clock;
 
     private volatile long elapsedNanos; // written under the lock
 
     /** Starts at 2000-01-01T00:00Z. */
-    public VirtualTime() {}
+    public VirtualTime() {
+        InstantSource source = () -> EPOCH.plusNanos(elapsedNanos);
+        this.clock = source.withZone(ZoneOffset.UTC);
+    }
 
     /**
      * Moves time forward and runs all that falls due: in order, each at its own time, and on this thread unless its
@@ -115,30 +118,6 @@ public final class VirtualTime {
             nowNanos += waitNanos;
             elapsedNanos = nowNanos;
             first.runDue();
-        }
-    }
-
-    private final class VirtualClock extends Clock {
-
-        private final ZoneId zone;
-
-        VirtualClock(ZoneId zone) {
-            this.zone = zone;
-        }
-
-        @Override
-        public ZoneId getZone() {
-            return zone;
-        }
-
-        @Override
-        public Clock withZone(ZoneId zone) {
-            return new VirtualClock(Objects.requireNonNull(zone, "zone"));
-        }
-
-        @Override
-        public Instant instant() {
-            return EPOCH.plusNanos(elapsedNanos);
         }
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
@@ -51,6 +52,19 @@ class VirtualTimeTest extends OnVirtualTime {
 
         assertThat(timers.lowresNanoTime() - before).isEqualTo(1234);
         assertThat(timers.lowresClock().instant()).isEqualTo(time.clock().instant());
+    }
+
+    @Test
+    void clocksKeepFollowingItInAnotherZone() {
+        ZoneOffset east = ZoneOffset.ofHours(2);
+        List<Clock> clocks =
+                List.of(time.clock().withZone(east), timers.lowresClock().withZone(east));
+
+        advance(5);
+
+        assertThat(clocks).extracting(Clock::getZone).containsOnly(east);
+        assertThat(clocks).extracting(Clock::instant).containsOnly(Instant.parse("2000-01-01T00:00:00.005Z"));
+        assertThat(timers.lowresClock().withZone(east)).isEqualTo(clocks.get(1));
     }
 
     @Test
