@@ -1,6 +1,6 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.loop.Lane;
+import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.loop.Waiter;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +13,9 @@ final class DelayedFuture implements Waiter {
     private DelayedFuture() {}
 
     @SuppressWarnings("FutureReturnValueIgnored") // the stage only releases the timer
-    static CompletableFuture<@Nullable Void> start(Lane lane, long delayNanos) {
+    static CompletableFuture<@Nullable Void> start(Route route, long delayNanos) {
         DelayedFuture task = new DelayedFuture();
-        TimerHandle timer = new OneShotTimer(lane).start(delayNanos, task);
+        TimerHandle timer = OneShotTimer.start(route, delayNanos, task);
         task.future.whenComplete((ignored, failure) -> timer.cancel());
         return task.future;
     }

@@ -81,7 +81,7 @@ final class IdleKeys<K> implements IdleTimeouts<K> {
         }
 
         Entry start() {
-            arm(this, nowNanos(), idleNanos);
+            arm(nowNanos(), idleNanos);
             return this;
         }
 

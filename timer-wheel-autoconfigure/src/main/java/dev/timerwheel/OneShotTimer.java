@@ -2,6 +2,7 @@ package dev.timerwheel;
 
 import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;
+import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.loop.Timer;
 import java.time.Duration;
 import java.util.Objects;
@@ -9,13 +10,21 @@ import java.util.Objects;
 /** A timer that fires once for each arming. It adds no field: this is the object that there are millions of. */
 final class OneShotTimer extends Timer implements TimerHandle {
 
-    OneShotTimer(Lane lane) {
-        super(lane);
+    OneShotTimer(Lane lane, Runnable task) {
+        super(lane, task);
     }
 
-    OneShotTimer start(long delayNanos, Runnable task) {
-        arm(task, nowNanos(), delayNanos);
-        return this;
+    static OneShotTimer start(Route route, long delayNanos, Runnable task) {
+        // In this order the processor overlaps the most work with reading the clock.
+        Lane lane = route.lane();
+        long nowNanos = route.nowNanos();
+        OneShotTimer timer = new OneShotTimer(lane, task);
+        lane.arm(timer, nowNanos, delayNanos);
+        return timer;
+    }
+
+    void start(long delayNanos) {
+        arm(nowNanos(), delayNanos);
     }
 
     @Override

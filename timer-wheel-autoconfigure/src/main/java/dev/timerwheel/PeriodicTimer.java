@@ -30,7 +30,7 @@ final class PeriodicTimer extends Timer implements TimerHandle, Waiter {
     synchronized PeriodicTimer start(long delayNanos) {
         long nowNanos = nowNanos();
         nextNanos = Nanos.add(nowNanos, delayNanos);
-        arm(this, nowNanos, delayNanos);
+        arm(nowNanos, delayNanos);
         return this;
     }
 

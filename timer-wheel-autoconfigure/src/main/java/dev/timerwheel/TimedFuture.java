@@ -40,7 +40,7 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
         this.engine = route.engine();
         this.limit = limit;
         this.startNanos = engine.nowNanos();
-        this.timer = new OneShotTimer(route.lane());
+        this.timer = new OneShotTimer(route.lane(), this);
         this.callerContext = site.stats() == null ? null : site.captureCaller();
         Scope outer = Scope.current();
         this.tighter = outer != null && outer.remainingNanos() <= Nanos.of(limit) ? outer.tightest() : null;
@@ -52,7 +52,7 @@ final class TimedFuture<T extends @Nullable Object> implements Waiter {
         // Work that is already done must win even against a limit that is already spent.
         boolean done = !Stages.isPending(work);
         try {
-            timer.start(done ? Long.MAX_VALUE : delayNanos, this);
+            timer.start(done ? Long.MAX_VALUE : delayNanos);
         } catch (RejectedExecutionException e) {
             end(Outcome.REJECTED);
             throw e;

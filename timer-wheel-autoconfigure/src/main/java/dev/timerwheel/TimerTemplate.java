@@ -80,7 +80,7 @@ public final class TimerTemplate {
     public TimerHandle schedule(Duration delay, Runnable task) {
         long delayNanos = nanos(delay, "delay");
         Objects.requireNonNull(task, "task");
-        return new OneShotTimer(route.lane()).start(delayNanos, task);
+        return OneShotTimer.start(route, delayNanos, task);
     }
 
     /**
@@ -98,7 +98,7 @@ public final class TimerTemplate {
 
     /** Returns a future that completes after the delay. Cancelling it releases the timer; closing the wheel cancels it. */
     public CompletableFuture<@Nullable Void> after(Duration delay) {
-        return DelayedFuture.start(route.lane(), nanos(delay, "delay"));
+        return DelayedFuture.start(route, nanos(delay, "delay"));
     }
 
     /**

@@ -188,7 +188,7 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
         }
 
         void start(long nowNanos, long delayNanos) {
-            arm(this, nowNanos, delayNanos);
+            arm(nowNanos, delayNanos);
         }
 
         boolean repeat() {

@@ -80,8 +80,8 @@ class IdleTimeoutsTest {
     void aTouchThatReadTheClockFirstButLandsLastShortensNothing() {
         class Key extends Timer {
             Key() {
-                super(wheel.engine.route(false, Runnable::run).lane());
-                arm(() -> reported.add("a"), 0, IDLE.toNanos());
+                super(wheel.engine.route(false, Runnable::run).lane(), () -> reported.add("a"));
+                arm(0, IDLE.toNanos());
             }
 
             boolean touchAsOf(Duration reading) {

@@ -3,7 +3,6 @@ package dev.timerwheel;
 import dev.timerwheel.internal.guard.Guard;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.EngineSettings;
-import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.loop.TimeSource;
 import java.time.Duration;
@@ -28,15 +27,15 @@ final class RiggedEngine implements AutoCloseable {
     }
 
     TimerHandle schedule(Duration delay, Runnable task) {
-        return start(pooled.lane(), delay, task);
+        return OneShotTimer.start(pooled, delay.toNanos(), task);
     }
 
     TimerHandle scheduleOnLoop(Duration delay, Runnable task) {
-        return start(inline.lane(), delay, task);
+        return OneShotTimer.start(inline, delay.toNanos(), task);
     }
 
     CompletableFuture<Void> after(Duration delay) {
-        return DelayedFuture.start(pooled.lane(), delay.toNanos());
+        return DelayedFuture.start(pooled, delay.toNanos());
     }
 
     <T, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
@@ -50,9 +49,5 @@ final class RiggedEngine implements AutoCloseable {
     @Override
     public void close() {
         engine.close();
-    }
-
-    private static TimerHandle start(Lane lane, Duration delay, Runnable task) {
-        return new OneShotTimer(lane).start(delay.toNanos(), task);
     }
 }

@@ -64,6 +64,22 @@ class FiringRaces {
     }
 
     @Test
+    @Tag("quick")
+    void cascadeAgainstResetToLater() {
+        explore(() -> {
+            Race race = new Race();
+            TimerHandle neighbour = race.timers.schedule(ofMillis(65), () -> {});
+            TimerHandle timer = race.timers.schedule(ofMillis(66), () -> {});
+
+            inParallel(() -> race.time.advance(ofMillis(64)), () -> timer.reset(ofMillis(100)));
+
+            race.time.advance(ofMillis(35));
+            require(neighbour.isElapsed() && !timer.isElapsed(), "moving a timer down keeps its new deadline");
+            require(timer.cancel() && race.wheel.pending() == 0, "it is still found in the wheel");
+        });
+    }
+
+    @Test
     void fireAgainstResetToNow() {
         explore(() -> {
             Armed armed = new Armed();

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.guard;
 
+import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Log;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
@@ -7,7 +8,6 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,9 +43,10 @@ public final class CallSite {
 
     /** Starts a call on this thread, inside the current deadline if there is one. */
     public Scope enter(Duration limit, boolean interrupts) {
-        AtomicReference<@Nullable Object> top = CallStack.cell();
-        Scope scope = create(limit, interrupts, CallStack.visibleScope(top));
-        scope.startOnThread(top);
+        @Nullable Object[] cell = CallStack.cell();
+        Scope scope =
+                create(limit, interrupts, CallStack.visibleScope(cell), cell[CallStack.TOP] == null ? cell : null);
+        scope.startOnThread();
         return scope;
     }
 
@@ -56,7 +57,7 @@ public final class CallSite {
      * @param interrupts whether threads that take on its deadline are interrupted
      */
     public Scope open(Duration limit, boolean interrupts, @Nullable Scope outer) {
-        Scope scope = create(limit, interrupts, outer);
+        Scope scope = create(limit, interrupts, outer, null);
         scope.startDetached();
         return scope;
     }
@@ -100,12 +101,15 @@ public final class CallSite {
         }
     }
 
-    private Scope create(Duration limit, boolean interrupts, @Nullable Scope outer) {
+    private Scope create(
+            Duration limit, boolean interrupts, @Nullable Scope outer, @Nullable Object @Nullable [] soleCell) {
         Scope expired = outer == null ? null : outer.expired();
         if (expired != null || Nanos.of(limit) == 0) {
             record(Outcome.TIMEOUT, 0);
             throw expired != null ? expired.timeout(null) : guard.timeouts.create(name, limit, Duration.ZERO, null);
         }
-        return new Scope(route.lane(), this, limit, interrupts, outer);
+        Lane lane = route.lane();
+        long nowNanos = route.nowNanos();
+        return new Scope(lane, this, limit, nowNanos, interrupts, outer, soleCell);
     }
 }

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.guard;
 
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +23,7 @@ public final class Frame {
     @Nullable
     Scope scope;
 
-    private final AtomicReference<@Nullable Object> top;
+    private final @Nullable Object[] cell;
     private final @Nullable Frame below;
     private boolean shields;
 
@@ -35,9 +34,9 @@ public final class Frame {
     private boolean raised; // bottom frame only: we have set the flag
     private boolean foreign; // bottom frame only: it was already set then
 
-    Frame(AtomicReference<@Nullable Object> top, Thread thread, @Nullable Frame below, @Nullable Scope scope) {
-        this.top = top;
-        this.thread = thread;
+    Frame(@Nullable Object[] cell, @Nullable Frame below, @Nullable Scope scope) {
+        this.cell = cell;
+        this.thread = CallStack.thread(cell);
         this.below = below;
         this.scope = scope;
     }
@@ -48,7 +47,7 @@ public final class Frame {
     }
 
     Frame push(boolean shielding) {
-        top.setPlain(this);
+        cell[CallStack.TOP] = this;
         if (shielding && below != null) {
             shield();
         }
@@ -57,7 +56,7 @@ public final class Frame {
 
     /** Removes this frame, which must be the top one, and takes back its interrupt. */
     public void pop() {
-        top.setPlain(below);
+        cell[CallStack.TOP] = below;
         Frame bottom = bottom();
         synchronized (bottom) {
             closed = true;
@@ -76,7 +75,7 @@ public final class Frame {
     /** Turns this frame into a detached one. */
     void settle(boolean expired) {
         scope = null;
-        top.setPlain(this);
+        cell[CallStack.TOP] = this;
         if (expired || below != null) {
             shield();
         }

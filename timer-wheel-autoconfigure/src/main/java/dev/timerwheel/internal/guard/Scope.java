@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +39,9 @@ public final class Scope extends Timer implements Waiter {
     private volatile boolean capped;
 
     // Set before the timer is armed, or else under this object's monitor, where other threads read it.
-    // A call that began alone on its thread has only the thread and its cell, until somebody needs the frame.
+    // A call that began alone on its thread has only that thread's cell, until somebody needs the frame.
     private @Nullable Frame frame;
-    private @Nullable Thread soleThread;
-    private @Nullable AtomicReference<@Nullable Object> soleTop;
+    private @Nullable Object @Nullable [] soleCell;
 
     // Owned by the thread of the frame.
     private boolean settled;
@@ -51,24 +49,22 @@ public final class Scope extends Timer implements Waiter {
 
     private volatile @Nullable Expiry expiry; // written under this object's monitor
 
-    Scope(Lane lane, CallSite site, Duration limit, boolean interrupts, @Nullable Scope outer) {
+    /** @param soleCell the cell of this thread, if the call is to run on it and there is no other there */
+    Scope(
+            Lane lane,
+            CallSite site,
+            Duration limit,
+            long startNanos,
+            boolean interrupts,
+            @Nullable Scope outer,
+            @Nullable Object @Nullable [] soleCell) {
         super(lane);
         this.site = site;
         this.limit = limit;
+        this.startNanos = startNanos;
         this.interrupts = interrupts;
         this.outer = outer;
-        // Last, because reading the clock lets no earlier work overlap with later work.
-        this.startNanos = nowNanos();
-    }
-
-    /** Makes an uncounted call inside {@code outer} with the name and the deadline of {@code model}. */
-    private Scope(Scope model, Scope outer) {
-        super(model.site.guard.route.lane());
-        this.site = model.site.guard.unmetered(model.site.name);
-        this.limit = model.limit;
-        this.interrupts = outer.interrupts;
-        this.outer = outer;
-        this.startNanos = model.startNanos;
+        this.soleCell = soleCell;
     }
 
     /** Returns the innermost call that this thread is in, or null if there is none or it is hidden. */
@@ -151,8 +147,11 @@ public final class Scope extends Timer implements Waiter {
         if (expired != null) {
             throw expired.timeout(null);
         }
-        Scope copy = new Scope(interrupts ? firstToInterrupt() : tightest(), this);
-        copy.startOnThread(CallStack.cell());
+        Scope model = interrupts ? firstToInterrupt() : tightest();
+        CallSite uncounted = model.site.guard.unmetered(model.site.name);
+        Scope copy = new Scope(
+                model.site.guard.route.lane(), uncounted, model.limit, model.startNanos, interrupts, this, null);
+        copy.startOnThread();
         return copy;
     }
 
@@ -184,11 +183,11 @@ public final class Scope extends Timer implements Waiter {
         if (!settled) {
             decide();
         }
-        if (hasFired() || soleTop == null) {
+        if (soleCell == null || verdict != null) {
             Objects.requireNonNull(frame()).pop();
         } else {
             // No interrupt has come or can come, and there is no call below to give one back to.
-            soleTop.setPlain(null);
+            soleCell[CallStack.TOP] = null;
         }
         closeHooks();
         if (verdict != null) {
@@ -266,11 +265,9 @@ public final class Scope extends Timer implements Waiter {
         }
     }
 
-    void startOnThread(AtomicReference<@Nullable Object> top) {
-        if (top.getPlain() == null) {
-            soleThread = Thread.currentThread();
-            soleTop = top;
-            top.setPlain(this);
+    void startOnThread() {
+        if (soleCell != null) {
+            soleCell[CallStack.TOP] = this;
         } else {
             frame = CallStack.push(this, !interrupts);
         }
@@ -299,7 +296,7 @@ public final class Scope extends Timer implements Waiter {
         synchronized (this) {
             own = Objects.requireNonNull(frame());
             frame = null;
-            soleThread = null;
+            soleCell = null;
         }
         own.pop();
     }
@@ -332,7 +329,7 @@ public final class Scope extends Timer implements Waiter {
 
     private void start(long fromNanos, long delayNanos) {
         try {
-            armIfOpen(this, fromNanos, delayNanos);
+            armIfOpen(fromNanos, delayNanos);
         } catch (RejectedExecutionException e) {
             site.record(Outcome.REJECTED, 0);
             throw e;
@@ -341,8 +338,8 @@ public final class Scope extends Timer implements Waiter {
 
     private void decide() {
         settled = true;
-        disarm();
-        if (anyFired()) {
+        boolean returnedFirst = disarm();
+        if ((!returnedFirst || outer != null) && anyFired()) {
             verdict = expired();
         }
     }
@@ -373,8 +370,8 @@ public final class Scope extends Timer implements Waiter {
 
     /** Returns the call's frame, or null if it is on no thread. */
     synchronized @Nullable Frame frame() {
-        if (frame == null && soleThread != null && soleTop != null) {
-            frame = new Frame(soleTop, soleThread, null, this);
+        if (frame == null && soleCell != null) {
+            frame = new Frame(soleCell, null, this);
         }
         return frame;
     }

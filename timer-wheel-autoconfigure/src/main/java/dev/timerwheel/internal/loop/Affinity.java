@@ -6,7 +6,7 @@ package dev.timerwheel.internal.loop;
  */
 final class Affinity {
 
-    private static final int CLASSES = 1024;
+    static final int CLASSES = 256;
 
     private final int contexts;
 
@@ -20,14 +20,18 @@ final class Affinity {
         this.contexts = contexts;
     }
 
+    @SuppressWarnings("deprecation") // threadId() needs Java 19
+    static int classOf(Thread thread) {
+        return (int) thread.getId() & (CLASSES - 1);
+    }
+
     /** Returns the calling thread's context: for a loop thread, the one that it drives. */
     int contextIndex() {
         Thread thread = Thread.currentThread();
         if (thread instanceof Driver driver && driver.context.engine.affinity == this) {
             return driver.context.id;
         }
-        @SuppressWarnings("deprecation") // threadId() needs Java 19
-        int idClass = (int) thread.getId() & (CLASSES - 1);
+        int idClass = classOf(thread);
         int entry = assigned[idClass];
         return (entry != 0 ? entry : assign(idClass)) - 1;
     }

@@ -24,7 +24,7 @@ abstract class ContextLock extends CacheLinePadding {
     private volatile boolean contended;
 
     final void lock() {
-        if (!HELD.compareAndSet(this, 0, 1)) {
+        if (HELD.getAndSet(this, 1) != 0) {
             lockSlowly();
         }
     }
@@ -49,7 +49,7 @@ abstract class ContextLock extends CacheLinePadding {
     private void lockSlowly() {
         contended = true;
         int attempts = 0;
-        while (held != 0 || !HELD.compareAndSet(this, 0, 1)) {
+        while (held != 0 || HELD.getAndSet(this, 1) != 0) {
             if (attempts < SPINS) {
                 attempts++;
                 Thread.onSpinWait();

@@ -42,7 +42,8 @@ final class Driver extends Thread {
                 try {
                     current = turn();
                 } catch (OutOfMemoryError e) {
-                    // The batch remembers its place, and the wheels allocate nothing, so the turn can be taken again.
+                    // The batch remembers its place, and a wheel allocates before it moves a timer, so the turn can be
+                    // taken again.
                     LockSupport.parkNanos(this, OUT_OF_MEMORY_PAUSE_NANOS);
                 }
             }

@@ -16,7 +16,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The event-loop executor: its contexts, its pools and their common life cycle. Thread-safe, and running once built. */
-public final class Engine {
+public final class Engine extends TimeReader {
 
     private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(5);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(1);
@@ -24,8 +24,6 @@ public final class Engine {
 
     final Threads threads;
     final Affinity affinity;
-    final TimeSource time;
-    final long originNanos;
 
     volatile @Nullable LongConsumer lateness;
     volatile @Nullable Runnable mayBlock;
@@ -43,10 +41,9 @@ public final class Engine {
     private volatile boolean closed;
 
     public Engine(EngineSettings settings) {
+        super(settings.time());
         this.threads = new Threads(settings.threadStarter());
-        this.time = settings.time();
         this.clock = time.clock();
-        this.originNanos = time.nanoTime();
         this.manual = settings.manual();
         this.lowresResolution = settings.lowresResolution();
         this.contexts = new WheelContext[settings.loops()];
@@ -96,11 +93,6 @@ public final class Engine {
         } catch (RejectedExecutionException e) {
             task.run();
         }
-    }
-
-    /** Returns the time since the engine was built. */
-    public long nowNanos() {
-        return time.nanoTime() - originNanos;
     }
 
     /** Returns the exact wall clock. */

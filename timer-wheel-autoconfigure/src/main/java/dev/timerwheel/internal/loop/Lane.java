@@ -1,32 +1,40 @@
 package dev.timerwheel.internal.loop;
 
+import dev.timerwheel.internal.wheel.CoarseWheel;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 
 /** A context, one of its wheels and an executor: all that many timers share, behind one reference in each. */
-public final class Lane {
+public final class Lane extends TimeReader {
 
     final WheelContext context;
     final Wheel wheel;
     final Executor executor;
 
-    // Copies of the engine's. Reading the clock waits for every load before it, so the way there must be short.
-    private final TimeSource time;
-    private final long originNanos;
+    private final boolean coarse;
 
     Lane(WheelContext context, Wheel wheel, Executor executor) {
+        super(context.engine);
         this.context = context;
         this.wheel = wheel;
         this.executor = executor;
-        this.time = context.engine.time;
-        this.originNanos = context.engine.originNanos;
+        this.coarse = wheel instanceof CoarseWheel;
     }
 
-    long nowNanos() {
-        return time.nanoTime() - originNanos;
+    /**
+     * Arms a new timer of this lane.
+     *
+     * @throws RejectedExecutionException if the context is full or closed
+     */
+    public void arm(Timer timer, long nowNanos, long delayNanos) {
+        if (!context.add(timer, this, nowNanos, delayNanos)) {
+            throw context.refuseClosed();
+        }
     }
 
     long firingTick(long nowNanos, long delayNanos) {
-        return wheel.firingTick(Nanos.floorTick(nowNanos), Nanos.deadlineTick(nowNanos, delayNanos));
+        long deadlineTick = Nanos.deadlineTick(nowNanos, delayNanos);
+        return coarse ? wheel.firingTick(Nanos.floorTick(nowNanos), deadlineTick) : deadlineTick;
     }
 }

@@ -1,17 +1,20 @@
 package dev.timerwheel.internal.loop;
 
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** A choice of wheel and executor, with a {@link Lane} for it in every context. */
-public final class Route {
+public final class Route extends TimeReader {
 
     private final Engine engine;
-    private final Affinity affinity;
     private final Lane[] lanes;
 
+    // A cache of what the affinity says. Racing threads write the same lane, whose fields are final.
+    private final @Nullable Lane[] byThreadClass = new Lane[Affinity.CLASSES];
+
     Route(Engine engine, WheelContext[] contexts, boolean coarse, Executor executor) {
+        super(engine);
         this.engine = engine;
-        this.affinity = engine.affinity;
         this.lanes = new Lane[contexts.length];
         for (int i = 0; i < lanes.length; i++) {
             lanes[i] = contexts[i].lane(coarse, executor);
@@ -20,7 +23,9 @@ public final class Route {
 
     /** Returns the lane in the calling thread's context. */
     public Lane lane() {
-        return lanes[affinity.contextIndex()];
+        Thread thread = Thread.currentThread();
+        Lane lane = byThreadClass[Affinity.classOf(thread)];
+        return lane == null || thread instanceof Driver ? findLane(thread) : lane;
     }
 
     public Executor executor() {
@@ -29,5 +34,13 @@ public final class Route {
 
     public Engine engine() {
         return engine;
+    }
+
+    private Lane findLane(Thread thread) {
+        Lane lane = lanes[engine.affinity.contextIndex()];
+        if (!(thread instanceof Driver)) {
+            byThreadClass[Affinity.classOf(thread)] = lane;
+        }
+        return lane;
     }
 }

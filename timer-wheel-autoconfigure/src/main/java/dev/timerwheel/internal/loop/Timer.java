@@ -1,14 +1,13 @@
 package dev.timerwheel.internal.loop;
 
 import dev.timerwheel.internal.wheel.Node;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A timer, to be subclassed so that it and its handle are one object. Every method is safe from any thread, once
  * {@link #arm} has returned.
  *
- * <p>Its whole state is the node's deadline word:
+ * <p>Its whole state is the node's deadline:
  *
  * <pre>
  * pending (a tick)  -- due, fireNow, claim --&gt;  EXPIRED  -- rearm --&gt;  pending
@@ -29,8 +28,16 @@ public abstract class Timer extends Node {
     @Nullable
     Runnable task; // guarded by the context lock
 
+    /** A task that is a {@link Waiter} is told if it will never run. */
+    protected Timer(Lane lane, Runnable task) {
+        this.lane = lane;
+        this.task = task;
+    }
+
+    /** For a subclass that is its own task. */
     protected Timer(Lane lane) {
         this.lane = lane;
+        this.task = (Runnable) this;
     }
 
     /** Returns the engine's time. */
@@ -42,22 +49,14 @@ public abstract class Timer extends Node {
         return lane.context.engine.isClosed();
     }
 
-    /**
-     * Arms a new timer. A task that is a {@link Waiter} is told if it will never run.
-     *
-     * @throws RejectedExecutionException if the context is full or closed
-     */
-    protected final void arm(Runnable task, long nowNanos, long delayNanos) {
-        if (!armIfOpen(task, nowNanos, delayNanos)) {
-            throw lane.context.refuseClosed();
-        }
+    /** See {@link Lane#arm}. */
+    protected final void arm(long nowNanos, long delayNanos) {
+        lane.arm(this, nowNanos, delayNanos);
     }
 
     /** Like {@link #arm}, but on a closed context returns false and leaves the timer as closing would have. */
-    protected final boolean armIfOpen(Runnable task, long nowNanos, long delayNanos) {
-        this.task = task;
-        deadlineTick(lane.firingTick(nowNanos, delayNanos));
-        return lane.context.add(this, Nanos.floorTick(nowNanos));
+    protected final boolean armIfOpen(long nowNanos, long delayNanos) {
+        return lane.context.add(this, lane, nowNanos, delayNanos);
     }
 
     /** Arms it again, pending or fired, regardless of the pending limit. Returns false if cancelled or closed. */

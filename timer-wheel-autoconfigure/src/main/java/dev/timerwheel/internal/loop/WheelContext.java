@@ -31,7 +31,9 @@ final class WheelContext extends DriverControl {
     private long fired;
     private long rejected;
     private long handedOver;
-    private long startedAtLeast; // spares arming a read of the counter that callback threads write
+
+    /** Until this many have been scheduled, no limit can be reached. */
+    private long roomUntil;
 
     private volatile @Nullable Lowres lowres; // written under the lock
 
@@ -46,21 +48,24 @@ final class WheelContext extends DriverControl {
     }
 
     /** Files a new timer. Returns false if the context is closed. */
-    boolean add(Timer timer, long nowTick) {
+    boolean add(Timer timer, Lane lane, long nowNanos, long delayNanos) {
         boolean wake = false;
-        String excess = null;
+        String excess;
         lock();
         try {
+            long tick = lane.firingTick(nowNanos, delayNanos);
+            if (scheduled < roomUntil && lane.wheel.addIfExpected(timer, tick)) {
+                scheduled++;
+                return true;
+            }
             if (closed) {
-                abandon(timer);
+                timer.mark(Timer.CLOSED);
+                timer.task = null;
                 return false;
             }
-            if (precise.size() + coarse.size() >= maxPending || handedOver - startedAtLeast >= maxPending) {
-                excess = checkRoom(timer);
-            }
+            excess = scheduled < roomUntil ? null : checkRoom(timer);
             if (excess == null) {
-                scheduled++;
-                wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
+                wake = file(timer, tick, Nanos.floorTick(nowNanos));
             }
         } finally {
             unlock();
@@ -81,14 +86,12 @@ final class WheelContext extends DriverControl {
         try {
             long word = timer.deadlineTick();
             if (word >= 0) {
-                timer.lane.wheel.remove(timer);
+                wake = wakeBy(timer.lane.wheel.move(timer, tick, nowTick));
             } else if (word == Node.EXPIRED && revive && !closed) {
-                scheduled++;
+                wake = file(timer, tick, nowTick);
             } else {
                 return false;
             }
-            timer.deadlineTick(tick);
-            wake = wakeBy(timer.lane.wheel.add(timer, nowTick));
         } finally {
             unlock();
         }
@@ -102,12 +105,13 @@ final class WheelContext extends DriverControl {
         lock();
         try {
             long word = timer.deadlineTick();
-            if (word >= 0) {
-                timer.lane.wheel.remove(timer);
-            }
-            timer.deadlineTick(word == Node.EXPIRED || word == Timer.SPENT ? Timer.SPENT : Timer.CANCELLED);
             timer.task = null;
-            return word >= 0;
+            if (word >= 0) {
+                Wheel.remove(timer, Timer.CANCELLED);
+                return true;
+            }
+            timer.mark(word == Node.EXPIRED || word == Timer.SPENT ? Timer.SPENT : Timer.CANCELLED);
+            return false;
         } finally {
             unlock();
         }
@@ -137,7 +141,7 @@ final class WheelContext extends DriverControl {
             if (word >= 0) {
                 expire(timer);
             } else if (word == Timer.CLOSED) {
-                timer.deadlineTick(Node.EXPIRED);
+                timer.mark(Node.EXPIRED);
             }
             return word >= 0 || word == Timer.CLOSED;
         } finally {
@@ -170,10 +174,14 @@ final class WheelContext extends DriverControl {
             if (!isCurrent(caller)) {
                 return STALE;
             }
-            precise.drainDue(nowTick, Batch.BUDGET, due);
-            coarse.drainDue(nowTick, Batch.BUDGET, due);
-            fired += due.size();
-            handedOver += due.size();
+            try {
+                precise.drainDue(nowTick, Batch.BUDGET, due);
+                coarse.drainDue(nowTick, Batch.BUDGET, due);
+            } finally {
+                // Memory can run out half way.
+                fired += due.size();
+                handedOver += due.size();
+            }
             Lowres cached = lowres;
             if (cached != null && cached.dropTick() <= nowTick) {
                 lowres = null;
@@ -206,12 +214,12 @@ final class WheelContext extends DriverControl {
         try {
             closed = true;
             for (Wheel wheel : List.of(precise, coarse)) {
-                wheel.clear(node -> {
+                wheel.clear(Timer.CLOSED, node -> {
                     Timer timer = (Timer) node;
                     if (timer.task instanceof Waiter waiter) {
                         waiters.add(waiter);
                     }
-                    abandon(timer);
+                    timer.task = null;
                 });
             }
         } finally {
@@ -238,12 +246,14 @@ final class WheelContext extends DriverControl {
     CountersSnapshot counters() {
         lock();
         try {
+            int precisePending = precise.size();
+            int coarsePending = coarse.size();
             return new CountersSnapshot(
-                    precise.size(),
-                    coarse.size(),
+                    precisePending,
+                    coarsePending,
                     scheduled,
                     fired,
-                    scheduled - fired - precise.size() - coarse.size(),
+                    scheduled - fired - precisePending - coarsePending,
                     rejected,
                     precise.cascades() + coarse.cascades(),
                     callbacks.wakeUps.get(),
@@ -263,6 +273,8 @@ final class WheelContext extends DriverControl {
     void driverGone() {
         // Nobody would drop it.
         lowres = null;
+        precise.expectNothing();
+        coarse.expectNothing();
     }
 
     @Override
@@ -282,27 +294,38 @@ final class WheelContext extends DriverControl {
         return cached == null ? next : Math.min(next, cached.dropTick());
     }
 
-    private void expire(Timer timer) {
-        timer.lane.wheel.remove(timer);
-        timer.deadlineTick(Node.EXPIRED);
-        fired++;
+    /** Begins an arming, and returns whether {@link #wake} must follow. */
+    private boolean file(Timer timer, long tick, long nowTick) {
+        Wheel wheel = timer.lane.wheel;
+        long workTick = wheel.add(timer, tick, nowTick);
+        scheduled++;
+        if (wakeBy(workTick)) {
+            return true;
+        }
+        if (isRunning()) {
+            // The driver is sure to come in time for this slot, until its next turn or its end.
+            wheel.expectMoreLike(timer);
+        }
+        return false;
     }
 
-    private static void abandon(Timer timer) {
-        timer.deadlineTick(Timer.CLOSED);
-        timer.task = null;
+    private void expire(Timer timer) {
+        Wheel.remove(timer, Node.EXPIRED);
+        fired++;
     }
 
     /** Returns null if there is room. Otherwise refuses the timer, and returns what there are too many of. */
     private @Nullable String checkRoom(Timer timer) {
-        startedAtLeast = callbacks.started.get();
-        boolean full = precise.size() + coarse.size() >= maxPending;
-        if (full || handedOver - startedAtLeast >= maxPending) {
-            rejected++;
-            timer.deadlineTick(Timer.CANCELLED);
-            return full ? "pending timers" : "callbacks waiting to run";
+        int pending = precise.size() + coarse.size();
+        long waiting = handedOver - callbacks.started.get();
+        // Each pending timer may become a waiting callback before the next check.
+        roomUntil = scheduled + maxPending - pending - waiting;
+        if (pending < maxPending && waiting < maxPending) {
+            return null;
         }
-        return null;
+        rejected++;
+        timer.mark(Timer.CANCELLED);
+        return pending >= maxPending ? "pending timers" : "callbacks waiting to run";
     }
 
     // Not under the lock: a stack trace takes microseconds, and a flood of refusals would keep the loop out.

@@ -3,8 +3,15 @@ package dev.timerwheel.internal.wheel;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes of one slot, first in, first out. */
+/** The nodes of one slot, first in, first out, in a list of {@link Chunk}s. */
 final class Bucket {
+
+    /*
+     * A few timers that outlive their neighbours must not each hold a chunk. So a chunk that has become sparse is
+     * merged with a neighbour if the two fit in one, and a sparse last chunk is packed rather than followed by another.
+     *
+     * The last chunk stays when it is empty. Otherwise a timer that comes and goes alone would need a new one each time.
+     */
 
     final Ring ring;
 
@@ -16,49 +23,88 @@ final class Bucket {
 
     int size;
 
-    // The last node is the head's "previous", and has no "next". Appending then writes to young nodes only, and few
-    // of them: each store of a reference pays the garbage collector's barrier, and one into this old object the most.
     @Nullable
-    Node head;
+    Chunk head;
+
+    @Nullable
+    Chunk tail;
 
     Bucket(Ring ring, long bit) {
         this.ring = ring;
         this.bit = bit;
     }
 
-    void append(Node node) {
-        Node first = head;
-        if (first == null) {
-            node.previous = node;
-            head = node;
-            ring.occupied |= bit;
-        } else {
-            Node last = Objects.requireNonNull(first.previous);
-            node.previous = last;
-            last.next = node;
-            first.previous = node;
+    /** Returns the first node of a bucket that is not empty. */
+    Node first() {
+        Chunk chunk = Objects.requireNonNull(head);
+        while (chunk.size == 0) {
+            unlink(chunk);
+            chunk = Objects.requireNonNull(head);
         }
-        node.bucket = this;
-        size++;
+        return chunk.first();
     }
 
-    void unlink(Node node) {
-        Node first = Objects.requireNonNull(head);
-        Node previous = Objects.requireNonNull(node.previous);
-        Node next = node.next;
-        if (node != first) {
-            previous.next = next;
-            (next != null ? next : first).previous = previous;
-        } else if (next != null) {
-            next.previous = previous;
+    /** Returns the chunk to append a node to. */
+    Chunk room() {
+        Chunk last = tail;
+        return last != null && last.hasRoom() ? last : makeRoom(last);
+    }
+
+    /** Drops an empty chunk, or merges a sparse one with a neighbour that it fits with. It must not be the last. */
+    void dissolve(Chunk chunk) {
+        if (chunk.size == 0) {
+            unlink(chunk);
+        } else if (!merge(chunk.previous, chunk)) {
+            merge(chunk, Objects.requireNonNull(chunk.next));
+        }
+    }
+
+    private Chunk makeRoom(@Nullable Chunk last) {
+        if (last != null && last.size <= Chunk.SPARSE && last.size > 0) {
+            last.pack();
+            return last;
+        }
+        Chunk fresh = new Chunk(this);
+        fresh.previous = last;
+        if (last == null) {
+            head = fresh;
+        } else {
+            last.next = fresh;
+        }
+        tail = fresh;
+        if (last != null && last.size == 0) {
+            unlink(last);
+        }
+        return fresh;
+    }
+
+    private boolean merge(@Nullable Chunk earlier, Chunk later) {
+        if (earlier == null || earlier.size + later.size > Chunk.CAPACITY) {
+            return false;
+        }
+        earlier.pack();
+        while (later.size > 0) {
+            earlier.take(later.first());
+        }
+        unlink(later);
+        return true;
+    }
+
+    private void unlink(Chunk chunk) {
+        Chunk previous = chunk.previous;
+        Chunk next = chunk.next;
+        if (previous == null) {
             head = next;
         } else {
-            head = null;
-            ring.occupied &= ~bit;
+            previous.next = next;
         }
-        node.previous = null;
-        node.next = null;
-        node.bucket = null;
-        size--;
+        if (next == null) {
+            tail = previous;
+        } else {
+            next.previous = previous;
+        }
+        // An old chunk that is garbage would otherwise keep young ones alive until the next full marking.
+        chunk.previous = null;
+        chunk.next = null;
     }
 }

@@ -79,10 +79,9 @@ public final class CascadingWheel extends Wheel {
             Bucket first = ring.first(elapsedTick);
             if (first != null && workTick(first) <= elapsedTick) {
                 openedTick[ring.level] = first.tick;
-                forgetRecent();
-                for (Node node = first.head; node != null && moved < budget; node = first.head) {
-                    first.unlink(node);
-                    bucketFor(node.deadlineTick()).append(node);
+                while (first.size > 0 && moved < budget) {
+                    Node node = first.first();
+                    bucketFor(node.deadlineTick()).room().take(node);
                     moved++;
                 }
                 // The nodes may have crowded the next slot of a finer level, which this pass has already seen.

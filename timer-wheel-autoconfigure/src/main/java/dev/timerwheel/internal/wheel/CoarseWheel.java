@@ -43,8 +43,7 @@ public final class CoarseWheel extends Wheel {
         while (level < TOP && delay >>> shift(level) >= Ring.SLOTS - 1) {
             level++;
         }
-        long rounded = roundUp(deadlineTick, shift(level));
-        return rounded < 0 ? deadlineTick : rounded;
+        return roundUp(deadlineTick, shift(level));
     }
 
     @Override

@@ -64,8 +64,8 @@ final class Ring {
 
     int size() {
         int size = draining.size;
-        for (Bucket bucket : buckets) {
-            size += bucket.size;
+        for (long left = occupied; left != 0; left &= left - 1) {
+            size += buckets[Long.numberOfTrailingZeros(left)].size;
         }
         return size;
     }

@@ -8,7 +8,7 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hierarchical timer wheel. Not thread-safe. Adding and removing are O(1) and allocate nothing, finding the next
+ * A hierarchical timer wheel. Not thread-safe. Adding and removing are O(1), finding the next
  * expiry reads one bitmap a ring, and draining does no more work than it is allowed.
  */
 public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
@@ -37,20 +37,20 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** A bit for each ring that may have nodes left to drain. */
     private int drainingRings;
 
-    // The bucket of the latest add, and the deadlines that belong in it. Most timers share their delay with the one
-    // before, and a branch that the processor predicts is far quicker than working the slot out from the clock.
-    private Bucket recent;
-    private long recentFromTick;
-    private long recentToTick;
+    // The bucket that is expected to take the next node, and the deadlines that belong in it. Most timers share their
+    // delay with the one before, and a branch that the processor predicts is far quicker than working the slot out.
+    // Whatever moves wheel time, or changes where a deadline belongs, ends the expectation.
+    private Bucket expected;
+    private long expectedFromTick;
+    private long expectedToTick;
 
     private long latestNowTick;
-    private int size;
     private long cascades;
 
     Wheel(Ring[] rings) {
         this.rings = rings;
         this.overdue = new Bucket(rings[0], 0);
-        this.recent = overdue;
+        this.expected = overdue;
     }
 
     /** Returns the deadline word for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
@@ -59,7 +59,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** Returns where a deadline after wheel time belongs. */
     abstract Bucket bucketFor(long deadlineTick);
 
-    /** Returns how many deadlines, from its own tick on, belong in a bucket until it is due or {@link #forgetRecent}. */
+    /** Returns how many deadlines, from its own tick on, belong in a bucket until wheel time moves or it is opened. */
     abstract long spanTicks(Bucket bucket);
 
     /** Returns the tick from which there is work to do on an occupied slot. */
@@ -72,37 +72,58 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return 0;
     }
 
-    /** Adds a node by its deadline word, and returns the tick by which {@link #drainDue} must be called for it. */
-    public final long add(Node node, long nowTick) {
-        if (nowTick > latestNowTick) {
-            forward(nowTick);
-        }
-        long deadlineTick = node.deadlineTick();
-        try {
-            if (deadlineTick <= elapsedTick) {
-                overdue.append(node);
-                return elapsedTick;
-            }
-            if (deadlineTick < recentFromTick || deadlineTick >= recentToTick || recentFromTick <= elapsedTick) {
-                recent = bucketFor(deadlineTick);
-                recentFromTick = recent.tick;
-                recentToTick = recent.tick + spanTicks(recent);
-            }
-            Bucket bucket = recent;
-            bucket.append(node);
-            return workTick(bucket);
-        } finally {
-            // The caller's stack can overflow before or after the node is linked.
-            if (node.bucket != null) {
-                size++;
-            }
+    /** Adds a node that is in no wheel, and returns the tick by which {@link #drainDue} must be called for it. */
+    public final long add(Node node, long deadlineTick, long nowTick) {
+        Bucket bucket = bucketFor(deadlineTick, nowTick);
+        bucket.room().add(node, deadlineTick);
+        return bucket == overdue ? elapsedTick : workTick(bucket);
+    }
+
+    /** Lets {@link #addIfExpected} take nodes for the slot of this one, which has just been added. */
+    public final void expectMoreLike(Node node) {
+        Bucket bucket = chunkOf(node).bucket;
+        if (bucket != overdue) {
+            expectedToTick = bucket.tick + spanTicks(bucket);
+            expectedFromTick = bucket.tick;
+            expected = bucket;
         }
     }
 
-    /** Removes a node that this wheel holds. */
-    public final void remove(Node node) {
-        Objects.requireNonNull(node.bucket, "the node is in no wheel").unlink(node);
-        size--;
+    /**
+     * A quicker {@link #add}, for a node that is served in time if the one given to {@link #expectMoreLike} is. It takes
+     * no more than a chunk's worth in a row, so that {@code add} notices a slot becoming crowded.
+     *
+     * @return false if nothing was done
+     */
+    public final boolean addIfExpected(Node node, long deadlineTick) {
+        Chunk chunk = expected.tail;
+        if (deadlineTick < expectedFromTick || deadlineTick >= expectedToTick || chunk == null || !chunk.hasRoom()) {
+            return false;
+        }
+        chunk.add(node, deadlineTick);
+        return true;
+    }
+
+    /** Undoes {@link #expectMoreLike}, as {@link #drainDue} does. */
+    public final void expectNothing() {
+        expectedToTick = 0;
+    }
+
+    /** Gives a node of this wheel a new deadline, which overrides a racing postponement. Returns as {@link #add}. */
+    public final long move(Node node, long deadlineTick, long nowTick) {
+        Chunk from = chunkOf(node);
+        Bucket bucket = bucketFor(deadlineTick, nowTick);
+        bucket.room().take(node);
+        node.set(deadlineTick, node.index());
+        from.tidy();
+        return bucket == overdue ? elapsedTick : workTick(bucket);
+    }
+
+    /** Removes a node from the wheel that holds it, and leaves it in a negative state. Allocates nothing. */
+    public static void remove(Node node, long state) {
+        Chunk chunk = chunkOf(node);
+        chunk.remove(node, state);
+        chunk.tidy();
     }
 
     /**
@@ -115,9 +136,10 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     public final int drainDue(long nowTick, int budget, ObjLongConsumer<Node> due) {
         int work = 0;
         while (work < budget) {
+            expectNothing();
             Bucket bucket = dueBucket();
             if (bucket != null) {
-                drainHead(bucket, due);
+                drainFirst(bucket, due);
                 work++;
             } else if (!detachNextSlots(nowTick)) {
                 elapsedTick = Math.max(elapsedTick, nowTick);
@@ -154,13 +176,14 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return next == null ? null : new Slot(next.tick, next.ring.level, next.ring.slotOf(next.tick));
     }
 
-    /** Removes every node and passes it to {@code removed}. */
-    public final void clear(Consumer<Node> removed) {
-        while (size > 0) {
+    /** Removes every node, leaves it in a negative state, and passes it to {@code removed}. */
+    public final void clear(long state, Consumer<Node> removed) {
+        while (nextSlot() != null) {
             Bucket due = dueBucket();
             Bucket bucket = Objects.requireNonNull(due != null ? due : earliestBucket());
-            for (Node node = bucket.head; node != null; node = bucket.head) {
-                remove(node);
+            while (bucket.size > 0) {
+                Node node = bucket.first();
+                remove(node, state);
                 removed.accept(node);
             }
         }
@@ -184,10 +207,15 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
 
     /** Returns a copy of all that can be seen from outside, to be studied without holding the wheel. */
     public final State state() {
-        return new State(size, elapsedTick, nextSlot(), levels());
+        return new State(size(), elapsedTick, nextSlot(), levels());
     }
 
+    /** Counts the nodes, in time that does not depend on their number. */
     public final int size() {
+        int size = overdue.size;
+        for (Ring ring : rings) {
+            size += ring.size();
+        }
         return size;
     }
 
@@ -201,29 +229,35 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return cascades;
     }
 
-    final void forgetRecent() {
-        recentToTick = 0;
+    private static Chunk chunkOf(Node node) {
+        return Objects.requireNonNull(node.chunk, "the node is in no wheel");
+    }
+
+    private Bucket bucketFor(long deadlineTick, long nowTick) {
+        if (nowTick > latestNowTick) {
+            forward(nowTick);
+        }
+        return deadlineTick <= elapsedTick ? overdue : bucketFor(deadlineTick);
     }
 
     /** Brings wheel time as close to now as the slots allow, so that a new node is filed by its real delay. */
     private void forward(long nowTick) {
         latestNowTick = nowTick;
-        forgetRecent();
+        expectNothing();
         if (drainingBucket() == null) {
             Bucket next = earliestBucket();
             elapsedTick = Math.max(elapsedTick, next == null ? nowTick : Math.min(nowTick, next.tick - 1));
         }
     }
 
-    private void drainHead(Bucket bucket, ObjLongConsumer<Node> due) {
-        Node node = Objects.requireNonNull(bucket.head);
-        bucket.unlink(node);
+    private void drainFirst(Bucket bucket, ObjLongConsumer<Node> due) {
+        Node node = bucket.first();
         long deadlineTick = node.expireIfDue(elapsedTick);
         if (deadlineTick <= elapsedTick) {
-            size--;
+            chunkOf(node).remove(node, Node.EXPIRED);
             due.accept(node, deadlineTick);
         } else {
-            bucketFor(deadlineTick).append(node);
+            bucketFor(deadlineTick).room().take(node);
             cascades++;
         }
     }

@@ -80,7 +80,7 @@ class LongUptimeTest implements TimeSource {
         uptimeNanos = targetNanos;
     }
 
-    private final class Probe extends Timer {
+    private final class Probe extends Timer implements Runnable {
 
         private final List<Long> latenessNanos = new ArrayList<>();
         private long delayNanos;
@@ -89,7 +89,12 @@ class LongUptimeTest implements TimeSource {
         Probe(Lane lane, long delayNanos) {
             super(lane);
             expect(delayNanos);
-            arm(() -> latenessNanos.add(uptimeNanos - dueNanos), nowNanos(), delayNanos);
+            arm(nowNanos(), delayNanos);
+        }
+
+        @Override
+        public void run() {
+            latenessNanos.add(uptimeNanos - dueNanos);
         }
 
         void reset(long newDelayNanos) {

@@ -63,7 +63,7 @@ class LoopRaces {
         private final Lane lane = engine.route(false, Runnable::run).lane();
 
         void armDueTimer() {
-            new DueTimer(lane).start(firings::release);
+            lane.arm(new Timer(lane, firings::release) {}, 0, 0);
         }
 
         // Engine.stop() adds a timed join, which Lincheck cannot model.
@@ -93,17 +93,6 @@ class LoopRaces {
         @Override
         public Clock clock() {
             return Clock.systemUTC();
-        }
-    }
-
-    private static final class DueTimer extends Timer {
-
-        DueTimer(Lane lane) {
-            super(lane);
-        }
-
-        void start(Runnable task) {
-            arm(task, nowNanos(), 0);
         }
     }
 }

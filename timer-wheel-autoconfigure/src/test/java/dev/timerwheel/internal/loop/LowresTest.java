@@ -72,9 +72,9 @@ class LowresTest implements TimeSource {
         engine.lowresNanoTime();
         nanoTime.addAndGet(100 * MILLI);
 
-        new Timer(engine.route(false, Runnable::run).lane()) {
+        new Timer(engine.route(false, Runnable::run).lane(), () -> {}) {
             {
-                arm(() -> {}, nowNanos(), 20 * MILLI);
+                arm(nowNanos(), 20 * MILLI);
             }
         };
 

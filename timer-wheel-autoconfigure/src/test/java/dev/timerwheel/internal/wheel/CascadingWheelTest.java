@@ -43,7 +43,7 @@ class CascadingWheelTest {
 
     @Test
     void fiveSecondTimerWakesTheLoopThreeTimes() {
-        assertThat(wheel.add(new Entry(5000), 0)).isEqualTo(4096);
+        assertThat(wheel.add(new Entry(), 5000, 0)).isEqualTo(4096);
 
         assertThat(wakeUps(wheel)).containsExactly(4096L, 4992L, 5000L);
         assertThat(wheel.cascades()).isEqualTo(2);
@@ -93,7 +93,7 @@ class CascadingWheelTest {
         fill(CROWD - 1, 0, 30_000);
 
         assertThat(wheel.nextWorkTick()).isEqualTo(28_672);
-        assertThat(wheel.add(new Entry(30_000), 0)).isEqualTo(28_672 - 4096);
+        assertThat(wheel.add(new Entry(), 30_000, 0)).isEqualTo(28_672 - 4096);
         assertThat(wheel.nextSlot()).isEqualTo(new Slot(28_672, 2, 7));
     }
 

@@ -41,7 +41,7 @@ class CoarseWheelTest {
         "2000000000, 2013265920, 7, 60"
     })
     void delayPicksTheLevelAndIsRoundedUpToItsBucket(long delay, long expiry, int level, int bucket) {
-        assertThat(wheel.add(new Entry(wheel.firingTick(0, delay)), 0)).isEqualTo(expiry);
+        assertThat(wheel.add(new Entry(), wheel.firingTick(0, delay), 0)).isEqualTo(expiry);
 
         assertThat(wheel.nextSlot()).isEqualTo(new Slot(expiry, level, bucket));
     }
@@ -91,12 +91,11 @@ class CoarseWheelTest {
     void relinkingKeepsTheOccupancyBitsTrue() {
         Entry a = add(wheel, 0, 48);
         Entry b = add(wheel, 0, 48);
-        wheel.remove(a);
+        Wheel.remove(a, Entry.REMOVED);
         assertThat(wheel.levels().get(0).occupied()).isEqualTo(1L << 3);
 
-        wheel.remove(b);
-        b.deadlineTick(wheel.firingTick(0, 1280));
-        wheel.add(b, 0);
+        Wheel.remove(b, Entry.REMOVED);
+        wheel.add(b, wheel.firingTick(0, 1280), 0);
 
         assertThat(wheel.levels()).extracting(Level::occupied).startsWith(0L, 1L << 10);
     }
@@ -126,7 +125,7 @@ class CoarseWheelTest {
     @Test
     void timerBeyondTheRangeKeepsItsDeadline() {
         long month = DAYS.toMillis(30);
-        assertThat(wheel.add(new Entry(wheel.firingTick(0, month)), 0)).isEqualTo(64L << 25);
+        assertThat(wheel.add(new Entry(), wheel.firingTick(0, month), 0)).isEqualTo(64L << 25);
 
         assertThat(wakeUps(wheel)).containsExactly(64L << 25, 78L << 25);
         assertThat(78L << 25).isBetween(month, month + (1L << 25));
@@ -150,7 +149,7 @@ class CoarseWheelTest {
 
     @Test
     void unroundedDeadlineNeverFiresEarly() {
-        wheel.add(new Entry(17), 0);
+        wheel.add(new Entry(), 17, 0);
 
         assertThat(wakeUps(wheel)).containsExactly(32L);
     }

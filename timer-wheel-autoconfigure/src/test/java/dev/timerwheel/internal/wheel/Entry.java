@@ -6,13 +6,15 @@ import java.util.List;
 /** A bare node, and the few ways in which the tests drive a wheel. */
 final class Entry extends Node {
 
-    Entry(long deadlineTick) {
-        deadlineTick(deadlineTick);
+    static final long REMOVED = -2;
+
+    Entry() {
+        mark(REMOVED);
     }
 
     static Entry add(Wheel wheel, long nowTick, long deadlineTick) {
-        Entry entry = new Entry(wheel.firingTick(nowTick, deadlineTick));
-        wheel.add(entry, nowTick);
+        Entry entry = new Entry();
+        wheel.add(entry, wheel.firingTick(nowTick, deadlineTick), nowTick);
         return entry;
     }
 

@@ -94,8 +94,7 @@ class WheelModelTest {
                 arm(entry, now + amount(stepBits + 4) - 1);
             } else if (byNode.containsKey(entry)) {
                 model.remove(byNode.remove(entry));
-                wheel.remove(entry);
-                entry.deadlineTick(Node.EXPIRED);
+                Wheel.remove(entry, Entry.REMOVED);
             }
         }
 
@@ -107,7 +106,7 @@ class WheelModelTest {
         }
 
         private Entry fresh() {
-            Entry entry = new Entry(Node.EXPIRED);
+            Entry entry = new Entry();
             if (recent.size() == 50) {
                 recent.remove(random.nextInt(50));
             }
@@ -129,12 +128,13 @@ class WheelModelTest {
                 model.remove(replaced);
             }
             model.add(arming);
-            if (!entry.postpone(firingTick)) {
-                if (replaced != null) {
-                    wheel.remove(entry);
+            if (replaced != null) {
+                if (!entry.postpone(firingTick)) {
+                    wakeTick = Math.min(wakeTick, wheel.move(entry, firingTick, now));
                 }
-                entry.deadlineTick(firingTick);
-                wakeTick = Math.min(wakeTick, wheel.add(entry, now));
+            } else if (!wheel.addIfExpected(entry, firingTick)) {
+                wakeTick = Math.min(wakeTick, wheel.add(entry, firingTick, now));
+                wheel.expectMoreLike(entry);
             }
         }
 

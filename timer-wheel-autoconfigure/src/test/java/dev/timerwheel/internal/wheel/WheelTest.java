@@ -33,9 +33,9 @@ class WheelTest {
     @MethodSource("wheels")
     void deadlineAtOrBeforeWheelTimeIsDueAtOnceAndDisturbsNoNeighbour(Wheel wheel) {
         Entry neighbour = add(wheel, 1024, 1040);
-        Entry past = new Entry(16);
+        Entry past = new Entry();
 
-        assertThat(wheel.add(past, 1024)).isEqualTo(1024);
+        assertThat(wheel.add(past, 16, 1024)).isEqualTo(1024);
         Entry present = add(wheel, 1024, 1024);
 
         assertThat(wheel.nextWorkTick()).isEqualTo(1024);
@@ -51,9 +51,9 @@ class WheelTest {
     void nodesOfOneTickExpireInTheOrderOfTheirArrival(Wheel wheel) {
         List<Entry> entries =
                 IntStream.range(0, 5).mapToObj(i -> add(wheel, 0, 5120)).toList();
-        wheel.remove(entries.get(0));
-        wheel.remove(entries.get(2));
-        wheel.remove(entries.get(4));
+        Wheel.remove(entries.get(0), Entry.REMOVED);
+        Wheel.remove(entries.get(2), Entry.REMOVED);
+        Wheel.remove(entries.get(4), Entry.REMOVED);
         Entry last = add(wheel, 0, 5120);
 
         assertThat(drain(wheel, 5120)).containsExactly(entries.get(1), entries.get(3), last);
@@ -65,11 +65,10 @@ class WheelTest {
         add(wheel, 0, 32);
         Entry removed = add(wheel, 0, 32);
 
-        wheel.remove(removed);
+        Wheel.remove(removed, Entry.REMOVED);
 
-        assertThat(removed.next).isNull();
-        assertThat(removed.previous).isNull();
-        assertThat(removed.bucket).isNull();
+        assertThat(removed.chunk).isNull();
+        assertThat(removed.deadlineTick()).isEqualTo(Entry.REMOVED);
     }
 
     @ParameterizedTest
@@ -152,12 +151,56 @@ class WheelTest {
 
     @ParameterizedTest
     @MethodSource("wheels")
+    void movedNodeTakesItsNewDeadlineAndGoesBehindThoseThatHaveIt(Wheel wheel) {
+        Entry moved = add(wheel, 0, 960);
+        Entry resident = add(wheel, 0, 32);
+
+        assertThat(wheel.move(moved, 32, 0)).isEqualTo(32);
+
+        assertThat(drain(wheel, 32)).containsExactly(resident, moved);
+        assertThat(wheel.nextSlot()).isNull();
+    }
+
+    @ParameterizedTest
+    @MethodSource("wheels")
+    void onlyNodesOfTheExpectedSlotTakeTheQuickWay(Wheel wheel) {
+        Entry first = add(wheel, 0, 32);
+        Entry second = new Entry();
+        assertThat(wheel.addIfExpected(second, 32)).isFalse();
+
+        wheel.expectMoreLike(first);
+
+        assertThat(wheel.addIfExpected(second, 31)).isFalse();
+        assertThat(wheel.addIfExpected(second, 33)).isFalse();
+        assertThat(wheel.addIfExpected(second, 32)).isTrue();
+        assertThat(drain(wheel, 32)).containsExactly(first, second);
+    }
+
+    @ParameterizedTest
+    @MethodSource("wheels")
+    void expectationEndsWithADrainOrAsTimeMovesAndNeverCoversOverdueNodes(Wheel wheel) {
+        Entry first = add(wheel, 0, 32);
+
+        wheel.expectMoreLike(first);
+        drain(wheel, 0);
+        assertThat(wheel.addIfExpected(new Entry(), 32)).isFalse();
+
+        wheel.expectMoreLike(first);
+        add(wheel, 1, 960);
+        assertThat(wheel.addIfExpected(new Entry(), 32)).isFalse();
+
+        wheel.expectMoreLike(add(wheel, 1, 0));
+        assertThat(wheel.addIfExpected(new Entry(), 0)).isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource("wheels")
     void largestDeadlineNeverFiresAndDisturbsNothing(Wheel wheel) {
-        Entry never = add(wheel, 5, Long.MAX_VALUE);
+        Entry never = add(wheel, 5, Node.MAX_TICK);
         Entry near = add(wheel, 5, 32);
 
         assertThat(drain(wheel, 1L << 43)).containsExactly(near);
-        assertThat(never.deadlineTick()).isEqualTo(Long.MAX_VALUE);
+        assertThat(never.deadlineTick()).isEqualTo(Node.MAX_TICK);
     }
 
     @ParameterizedTest
@@ -170,9 +213,10 @@ class WheelTest {
         Entry overdue = add(wheel, 32, 0);
         List<Node> removed = new ArrayList<>();
 
-        wheel.clear(removed::add);
+        wheel.clear(Entry.REMOVED, removed::add);
 
         assertThat(removed).containsExactlyInAnyOrder(draining, far, overdue);
+        assertThat(removed).extracting(Node::deadlineTick).containsOnly(Entry.REMOVED);
         assertThat(wheel.size()).isZero();
         assertThat(wheel.nextSlot()).isNull();
     }
