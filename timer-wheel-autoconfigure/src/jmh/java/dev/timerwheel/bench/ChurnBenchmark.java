@@ -2,7 +2,6 @@ package dev.timerwheel.bench;
 
 import java.util.Arrays;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
@@ -10,7 +9,6 @@ import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.infra.BenchmarkParams;
 
 /** Request timeouts that almost never fire: each thread cancels its oldest timer and arms one, beside idle timers. */
-@Fork(3)
 public class ChurnBenchmark extends CostBenchmark {
 
     private static final int IN_FLIGHT = 1024;

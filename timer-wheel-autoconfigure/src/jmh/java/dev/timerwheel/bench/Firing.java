@@ -34,6 +34,8 @@ final class Firing {
         List<Probe> probes = Probe.many(count);
         List<Round> rounds = new ArrayList<>();
         long armingMillis = armingMillis(count);
+        // Only a round of full size meets every path, and on two cores the compiler would keep a woken thread waiting.
+        fire(timers, probes, armingMillis, WINDOW_MILLIS, ROUNDS);
         while (rounds.size() < ROUNDS) {
             Heap.collect();
             Round round = fire(timers, probes, armingMillis, WINDOW_MILLIS, rounds.size());

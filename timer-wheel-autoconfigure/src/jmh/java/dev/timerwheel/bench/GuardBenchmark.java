@@ -1,12 +1,10 @@
 package dev.timerwheel.bench;
 
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 
 /** A call with a limit that returns at once. */
-@Fork(3)
 public class GuardBenchmark extends CostBenchmark {
 
     private Limiter limiter;

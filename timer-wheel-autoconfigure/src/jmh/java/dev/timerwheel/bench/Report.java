@@ -80,9 +80,16 @@ final class Report {
             List<String> cells = new ArrayList<>();
             cells.add(trial.subject().label
                     + (workload.sizes().size() > 1 ? String.format(Locale.ROOT, ", %,d pending", trial.size()) : ""));
-            metrics.forEach(metric -> cells.add(number(results.of(trial, metric))));
+            metrics.forEach(metric -> cells.add(withRange(trial, metric)));
             row(cells);
         }
+    }
+
+    private String withRange(Trial trial, Metric metric) {
+        Samples turns = results.turns(trial, metric);
+        String least = number(turns.least());
+        String most = number(turns.quantile(1));
+        return number(results.of(trial, metric)) + (least.equals(most) ? "" : " (" + least + " to " + most + ")");
     }
 
     private void paragraph(String words) {

@@ -10,11 +10,11 @@ import java.util.Optional;
 /** The figures of a run. One that was not measured reads as NaN, and so does whatever is computed from it. */
 final class Results {
 
-    private final Map<Trial, Map<Metric, Double>> figures = new LinkedHashMap<>();
+    private final Map<Trial, List<Map<Metric, Double>>> figures = new LinkedHashMap<>();
     private final List<Trial> failures = new ArrayList<>();
 
     void add(Trial trial, Map<Metric, Double> measured) {
-        figures.put(trial, measured);
+        figures.computeIfAbsent(trial, first -> new ArrayList<>()).add(measured);
     }
 
     void addFailure(Trial trial) {
@@ -31,8 +31,13 @@ final class Results {
                 .toList();
     }
 
+    /** Returns the median of the trial's turns, or the worst where a median would hide a fault. */
     double of(Trial trial, Metric metric) {
-        return figures.get(trial).getOrDefault(metric, Double.NaN);
+        return turns(trial, metric).quantile(metric == Metric.EARLY || metric == Metric.COLLECTIONS ? 1 : 0.5);
+    }
+
+    Samples turns(Trial trial, Metric metric) {
+        return new Samples(figures.get(trial).stream().mapToDouble(turn -> turn.getOrDefault(metric, Double.NaN)));
     }
 
     /** For a workload of one size. */

@@ -24,6 +24,10 @@ final class Samples {
         return sorted[(int) Math.ceil(share * sorted.length) - 1];
     }
 
+    double least() {
+        return sorted[0];
+    }
+
     double percentNegative() {
         return 100.0 * Arrays.stream(sorted).filter(reading -> reading < 0).count() / sorted.length;
     }

@@ -44,6 +44,20 @@ record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Option
         return new Settings(trials, options.has(smoke), options.valuesOf(jvm), jmh, jmhArguments);
     }
 
+    /** Returns the trials in the order to run them, each as often as it has turns. */
+    List<Trial> schedule() {
+        List<Trial> schedule = new ArrayList<>();
+        int turns = smoke ? 1 : trials.stream().mapToInt(Trial::turns).max().orElseThrow();
+        for (int turn = 0; turn < turns; turn++) {
+            for (Trial trial : trials) {
+                if (turn < trial.turns()) {
+                    schedule.add(trial);
+                }
+            }
+        }
+        return schedule;
+    }
+
     /** Returns the flags of every measured JVM, then those given, then the user's, which so have the last word. */
     List<String> flags(String... particular) {
         List<String> flags = new ArrayList<>(List.of("-Xms3g", "-Xmx3g", "-XX:+UseG1GC"));

@@ -1,6 +1,7 @@
 package dev.timerwheel.bench;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import joptsimple.OptionException;
@@ -43,12 +44,13 @@ public final class Suite {
         long startNanos = System.nanoTime();
         Results results = new Results();
         int number = 0;
-        for (Trial trial : settings.trials()) {
+        List<Trial> schedule = settings.schedule();
+        for (Trial trial : schedule) {
             System.err.printf(
                     Locale.ROOT,
                     "[%d/%d, %d s] %s%n",
                     ++number,
-                    settings.trials().size(),
+                    schedule.size(),
                     since(startNanos).toSeconds(),
                     trial);
             try {

@@ -2,8 +2,12 @@ package dev.timerwheel.bench;
 
 import java.util.Locale;
 
-/** One measurement, which gets a JVM of its own. */
+/** What to measure. Each turn at it gets a JVM of its own. */
 record Trial(Workload workload, Subject subject, int size) {
+
+    int turns() {
+        return workload.turns(subject);
+    }
 
     @Override
     public String toString() {

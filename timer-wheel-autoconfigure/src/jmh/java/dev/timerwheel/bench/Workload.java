@@ -75,6 +75,21 @@ enum Workload {
         };
     }
 
+    /**
+     * Returns in how many JVMs to measure a subject. A busy host slows everything for seconds at a time, so where ours
+     * and a peer are close, they take turns.
+     */
+    int turns(Subject subject) {
+        boolean ours = !Subject.peers().contains(subject);
+        return switch (this) {
+            case CHURN, RESET -> ours || subject == NETTY ? 5 : 1;
+            case CHURN2 -> ours || subject == NETTY || subject == FORKJOIN ? 5 : 1;
+            case GUARD -> ours || subject == NETTY || subject == KAFKA ? 5 : 1;
+            case STORM -> ours || subject == NETTY || subject == KAFKA ? 3 : 1;
+            default -> 1;
+        };
+    }
+
     /** Returns the subjects that can be asked for by name. */
     Set<Subject> possibleSubjects() {
         return switch (this) {
