@@ -6,23 +6,29 @@ package dev.timerwheel.internal.loop;
  */
 final class Affinity {
 
-    static final int CLASSES = 256;
+    private static final int LEAST_CLASSES = 256;
 
     private final int contexts;
 
     // Thread ids are sorted into classes, which get their contexts in turn as they first appear. Taking the id modulo
     // the number of contexts instead would leave it to chance whether a few busy threads share one.
     // Each entry is the index plus one, written once under this object's monitor.
-    private final int[] assigned = new int[CLASSES];
+    private final int[] assigned;
     private int next;
 
     Affinity(int contexts) {
         this.contexts = contexts;
+        this.assigned = new int[Math.max(LEAST_CLASSES, 2 * Integer.highestOneBit(contexts))];
     }
 
     @SuppressWarnings("deprecation") // threadId() needs Java 19
-    static int classOf(Thread thread) {
-        return (int) thread.getId() & (CLASSES - 1);
+    static int classOf(Thread thread, int classes) {
+        return (int) thread.getId() & (classes - 1);
+    }
+
+    /** Returns the number of classes: a power of two. */
+    int classes() {
+        return assigned.length;
     }
 
     /** Returns the calling thread's context: for a loop thread, the one that it drives. */
@@ -31,7 +37,7 @@ final class Affinity {
         if (thread instanceof Driver driver && driver.context.engine.affinity == this) {
             return driver.context.id;
         }
-        int idClass = classOf(thread);
+        int idClass = classOf(thread, classes());
         int entry = assigned[idClass];
         return (entry != 0 ? entry : assign(idClass)) - 1;
     }

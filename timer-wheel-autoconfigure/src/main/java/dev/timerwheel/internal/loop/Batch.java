@@ -20,7 +20,8 @@ final class Batch implements ObjLongConsumer<Node> {
     private final Callbacks callbacks;
 
     // The task is copied out because cancelling a timer that has fired clears its own field.
-    private final @Nullable Runnable[] tasks = new Runnable[2 * BUDGET];
+    // Storing it in a Runnable[] would check its class, and so wait for it to come from memory, under the lock.
+    private final @Nullable Object[] tasks = new Object[2 * BUDGET];
     private final @Nullable Executor[] executors = new Executor[2 * BUDGET];
     private final long[] dueTicks = new long[2 * BUDGET];
     private int size;
@@ -54,6 +55,10 @@ final class Batch implements ObjLongConsumer<Node> {
 
     /** Hands over every callback, in order. If memory runs out, another call goes on where this one stopped. */
     void dispatch() {
+        for (int i = next; i < size; i++) {
+            // Has the processor fetch all the tasks at once, rather than wait for each as it runs.
+            task(i);
+        }
         while (next < size) {
             Executor executor = Objects.requireNonNull(executors[next]);
             int end = next + 1;
@@ -81,6 +86,6 @@ final class Batch implements ObjLongConsumer<Node> {
     }
 
     private Runnable task(int index) {
-        return Objects.requireNonNull(tasks[index]);
+        return (Runnable) Objects.requireNonNull(tasks[index]);
     }
 }

@@ -10,11 +10,12 @@ public final class Route extends TimeReader {
     private final Lane[] lanes;
 
     // A cache of what the affinity says. Racing threads write the same lane, whose fields are final.
-    private final @Nullable Lane[] byThreadClass = new Lane[Affinity.CLASSES];
+    private final @Nullable Lane[] byThreadClass;
 
     Route(Engine engine, WheelContext[] contexts, boolean coarse, Executor executor) {
         super(engine);
         this.engine = engine;
+        this.byThreadClass = new Lane[engine.affinity.classes()];
         this.lanes = new Lane[contexts.length];
         for (int i = 0; i < lanes.length; i++) {
             lanes[i] = contexts[i].lane(coarse, executor);
@@ -24,7 +25,7 @@ public final class Route extends TimeReader {
     /** Returns the lane in the calling thread's context. */
     public Lane lane() {
         Thread thread = Thread.currentThread();
-        Lane lane = byThreadClass[Affinity.classOf(thread)];
+        Lane lane = byThreadClass[Affinity.classOf(thread, byThreadClass.length)];
         return lane == null || thread instanceof Driver ? findLane(thread) : lane;
     }
 
@@ -39,7 +40,7 @@ public final class Route extends TimeReader {
     private Lane findLane(Thread thread) {
         Lane lane = lanes[engine.affinity.contextIndex()];
         if (!(thread instanceof Driver)) {
-            byThreadClass[Affinity.classOf(thread)] = lane;
+            byThreadClass[Affinity.classOf(thread, byThreadClass.length)] = lane;
         }
         return lane;
     }

@@ -63,7 +63,9 @@ final class WheelContext extends DriverControl {
                 timer.task = null;
                 return false;
             }
-            excess = scheduled < roomUntil ? null : checkRoom(timer);
+            // Its state if it is refused, or if memory runs out.
+            timer.mark(Timer.CANCELLED);
+            excess = scheduled < roomUntil ? null : checkRoom();
             if (excess == null) {
                 wake = file(timer, tick, Nanos.floorTick(nowNanos));
             }
@@ -314,8 +316,8 @@ final class WheelContext extends DriverControl {
         fired++;
     }
 
-    /** Returns null if there is room. Otherwise refuses the timer, and returns what there are too many of. */
-    private @Nullable String checkRoom(Timer timer) {
+    /** Returns null if there is room. Otherwise counts a refusal, and returns what there are too many of. */
+    private @Nullable String checkRoom() {
         int pending = precise.size() + coarse.size();
         long waiting = handedOver - callbacks.started.get();
         // Each pending timer may become a waiting callback before the next check.
@@ -324,7 +326,6 @@ final class WheelContext extends DriverControl {
             return null;
         }
         rejected++;
-        timer.mark(Timer.CANCELLED);
         return pending >= maxPending ? "pending timers" : "callbacks waiting to run";
     }
 

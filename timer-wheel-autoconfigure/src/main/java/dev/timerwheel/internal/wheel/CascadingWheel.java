@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.wheel;
 
+import java.util.Arrays;
+
 /**
  * The precise wheel, after Tokio's: six levels of 64 slots, from one tick wide and each level 64 times coarser. A node
  * moves down the levels as its deadline nears and expires at its exact tick.
@@ -13,8 +15,8 @@ public final class CascadingWheel extends Wheel {
      *
      * Moving a crowded slot down when it comes due would hold up the timers in it. So each lower level has a second
      * ring, for the block after the current one, and a crowded slot is "opened" one slot's width ahead of its time:
-     * its nodes move to that ring a batch at a time, and new nodes go straight there. The two rings of a level swap
-     * roles with each block, by the block's parity.
+     * its nodes move to that ring a share each tick, and once it is empty new nodes go straight there. The two rings of
+     * a level swap roles with each block, by the block's parity.
      */
 
     /** A slot with this many nodes is moved down ahead of its time. Fewer move in a few microseconds. */
@@ -23,11 +25,11 @@ public final class CascadingWheel extends Wheel {
     private static final int BITS = 6;
     private static final int TOP = 5;
 
-    /** For each level, the beginning of the slot that was opened last. */
-    private final long[] openedTick = new long[TOP + 1];
+    private final Opening[] openings = new Opening[TOP + 1];
 
     public CascadingWheel() {
         super(newRings());
+        Arrays.setAll(openings, level -> new Opening());
     }
 
     private static Ring[] newRings() {
@@ -45,19 +47,20 @@ public final class CascadingWheel extends Wheel {
     }
 
     @Override
-    Bucket bucketFor(long deadlineTick) {
-        int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(elapsedTick ^ deadlineTick)) / BITS;
-        if (level >= TOP) {
-            if (slotTick(deadlineTick, TOP) != openedTick[TOP]) {
-                return rings[2 * TOP].bucketAt(topSlotTick(deadlineTick));
-            }
-            level = TOP - 1;
+    Bucket bucketFor(long deadlineTick, int fromLevel) {
+        int level = Math.min(TOP, (Long.SIZE - 1 - Long.numberOfLeadingZeros(elapsedTick ^ deadlineTick)) / BITS);
+        if (level == TOP && slotTick(deadlineTick, TOP) != openings[TOP].slotTick) {
+            return rings[2 * TOP].bucketAt(topSlotTick(deadlineTick));
         }
-        while (level > 0 && slotTick(deadlineTick, level) == openedTick[level]) {
+        while (true) {
+            int block = level == TOP ? 0 : (int) (deadlineTick >>> ((level + 1) * BITS)) & 1;
+            Bucket bucket = rings[2 * level + block].bucketAt(slotTick(deadlineTick, level));
+            // A node from above waits behind those still in an opened slot, so that nodes of one tick keep their order.
+            if (level == 0 || bucket.tick != openings[level].slotTick || (level < fromLevel && bucket.size > 0)) {
+                return bucket;
+            }
             level--;
         }
-        int block = (int) (deadlineTick >>> ((level + 1) * BITS)) & 1;
-        return rings[2 * level + block].bucketAt(slotTick(deadlineTick, level));
     }
 
     @Override
@@ -68,27 +71,31 @@ public final class CascadingWheel extends Wheel {
     @Override
     long workTick(Bucket bucket) {
         Ring ring = bucket.ring;
-        boolean early = ring.level > 0 && (bucket.size >= CROWD || bucket.tick == openedTick[ring.level]);
-        return early ? bucket.tick - (1L << ring.shift) : bucket.tick;
+        if (ring.level == 0) {
+            return bucket.tick;
+        }
+        if (bucket.tick == openings[ring.level].slotTick) {
+            return openings[ring.level].resumeTick();
+        }
+        return bucket.size >= CROWD ? bucket.tick - (1L << ring.shift) : bucket.tick;
     }
 
     @Override
     int workAhead(int budget) {
-        int moved = 0;
         for (Ring ring : rings) {
             Bucket first = ring.first(elapsedTick);
             if (first != null && workTick(first) <= elapsedTick) {
-                openedTick[ring.level] = first.tick;
-                while (first.size > 0 && moved < budget) {
-                    Node node = first.first();
-                    bucketFor(node.deadlineTick()).room().take(node);
-                    moved++;
+                Opening opening = openings[ring.level];
+                int moves = (int) Math.min(Math.min(budget, first.size), opening.open(first, elapsedTick));
+                for (int i = 0; i < moves; i++) {
+                    refile(first.first());
+                    opening.countMoved();
                 }
                 // The nodes may have crowded the next slot of a finer level, which this pass has already seen.
-                return moved < budget ? moved + workAhead(budget - moved) : moved;
+                return moves < budget ? moves + workAhead(budget - moves) : moves;
             }
         }
-        return moved;
+        return 0;
     }
 
     /** Returns when the top level next reaches the deadline's slot, which may be laps before the deadline. */
@@ -97,7 +104,7 @@ public final class CascadingWheel extends Wheel {
         long next = (elapsedTick >>> shift) + 1;
         long ahead = ((deadlineTick >>> shift) - next) & (Ring.SLOTS - 1);
         // An opened slot must run empty, so its nodes of a later lap wait in the farthest slot instead.
-        boolean opened = (next + ahead) << shift == openedTick[TOP];
+        boolean opened = (next + ahead) << shift == openings[TOP].slotTick;
         return (next + (opened ? Ring.SLOTS - 1 : ahead)) << shift;
     }
 

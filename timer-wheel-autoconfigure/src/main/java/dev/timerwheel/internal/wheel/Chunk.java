@@ -38,6 +38,8 @@ final class Chunk {
     private int start;
     private int end;
 
+    private boolean fetched;
+
     Chunk(Bucket bucket) {
         this.bucket = bucket;
     }
@@ -48,6 +50,9 @@ final class Chunk {
 
     /** Returns the first node of a chunk that is not empty. */
     Node first() {
+        if (!fetched) {
+            fetched = fetch();
+        }
         Node node = nodes[start];
         while (node == null) {
             node = nodes[++start];
@@ -104,9 +109,23 @@ final class Chunk {
         }
     }
 
+    /**
+     * Reads every node, so that the processor waits for them all at once. The CAS that moves or expires a node would
+     * have it wait for each in turn. The outcome is always true, but the compiler drops a read that nothing depends on.
+     */
+    private boolean fetch() {
+        boolean all = true;
+        for (int i = start; i < end; i++) {
+            Node node = nodes[i];
+            all &= node == null || (node.chunk == this && node.index() == i);
+        }
+        return all;
+    }
+
     /** Closes the gaps. */
     void pack() {
         start = 0;
+        fetched = false;
         int packed = 0;
         for (int i = 0; packed < size; i++) {
             Node node = nodes[i];

@@ -47,7 +47,7 @@ public final class CoarseWheel extends Wheel {
     }
 
     @Override
-    Bucket bucketFor(long deadlineTick) {
+    Bucket bucketFor(long deadlineTick, int fromLevel) {
         for (Ring ring : rings) {
             // No finer level can take over from level 0, so there an unrounded deadline goes up.
             long bucket = ring.level == 0 ? ((deadlineTick - 1) >>> ring.shift) + 1 : deadlineTick >>> ring.shift;

@@ -27,6 +27,9 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** The tick of work that does not exist. */
     public static final long NEVER = Long.MAX_VALUE;
 
+    /** Above every level. */
+    static final int OUTSIDE = Integer.MAX_VALUE;
+
     final Ring[] rings;
 
     long elapsedTick;
@@ -56,8 +59,8 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** Returns the deadline word for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
     public abstract long firingTick(long nowTick, long deadlineTick);
 
-    /** Returns where a deadline after wheel time belongs. */
-    abstract Bucket bucketFor(long deadlineTick);
+    /** Returns where a deadline after wheel time belongs, for a node that comes from this level or from {@link #OUTSIDE}. */
+    abstract Bucket bucketFor(long deadlineTick, int fromLevel);
 
     /** Returns how many deadlines, from its own tick on, belong in a bucket until wheel time moves or it is opened. */
     abstract long spanTicks(Bucket bucket);
@@ -74,7 +77,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
 
     /** Adds a node that is in no wheel, and returns the tick by which {@link #drainDue} must be called for it. */
     public final long add(Node node, long deadlineTick, long nowTick) {
-        Bucket bucket = bucketFor(deadlineTick, nowTick);
+        Bucket bucket = bucketAsOf(deadlineTick, nowTick);
         bucket.room().add(node, deadlineTick);
         return bucket == overdue ? elapsedTick : workTick(bucket);
     }
@@ -112,7 +115,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** Gives a node of this wheel a new deadline, which overrides a racing postponement. Returns as {@link #add}. */
     public final long move(Node node, long deadlineTick, long nowTick) {
         Chunk from = chunkOf(node);
-        Bucket bucket = bucketFor(deadlineTick, nowTick);
+        Bucket bucket = bucketAsOf(deadlineTick, nowTick);
         bucket.room().take(node);
         node.set(deadlineTick, node.index());
         from.tidy();
@@ -131,7 +134,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
      * The consumer may add and remove nodes.
      *
      * @param budget the most nodes to expire or move
-     * @return the number expired or moved; less than the budget only if no work is left
+     * @return the number expired or moved; less than the budget only if no work is left for this tick
      */
     public final int drainDue(long nowTick, int budget, ObjLongConsumer<Node> due) {
         int work = 0;
@@ -143,9 +146,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
                 work++;
             } else if (!detachNextSlots(nowTick)) {
                 elapsedTick = Math.max(elapsedTick, nowTick);
-                int moved = workAhead(budget - work);
-                cascades += moved;
-                return work + moved;
+                return work + workAhead(budget - work);
             }
         }
         return work;
@@ -229,15 +230,21 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return cascades;
     }
 
+    /** Moves a node to where its deadline, which is after wheel time, now belongs. */
+    final void refile(Node node) {
+        bucketFor(node.deadlineTick(), chunkOf(node).bucket.ring.level).room().take(node);
+        cascades++;
+    }
+
     private static Chunk chunkOf(Node node) {
         return Objects.requireNonNull(node.chunk, "the node is in no wheel");
     }
 
-    private Bucket bucketFor(long deadlineTick, long nowTick) {
+    private Bucket bucketAsOf(long deadlineTick, long nowTick) {
         if (nowTick > latestNowTick) {
             forward(nowTick);
         }
-        return deadlineTick <= elapsedTick ? overdue : bucketFor(deadlineTick);
+        return deadlineTick <= elapsedTick ? overdue : bucketFor(deadlineTick, OUTSIDE);
     }
 
     /** Brings wheel time as close to now as the slots allow, so that a new node is filed by its real delay. */
@@ -257,8 +264,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
             chunkOf(node).remove(node, Node.EXPIRED);
             due.accept(node, deadlineTick);
         } else {
-            bucketFor(deadlineTick).room().take(node);
-            cascades++;
+            refile(node);
         }
     }
 

@@ -21,7 +21,7 @@ class BucketTest {
     private static final long TICK = 10;
 
     private final Wheel wheel = new CascadingWheel();
-    private final Bucket bucket = wheel.bucketFor(TICK);
+    private final Bucket bucket = wheel.bucketFor(TICK, Wheel.OUTSIDE);
     private final List<Entry> present = new ArrayList<>();
 
     @Test

@@ -4,10 +4,12 @@ import static dev.timerwheel.internal.wheel.CascadingWheel.CROWD;
 import static dev.timerwheel.internal.wheel.Entry.add;
 import static dev.timerwheel.internal.wheel.Entry.drain;
 import static dev.timerwheel.internal.wheel.Entry.wakeUps;
+import static dev.timerwheel.internal.wheel.Opening.LEAST_SHARE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.internal.wheel.Wheel.Level;
 import dev.timerwheel.internal.wheel.Wheel.Slot;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -125,6 +127,70 @@ class CascadingWheelTest {
                 .isOne();
         assertThat(due.deadlineTick()).isEqualTo(Node.EXPIRED);
         assertThat(wheel.drainDue(4097, 1000, (node, tick) -> {})).isEqualTo(CROWD - 10);
+    }
+
+    @Test
+    void largeCrowdMovesAShareEachTickAndLetsTheLoopSleepInBetween() {
+        fill(2 * LEAST_SHARE + 7, 0, 30_000);
+        long openingTick = 28_672 - 4096;
+
+        drain(wheel, openingTick);
+        drain(wheel, openingTick);
+
+        assertThat(wheel.cascades()).isEqualTo(LEAST_SHARE);
+        assertThat(wheel.nextWorkTick()).isEqualTo(openingTick + 1);
+        drain(wheel, openingTick + 1);
+        assertThat(wheel.levels().get(2).nodes()).isEqualTo(7);
+        drain(wheel, openingTick + 2);
+        assertThat(wheel.nextWorkTick()).isEqualTo(29_952 - 64);
+    }
+
+    @Test
+    void shareGrowsAsTimeRunsOut() {
+        fill(4 * LEAST_SHARE, 0, 128);
+
+        drain(wheel, 128 - 4);
+
+        assertThat(wheel.cascades()).isEqualTo(2 * LEAST_SHARE);
+        drain(wheel, 128 - 2);
+        assertThat(wheel.levels().get(1).nodes()).isZero();
+    }
+
+    @Test
+    void crowdThatIsDueBeforeItHasMovedStillFiresOnItsTickAndInOrder() {
+        List<Entry> crowd = IntStream.range(0, 2 * LEAST_SHARE)
+                .mapToObj(i -> add(wheel, 0, 130))
+                .toList();
+        drain(wheel, 64);
+
+        assertThat(drain(wheel, 129)).isEmpty();
+        assertThat(drain(wheel, 130)).isEqualTo(crowd);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 5})
+    void timerAddedWhileItsSlotMovesOvertakesNoneOfItsTick(int level) {
+        long width = 1L << (6 * level);
+        long deadline = 2 * width + 3;
+        List<Entry> entries = new ArrayList<>();
+        IntStream.range(0, LEAST_SHARE + 1).forEach(i -> entries.add(add(wheel, 0, deadline)));
+        drain(wheel, width);
+
+        entries.add(add(wheel, width, deadline));
+
+        assertThat(drain(wheel, deadline)).isEqualTo(entries);
+    }
+
+    @Test
+    void timersMoveOnlyDownWhileTwoLevelsAreOpen() {
+        List<Entry> crowd = IntStream.range(0, 3 * LEAST_SHARE)
+                .mapToObj(i -> add(wheel, 0, 8192 + 3))
+                .toList();
+
+        drain(wheel, 8192 - 64);
+
+        assertThat(wheel.levels()).extracting(Level::nodes).startsWith(LEAST_SHARE, 0, 2 * LEAST_SHARE);
+        assertThat(drain(wheel, 8192 + 3)).isEqualTo(crowd);
     }
 
     @Test
