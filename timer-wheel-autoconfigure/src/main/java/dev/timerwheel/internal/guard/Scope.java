@@ -180,14 +180,17 @@ public final class Scope extends Timer implements Waiter {
      * @throws RuntimeException the timeout, if expiry has won
      */
     public void exit(@Nullable Throwable failure) {
-        if (!settled) {
-            decide();
-        }
-        if (soleCell == null || verdict != null) {
-            Objects.requireNonNull(frame()).pop();
-        } else {
-            // No interrupt has come or can come, and there is no call below to give one back to.
-            soleCell[CallStack.TOP] = null;
+        try {
+            if (!settled) {
+                decide();
+            }
+        } finally {
+            if (soleCell == null || verdict != null) {
+                Objects.requireNonNull(frame()).pop();
+            } else {
+                // No interrupt has come or can come, and there is no call below to give one back to.
+                soleCell[CallStack.TOP] = null;
+            }
         }
         closeHooks();
         if (verdict != null) {
@@ -266,16 +269,26 @@ public final class Scope extends Timer implements Waiter {
     }
 
     void startOnThread() {
-        if (soleCell != null) {
-            soleCell[CallStack.TOP] = this;
-        } else {
+        if (soleCell == null) {
             frame = CallStack.push(this, !interrupts);
         }
         try {
             start(startNanos, Nanos.of(limit));
         } catch (RuntimeException | Error e) {
-            popFrame();
+            // Not popFrame(): the stack may have overflowed, and have no room for making a frame.
+            Frame own;
+            synchronized (this) {
+                own = frame;
+                frame = null;
+                soleCell = null;
+            }
+            if (own != null) {
+                own.pop();
+            }
             throw e;
+        }
+        if (soleCell != null) {
+            soleCell[CallStack.TOP] = this;
         }
     }
 

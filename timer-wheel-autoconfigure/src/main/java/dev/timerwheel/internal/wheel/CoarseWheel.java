@@ -8,7 +8,7 @@ public final class CoarseWheel extends Wheel {
 
     /*
      * The rounding is done once, by firingTick, from the real delay, and the node keeps the rounded deadline. That is
-     * what bounds lateness wherever wheel time stands, and what makes postponing safe: a later deadline word is never
+     * what bounds lateness wherever wheel time stands, and what makes postponing safe: a later deadline is never
      * before the bucket that the node sits in.
      *
      * A rounded deadline normally lies on a boundary of the level that can reach it, so nothing cascades. Behind an

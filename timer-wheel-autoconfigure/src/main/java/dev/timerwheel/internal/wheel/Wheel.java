@@ -56,7 +56,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         this.expected = overdue;
     }
 
-    /** Returns the deadline word for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
+    /** Returns the deadline to file for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
     public abstract long firingTick(long nowTick, long deadlineTick);
 
     /** Returns where a deadline after wheel time belongs, for a node that comes from this level or from {@link #OUTSIDE}. */

@@ -1,4 +1,4 @@
-package dev.timerwheel;
+package dev.timerwheel.endurance;
 
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
@@ -6,6 +6,8 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -60,7 +62,7 @@ class StackOverflowTest {
 
     /** Runs the task with no stack left, and again with one frame more each time, until it fits. */
     @SuppressWarnings("InfiniteRecursion")
-    private static void atTheStackLimit(Runnable task) {
+    static void atTheStackLimit(Runnable task) {
         try {
             atTheStackLimit(task);
         } catch (StackOverflowError e) {
