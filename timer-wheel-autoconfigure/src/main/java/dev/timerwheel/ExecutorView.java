@@ -183,7 +183,14 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return isTerminated() || terminated.await(timeout, unit) || isTerminated();
+        // A view without tasks would not hear of the wheel closing.
+        Runnable listener = this::noteTaskGone;
+        engine.addCloseListener(listener);
+        try {
+            return isTerminated() || terminated.await(timeout, unit) || isTerminated();
+        } finally {
+            engine.removeCloseListener(listener);
+        }
     }
 
     @Override

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.timerwheel.internal.guard.CallStats;
+import dev.timerwheel.internal.guard.CallerContext;
 import io.micrometer.context.ContextRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
 
@@ -106,6 +108,25 @@ class AbandonTest extends OnRealThreads {
         wheel.close();
 
         assertThat(abandoning.call(LONG, () -> "ran")).isEqualTo("ran");
+    }
+
+    @Test
+    void bodyStillRunsIfTheWheelClosesAsTheCallBegins() {
+        wheel.guard.callerContext(new CallerContext() {
+            @Override
+            public Executor capture() {
+                wheel.close();
+                return Runnable::run;
+            }
+
+            @Override
+            public boolean inTransaction() {
+                return false;
+            }
+        });
+
+        assertThat(abandoning.call(LONG, () -> "ran")).isEqualTo("ran");
+        assertThat(stats.calls()).isOne();
     }
 
     @Test

@@ -144,6 +144,19 @@ class ExecutorViewTest {
     }
 
     @Test
+    void closingTheWheelWakesAThreadThatAwaitsAnEmptyView() {
+        FutureTask<Boolean> termination = new FutureTask<>(() -> view.awaitTermination(1, DAYS));
+        Thread waiter = new Thread(termination);
+        waiter.setDaemon(true);
+        waiter.start();
+        await().until(() -> waiter.getState() == Thread.State.TIMED_WAITING);
+
+        wheel.close();
+
+        assertThat(termination).succeedsWithin(ofSeconds(30)).isEqualTo(true);
+    }
+
+    @Test
     void aPeriodicTaskThatClosesTheWheelIsCancelled() {
         Future<?> future = view.scheduleAtFixedRate(wheel::close, 1, 1, SECONDS);
         time.advance(ofSeconds(1));

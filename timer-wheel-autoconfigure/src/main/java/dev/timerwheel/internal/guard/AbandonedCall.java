@@ -30,11 +30,10 @@ public final class AbandonedCall {
 
     /** Runs and counts the call: returns what the body returns, and throws what it throws or else the timeout. */
     public @Nullable Object run(Body body) throws Throwable {
-        if (guard.engine.isClosed()) {
-            work(body);
-        } else {
-            submit(body);
+        if (!guard.engine.isClosed() && submit(body)) {
             await();
+        } else {
+            work(body);
         }
         if (scope.hasExpired()) {
             Scope expired = Objects.requireNonNull(scope.expired());
@@ -54,7 +53,8 @@ public final class AbandonedCall {
         return endedByOwnLimit;
     }
 
-    private void submit(Body body) {
+    /** Returns false if the wheel has closed meanwhile. */
+    private boolean submit(Body body) {
         if (!guard.abandonPermits.tryAcquire()) {
             scope.end();
             scope.record(Outcome.REJECTED);
@@ -66,8 +66,12 @@ public final class AbandonedCall {
             Executor context = guard.callerContext().capture();
             scope.listen(decided::countDown, closed -> {});
             guard.abandonPool.execute(() -> workInPool(context, body));
+            return true;
         } catch (RuntimeException | Error e) {
             guard.abandonPermits.release();
+            if (e instanceof RejectedExecutionException && guard.engine.isClosed()) {
+                return false;
+            }
             scope.end();
             scope.record(Outcome.REJECTED);
             throw e;

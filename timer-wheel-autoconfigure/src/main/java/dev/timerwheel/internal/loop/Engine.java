@@ -33,6 +33,7 @@ public final class Engine extends TimeReader {
     private final Duration lowresResolution;
     private final WheelContext[] contexts;
     private final List<ElasticPool> pools = new CopyOnWriteArrayList<>();
+    private final List<Runnable> closeListeners = new CopyOnWriteArrayList<>();
     private final Executor callbackExecutor;
     private final Executor urgentExecutor;
 
@@ -119,6 +120,15 @@ public final class Engine extends TimeReader {
         mayBlock = listener;
     }
 
+    /** Has {@link #close} run a listener, which must be quick, once it has cancelled every timer. */
+    public void addCloseListener(Runnable listener) {
+        closeListeners.add(listener);
+    }
+
+    public void removeCloseListener(Runnable listener) {
+        closeListeners.remove(listener);
+    }
+
     public boolean isRunning() {
         return running;
     }
@@ -189,6 +199,7 @@ public final class Engine extends TimeReader {
         }
         pools.forEach(ElasticPool::close);
         waiters.forEach(waiter -> tell(waiter, closedException()));
+        closeListeners.forEach(Runnable::run);
         List<Thread> stuck = threads.interruptAndAwait(CLOSE_PATIENCE);
         if (!stuck.isEmpty()) {
             Log.warn("The timer wheel closed while these threads were still busy: "
