@@ -16,7 +16,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Timers and timeouts on a {@link TimerWheel}. Immutable and thread-safe; each {@code with} method returns a copy.
+ * Timers and timeouts on a {@link TimerWheel}. Immutable and thread-safe; each {@code with} method returns a copy,
+ * which is worth keeping: it can cost more to make than a timer.
  *
  * <p>Nothing fires early. Any {@code Duration} is a legal delay: zero or less is due now, and 292 years or more is never.
  * A method that arms a timer throws {@link RejectedExecutionException} if the wheel is full or closed.

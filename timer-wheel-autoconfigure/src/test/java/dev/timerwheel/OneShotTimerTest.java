@@ -293,6 +293,25 @@ class OneShotTimerTest extends OnVirtualTime {
     }
 
     @Test
+    void executorThatThrowsButStillRunsItsTaskDoesNotRaiseTheLimit() {
+        try (TimerWheel small =
+                TimerWheel.builder().maxPendingPerLoop(2).virtualTime(time).build()) {
+            TimerTemplate limited = new TimerTemplate(small);
+            limited.withExecutor(task -> {
+                        task.run();
+                        throw new IllegalStateException("on purpose");
+                    })
+                    .schedule(Duration.ZERO, NOTHING);
+            advance(0);
+            limited.schedule(Duration.ofHours(1), NOTHING);
+            limited.schedule(Duration.ofHours(1), NOTHING);
+
+            assertThatThrownBy(() -> limited.schedule(Duration.ofHours(1), NOTHING))
+                    .isInstanceOf(RejectedExecutionException.class);
+        }
+    }
+
+    @Test
     void waitingCallbacksCountAgainstTheLimit() {
         try (TimerWheel small =
                 TimerWheel.builder().maxPendingPerLoop(1).virtualTime(time).build()) {

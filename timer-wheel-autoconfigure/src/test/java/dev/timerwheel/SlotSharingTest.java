@@ -3,11 +3,13 @@ package dev.timerwheel;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.timerwheel.internal.loop.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +23,9 @@ class SlotSharingTest {
 
     private volatile long nowNanos;
 
-    private final RiggedEngine rig = new RiggedEngine(new StillTime(), Thread::start);
+    private volatile Consumer<Thread> starter = Thread::start;
+
+    private final RiggedEngine rig = new RiggedEngine(new StillTime(), thread -> starter.accept(thread));
 
     @AfterEach
     void close() {
@@ -42,6 +46,18 @@ class SlotSharingTest {
         rig.engine.stop();
         armAndCancelSome();
         rig.engine.start();
+
+        assertThatTheNextTimerFires();
+    }
+
+    @Test
+    void timerRestartsALoopWhoseStartOverflowedAfterOthersHadReliedOnIt() {
+        starter = loop -> {
+            starter = Thread::start;
+            armAndCancelSome();
+            throw new StackOverflowError();
+        };
+        assertThatThrownBy(() -> rig.after(DELAY)).isInstanceOf(StackOverflowError.class);
 
         assertThatTheNextTimerFires();
     }

@@ -1,7 +1,6 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimerHandle;
-import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -23,9 +22,7 @@ final class IdleWatch {
     IdleWatch(TimedMethod method, Duration limit, Runnable fired) {
         this.method = method;
         this.limit = limit;
-        this.timer = new TimerTemplate(method.wheel())
-                .withExecutor(method.expiryExecutor())
-                .schedule(ChronoUnit.FOREVER.getDuration(), fired);
+        this.timer = method.expiryTimers().schedule(ChronoUnit.FOREVER.getDuration(), fired);
     }
 
     /** Starts a gap, unless one is running. */

@@ -1,6 +1,7 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
@@ -41,6 +42,7 @@ abstract class TimedMethod {
 
     // Found on first use, since the wheel may itself depend on the bean.
     private volatile @Nullable CallSite site;
+    private volatile @Nullable TimerTemplate expiryTimers;
 
     TimedMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel) {
         this.annotated = annotated;
@@ -137,6 +139,16 @@ abstract class TimedMethod {
 
     final Executor expiryExecutor() {
         return WheelInternals.of(wheel()).guard().expiryExecutor();
+    }
+
+    /** Returns timers whose callbacks run on the {@link #expiryExecutor}. */
+    final TimerTemplate expiryTimers() {
+        TimerTemplate known = expiryTimers;
+        if (known == null) {
+            known = new TimerTemplate(wheel()).withExecutor(expiryExecutor());
+            expiryTimers = known;
+        }
+        return known;
     }
 
     final long nowNanos() {

@@ -2,17 +2,24 @@ package dev.timerwheel.endurance;
 
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.VirtualTime;
 import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,6 +36,11 @@ class ExhaustionTest {
     @Test
     void callThatRunsOutOfStackLeavesItsThreadWithoutADeadline(@TempDir Path logs) throws Exception {
         ChildJvm.assertSucceeds(FullStack.class, logs, "-Xint", "-Xss256k");
+    }
+
+    @Test
+    void callThatRunsOutOfStackAsItEndsLeavesItsThreadWithoutADeadline(@TempDir Path logs) throws Exception {
+        ChildJvm.assertSucceeds(FullStackAtTheEnd.class, logs, "-Xint", "-Xss256k");
     }
 
     static final class FullHeap {
@@ -84,6 +96,53 @@ class ExhaustionTest {
 
                 StackOverflowTest.atTheStackLimit(call);
 
+                assertThat(Deadline.current()).isEmpty();
+            }
+        }
+    }
+
+    /** Ending a call takes more stack than beginning it if its timer leaves a chunk that then has to be merged. */
+    static final class FullStackAtTheEnd {
+
+        private static volatile boolean inBody;
+        private static volatile boolean mayReturn;
+        private static int attemptsAfterTheBody;
+
+        public static void main(String[] args) {
+            try (TimerWheel wheel =
+                    TimerWheel.builder().virtualTime(new VirtualTime()).build()) {
+                TimerTemplate timers = new TimerTemplate(wheel);
+                Supplier<TimerHandle> neighbour = () -> timers.schedule(ofHours(1), () -> {});
+                TimedRun<RuntimeException> body = () -> {
+                    inBody = true;
+                    while (!mayReturn) {
+                        // There may be no room for a call.
+                    }
+                };
+                timers.run(ofHours(2), () -> {});
+                Stream.generate(neighbour).limit(16).forEach(staying -> {});
+                CompletableFuture<Void> crowding = CompletableFuture.runAsync(() -> {
+                            await().until(() -> inBody);
+                            Stream.generate(neighbour)
+                                    .limit(70)
+                                    .toList()
+                                    .subList(0, 69)
+                                    .forEach(TimerHandle::cancel);
+                        })
+                        .whenComplete((done, failure) -> mayReturn = true);
+
+                StackOverflowTest.atTheStackLimit(() -> {
+                    if (inBody) {
+                        attemptsAfterTheBody++;
+                    } else {
+                        timers.run(ofHours(1), body);
+                    }
+                });
+
+                crowding.join();
+                assertThat(attemptsAfterTheBody)
+                        .as("overflows as the call ended")
+                        .isOne();
                 assertThat(Deadline.current()).isEmpty();
             }
         }

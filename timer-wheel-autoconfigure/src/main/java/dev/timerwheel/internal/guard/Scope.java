@@ -185,7 +185,8 @@ public final class Scope extends Timer implements Waiter {
                 decide();
             }
         } finally {
-            if (soleCell == null || verdict != null) {
+            // Even if the stack overflowed: a pooled thread would otherwise stay inside this call for good.
+            if (soleCell == null || hasFired()) {
                 Objects.requireNonNull(frame()).pop();
             } else {
                 // No interrupt has come or can come, and there is no call below to give one back to.

@@ -61,6 +61,10 @@ abstract class DriverControl extends ContextLock {
         return running;
     }
 
+    final boolean isWakeOwed() {
+        return wakeOwed;
+    }
+
     /** Under the lock: returns whether this driver, or null on virtual time, may take a turn. */
     final boolean isCurrent(@Nullable Driver caller) {
         return running && caller == driver;

@@ -54,7 +54,7 @@ final class WheelContext extends DriverControl {
         lock();
         try {
             long tick = lane.firingTick(nowNanos, delayNanos);
-            if (scheduled < roomUntil && lane.wheel.addIfExpected(timer, tick)) {
+            if (scheduled < roomUntil && !isWakeOwed() && lane.wheel.addIfExpected(timer, tick)) {
                 scheduled++;
                 return true;
             }
@@ -319,7 +319,8 @@ final class WheelContext extends DriverControl {
     /** Returns null if there is room. Otherwise counts a refusal, and returns what there are too many of. */
     private @Nullable String checkRoom() {
         int pending = precise.size() + coarse.size();
-        long waiting = handedOver - callbacks.started.get();
+        // A callback counts as started twice if its executor throws and runs it all the same.
+        long waiting = Math.max(0, handedOver - callbacks.started.get());
         // Each pending timer may become a waiting callback before the next check.
         roomUntil = scheduled + maxPending - pending - waiting;
         if (pending < maxPending && waiting < maxPending) {

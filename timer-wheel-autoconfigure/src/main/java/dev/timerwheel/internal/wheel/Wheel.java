@@ -8,8 +8,8 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hierarchical timer wheel. Not thread-safe. Adding and removing are O(1), finding the next
- * expiry reads one bitmap a ring, and draining does no more work than it is allowed.
+ * A hierarchical timer wheel. Not thread-safe. Adding and removing are O(1), finding the next expiry reads one bitmap a
+ * ring, and draining does no more work than it is allowed.
  */
 public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
 
