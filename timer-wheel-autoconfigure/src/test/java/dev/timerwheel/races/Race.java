@@ -1,5 +1,6 @@
 package dev.timerwheel.races;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
 import dev.timerwheel.TimerTemplate;
@@ -9,6 +10,7 @@ import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.CoarseWheel;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 
@@ -23,6 +25,8 @@ public final class Race {
 
     private static final String KEPT = "every promise is kept";
 
+    private static final AtomicInteger RUNS = new AtomicInteger();
+
     // Lincheck makes its subjects by their default constructor.
     private static Runnable explored;
 
@@ -32,6 +36,7 @@ public final class Race {
 
     public static void explore(Runnable race) {
         explored = race;
+        RUNS.set(0);
         new ModelCheckingOptions()
                 .iterations(1)
                 .threads(1)
@@ -45,15 +50,17 @@ public final class Race {
                 .loopIterationsBeforeThreadSwitch(4)
                 .loopBound(2_000)
                 // Making and scanning the rings would take up most of the switch points, all under one lock.
-                .addGuarantee(
-                        forClasses(Wheel.class.getName(), CascadingWheel.class.getName(), CoarseWheel.class.getName())
-                                .methods("newRings", "nextWorkTick", "earliestBucket", "detachNextSlots", "workAhead")
-                                .ignore())
+                .addGuarantee(forClasses(
+                                Wheel.class.getName(), CascadingWheel.class.getName(), CoarseWheel.class.getName())
+                        .methods("newRings", "nextWorkTick", "earliestBucket", "detachNextSlots", "workAhead", "size")
+                        .ignore())
                 // Otherwise the loop's park may return for no reason, which would hide a lost wake-up.
                 .addGuarantee(forClasses("dev.timerwheel.internal.loop.Driver")
                         .methods("parkUntil")
                         .mute$lincheck())
                 .check(Actual.class);
+        // Lincheck takes a long loop over shared data for a wait. It tries no switch after one, and does not say so.
+        assertThat(RUNS).as("interleavings tried").hasValueGreaterThanOrEqualTo(INTERLEAVINGS);
     }
 
     /** Runs the first on this thread and the second on another, and waits for both. */
@@ -81,6 +88,10 @@ public final class Race {
     public static final class Actual {
 
         private final Runnable race = explored;
+
+        public Actual() {
+            RUNS.incrementAndGet();
+        }
 
         @Operation
         public String outcome() {
