@@ -60,6 +60,7 @@ final class Bucket {
     }
 
     private Chunk makeRoom(@Nullable Chunk last) {
+        // An empty chunk is replaced, not used again: a store into a young array costs the collector less.
         if (last != null && last.size <= Chunk.SPARSE && last.size > 0) {
             last.pack();
             return last;

@@ -146,6 +146,23 @@ class CascadingWheelTest {
     }
 
     @Test
+    void batchesOfOneTickUseUpOneShare() {
+        fill(2 * LEAST_SHARE, 0, 128);
+
+        assertThat(wheel.drainDue(64, LEAST_SHARE - 5, (node, tick) -> {})).isEqualTo(LEAST_SHARE - 5);
+        assertThat(wheel.drainDue(64, LEAST_SHARE, (node, tick) -> {})).isEqualTo(5);
+    }
+
+    @Test
+    void quickWayTakesEveryDeadlineOfTheExpectedSlot() {
+        wheel.expectMoreLike(add(wheel, 0, 100));
+
+        assertThat(wheel.addIfExpected(new Entry(), 64)).isTrue();
+        assertThat(wheel.addIfExpected(new Entry(), 127)).isTrue();
+        assertThat(wheel.addIfExpected(new Entry(), 128)).isFalse();
+    }
+
+    @Test
     void shareGrowsAsTimeRunsOut() {
         fill(4 * LEAST_SHARE, 0, 128);
 
