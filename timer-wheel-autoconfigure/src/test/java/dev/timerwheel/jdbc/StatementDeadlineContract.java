@@ -127,6 +127,11 @@ abstract class StatementDeadlineContract {
     @EnumSource(TimeoutMode.class)
     void runningStatementIsCancelled(TimeoutMode mode) {
         stopped(() -> timers.withMode(mode).run(LIMIT, () -> slow(ENDLESS_MILLIS)));
+
+        if (mode == TimeoutMode.ABANDON) {
+            // The caller has left before the body, which still has to give its connection back.
+            await().until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
+        }
     }
 
     @Test
