@@ -8,8 +8,8 @@ final class Chunk {
 
     /*
      * An array, not links between the nodes. Each store of a reference pays the collector's barrier, and a list needs
-     * seven to file a node and take it out again. A list also has the loop, and the collector, wait for one node to
-     * arrive from memory before they can ask for the next.
+     * twice as many to file a node and take it out again. A list also has the loop, and the collector, wait for one
+     * node to arrive from memory before they can ask for the next.
      *
      * The caller's stack can overflow at any call. So a method that moves a node makes its calls first, and then
      * changes the rest with plain stores.

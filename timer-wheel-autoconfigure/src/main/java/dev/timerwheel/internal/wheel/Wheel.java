@@ -59,7 +59,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** Returns the deadline to file for a timer that is armed at {@code nowTick}. A pure function, safe on any thread. */
     public abstract long firingTick(long nowTick, long deadlineTick);
 
-    /** Returns where a deadline after wheel time belongs, for a node that comes from this level or from {@link #OUTSIDE}. */
+    /** Returns where a deadline after wheel time belongs, for a node from this level or from {@link #OUTSIDE}. */
     abstract Bucket bucketFor(long deadlineTick, int fromLevel);
 
     /** Returns how many deadlines, from its own tick on, belong in a bucket until wheel time moves or it is opened. */
