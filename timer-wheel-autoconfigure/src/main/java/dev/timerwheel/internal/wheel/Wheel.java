@@ -179,9 +179,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
 
     /** Removes every node, leaves it in a negative state, and passes it to {@code removed}. */
     public final void clear(long state, Consumer<Node> removed) {
-        while (nextSlot() != null) {
-            Bucket due = dueBucket();
-            Bucket bucket = Objects.requireNonNull(due != null ? due : earliestBucket());
+        for (Bucket bucket = nextBucket(); bucket != null; bucket = nextBucket()) {
             while (bucket.size > 0) {
                 Node node = bucket.first();
                 remove(node, state);
@@ -284,6 +282,11 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         }
         elapsedTick = tick;
         return true;
+    }
+
+    private @Nullable Bucket nextBucket() {
+        Bucket due = dueBucket();
+        return due != null ? due : earliestBucket();
     }
 
     private @Nullable Bucket dueBucket() {
