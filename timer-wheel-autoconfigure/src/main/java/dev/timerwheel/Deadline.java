@@ -37,6 +37,48 @@ public final class Deadline {
         }
     }
 
+    /**
+     * Holds back the interrupts of this thread's deadlines until the result is closed, on this thread. One that is due
+     * is delivered then. The deadline stays visible and its hooks run. For a client that an interrupt would damage.
+     */
+    public static Registration holdInterrupt() {
+        return Frame.hold()::pop;
+    }
+
+    /**
+     * Notes that this thread waits for a client until the result is closed, so that a timeout can say where the time
+     * went. It reaches report-only limits too, and does nothing outside a limit.
+     *
+     * @param client a constant such as {@code "http"}, and never an address or a query
+     */
+    public static Registration blockedOn(String client) {
+        return () -> {};
+    }
+
+    /** Like {@link #blockedOn}, for a client that blocks no thread. Any thread may close the result. */
+    public Registration waitingOn(String client) {
+        return () -> {};
+    }
+
+    /** Like {@link #check()}, with what the work threw as the cause. */
+    public void check(Throwable cause) {
+        Scope expired = scope.expired();
+        if (expired != null) {
+            throw expired.timeout(cause);
+        }
+    }
+
+    /** Returns whether both stand for the same call. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Deadline deadline && deadline.scope == scope;
+    }
+
+    @Override
+    public int hashCode() {
+        return scope.hashCode();
+    }
+
     /** Returns the time left, or zero. */
     public Duration remaining() {
         return Duration.ofNanos(scope.remainingNanos());

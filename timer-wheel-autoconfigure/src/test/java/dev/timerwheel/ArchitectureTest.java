@@ -13,6 +13,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -22,8 +23,11 @@ class ArchitectureTest {
     private static final String LOOP = API + ".internal.loop";
     private static final String GUARD = API + ".internal.guard";
     private static final String WIRING = API + ".autoconfigure";
-    private static final List<String> INTEGRATIONS =
-            List.of(API + ".aspect", API + ".scheduling", API + ".actuate", API + ".jdbc", API + ".web");
+    private static final String CLIENTS = API + ".client";
+    private static final List<String> INTEGRATIONS = Stream.of(
+                    "aspect", "scheduling", "actuate", "web", "durable", "transaction", "lock", "limits", "jdbc")
+            .map(name -> API + "." + name)
+            .toList();
 
     private static final JavaClasses LIBRARY = new ClassFileImporter()
             .importUrl(TimerWheel.class.getProtectionDomain().getCodeSource().getLocation());
@@ -36,7 +40,7 @@ class ArchitectureTest {
     void everyClassIsOnAFloor() {
         classes()
                 .should()
-                .resideInAnyPackage(WHEEL, LOOP, GUARD, API, WIRING)
+                .resideInAnyPackage(WHEEL, LOOP, GUARD, API, WIRING, CLIENTS + "..")
                 .orShould()
                 .resideInAnyPackage(INTEGRATIONS.toArray(String[]::new))
                 .check(LIBRARY);

@@ -29,14 +29,23 @@ public final class TimerWheelEndpoint {
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter();
 
     private final LoopWatch watch;
+    private final List<EndpointSection> sections;
 
     public TimerWheelEndpoint(LoopWatch watch) {
+        this(watch, List.of());
+    }
+
+    public TimerWheelEndpoint(LoopWatch watch, List<EndpointSection> sections) {
+        this.sections = sections;
         this.watch = watch;
     }
 
     @ReadOperation
     public Map<String, Object> timerWheel() {
-        return OperationResponseBody.of(fieldsOf(WheelReport.of(watch)));
+        Map<String, Object> fields = fieldsOf(WheelReport.of(watch));
+        sections.forEach(
+                section -> fields.put(section.field(), plain(section.entries().get())));
+        return OperationResponseBody.of(fields);
     }
 
     private static Map<String, Object> fieldsOf(Record record) {

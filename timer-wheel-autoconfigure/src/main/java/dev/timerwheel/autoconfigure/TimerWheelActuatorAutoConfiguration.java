@@ -3,6 +3,7 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.actuate.Boot3HealthIndicator;
 import dev.timerwheel.actuate.Boot4HealthIndicator;
+import dev.timerwheel.actuate.EndpointSection;
 import dev.timerwheel.actuate.LoopWatch;
 import dev.timerwheel.actuate.ObservedTimeouts;
 import dev.timerwheel.actuate.TimerWheelEndpoint;
@@ -42,8 +43,8 @@ public final class TimerWheelActuatorAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
-        TimerWheelEndpoint timerWheelEndpoint(LoopWatch watch) {
-            return new TimerWheelEndpoint(watch);
+        TimerWheelEndpoint timerWheelEndpoint(LoopWatch watch, ObjectProvider<EndpointSection> sections) {
+            return new TimerWheelEndpoint(watch, sections.orderedStream().toList());
         }
     }
 

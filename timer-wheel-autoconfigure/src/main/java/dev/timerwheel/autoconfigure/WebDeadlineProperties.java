@@ -7,9 +7,11 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The properties of deadlines over HTTP.
  *
  * @param header Header that carries the remaining whole milliseconds, in outgoing and incoming requests.
- * @param acceptHeader Whether callers may set the deadline of a servlet request with that header.
+ * @param acceptHeader Whether callers may set the deadline of a request with that header.
+ * @param sendHeader Whether automatically wired clients send the budget. Turn it off if they call third parties.
  */
 @ConfigurationProperties("timer-wheel.web")
 record WebDeadlineProperties(
         @DefaultValue("X-Request-Timeout-Ms") String header,
-        @DefaultValue("false") boolean acceptHeader) {}
+        @DefaultValue("false") boolean acceptHeader,
+        @DefaultValue("true") boolean sendHeader) {}

@@ -46,6 +46,11 @@ public final class Frame {
         return CallStack.push(null, true);
     }
 
+    /** Holds this thread's interrupts until the returned frame is popped. */
+    public static Frame hold() {
+        return CallStack.push(CallStack.visibleScope(), true);
+    }
+
     Frame push(boolean shielding) {
         cell[CallStack.TOP] = this;
         if (shielding && below != null) {
