@@ -1,7 +1,7 @@
 package dev.timerwheel.web;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.Scope;
 import java.io.IOException;
 import java.time.Duration;
 import org.springframework.http.HttpHeaders;
@@ -30,16 +30,13 @@ public final class DeadlineRequestInterceptor implements ClientHttpRequestInterc
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException {
-        Scope scope = Scope.current();
-        if (scope == null) {
+        Deadline deadline = Deadline.current().orElse(null);
+        if (deadline == null) {
             return execution.execute(request, body);
         }
-        Scope expired = scope.expired();
-        if (expired != null) {
-            throw expired.timeout(null);
-        }
-        tighten(request.getHeaders(), Duration.ofNanos(scope.remainingNanos()).toMillis());
-        return Exchange.execute(scope, request, body, execution);
+        deadline.check();
+        tighten(request.getHeaders(), deadline.remaining().toMillis());
+        return Exchange.execute(deadline, request, body, execution);
     }
 
     private void tighten(HttpHeaders headers, long remainingMillis) {

@@ -1,7 +1,6 @@
 package dev.timerwheel.web;
 
-import dev.timerwheel.internal.guard.Hook;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.Deadline;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -20,26 +19,25 @@ final class Exchange {
     // The interceptor calls the factory on its own thread, with nothing in between to carry an argument.
     private static final ThreadLocal<@Nullable Exchange> SENDING = new ThreadLocal<>();
 
-    private final Scope scope;
-    private final List<Hook> hooks = new ArrayList<>(2); // filled by the sending thread, before there is a response
+    private final Deadline deadline;
+    private final List<Deadline.Registration> hooks =
+            new ArrayList<>(2); // filled by the sending thread, before there is a response
 
-    private Exchange(Scope scope) {
-        this.scope = scope;
+    private Exchange(Deadline deadline) {
+        this.deadline = deadline;
     }
 
     static ClientHttpResponse execute(
-            Scope scope, HttpRequest request, byte[] body, ClientHttpRequestExecution execution) throws IOException {
-        Exchange exchange = new Exchange(scope);
+            Deadline deadline, HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
+            throws IOException {
+        Exchange exchange = new Exchange(deadline);
         Exchange around = SENDING.get();
         SENDING.set(exchange);
         try {
             return exchange.watch(execution.execute(request, body));
         } catch (IOException | RuntimeException e) {
             exchange.release();
-            Scope expired = scope.expired();
-            if (expired != null) {
-                throw expired.timeout(e);
-            }
+            deadline.check(e);
             throw e;
         } finally {
             SENDING.set(around);
@@ -49,15 +47,15 @@ final class Exchange {
     /** Returns the exchange that this thread is sending under its current deadline, if there is one. */
     static @Nullable Exchange sending() {
         Exchange exchange = SENDING.get();
-        return exchange != null && exchange.scope == Scope.current() ? exchange : null;
+        return exchange != null && exchange.deadline.equals(Deadline.current().orElse(null)) ? exchange : null;
     }
 
     long remainingNanos() {
-        return scope.remainingNanos();
+        return deadline.remaining().toNanos();
     }
 
     void abortWith(AutoCloseable abort) {
-        hooks.add(scope.onExpiry(abort));
+        hooks.add(deadline.onExpiry(abort));
     }
 
     private ClientHttpResponse watch(ClientHttpResponse response) throws IOException {
@@ -69,7 +67,7 @@ final class Exchange {
     }
 
     private void release() {
-        hooks.forEach(Hook::close);
+        hooks.forEach(Deadline.Registration::close);
     }
 
     private final class Response implements ClientHttpResponse {
