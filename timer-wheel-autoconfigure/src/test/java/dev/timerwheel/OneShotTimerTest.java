@@ -47,11 +47,11 @@ class OneShotTimerTest extends OnVirtualTime {
     void loopWakesOnlyForSlotsThatHoldTheTimer() {
         timers.schedule(ofSeconds(5), this::note);
 
-        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(4096, "PRECISE", 2, 1));
+        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(4096, "PRECISE", 2, 1, true, 8191));
         advance(4096);
-        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(896, "PRECISE", 1, 14));
+        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(896, "PRECISE", 1, 14, true, 959));
         advance(896);
-        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(8, "PRECISE", 0, 8));
+        assertThat(context().nextExpiry()).isEqualTo(new NextExpiry(8, "PRECISE", 0, 8, false, 8));
         advance(60_000);
 
         assertThat(runs).containsExactly(5000L);

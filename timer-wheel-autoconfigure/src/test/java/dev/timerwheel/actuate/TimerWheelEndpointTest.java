@@ -53,7 +53,8 @@ class TimerWheelEndpointTest {
         JsonNode context = report.at("/contexts/0");
         assertThat(context.get("thread").textValue()).isEqualTo("timer-wheel-0");
         assertThat(context.get("nextExpiry")).isEqualTo(JSON.readTree("""
-                {"inMillis": 4096, "precision": "PRECISE", "level": 2, "slot": 1}"""));
+                {"inMillis": 4096, "precision": "PRECISE", "level": 2, "slot": 1,
+                 "cascade": true, "dueWithinMillis": 8191}"""));
         assertThat(context.at("/wheels/0/levels/2")).isEqualTo(JSON.readTree("""
                 {"level": 2, "granularityMillis": 4096, "rangeMillis": 262144, "timers": 1, "occupiedSlots": [1]}"""));
         assertThat(report.at("/contexts/1").has("nextExpiry")).isFalse();
@@ -65,10 +66,21 @@ class TimerWheelEndpointTest {
 
         time.advance(ofMillis(4096));
         assertThat(read(wheel).at("/contexts/0/nextExpiry")).isEqualTo(JSON.readTree("""
-                {"inMillis": 896, "precision": "PRECISE", "level": 1, "slot": 14}"""));
+                {"inMillis": 896, "precision": "PRECISE", "level": 1, "slot": 14,
+                 "cascade": true, "dueWithinMillis": 959}"""));
         time.advance(ofMillis(896));
         assertThat(read(wheel).at("/contexts/0/nextExpiry")).isEqualTo(JSON.readTree("""
-                {"inMillis": 8, "precision": "PRECISE", "level": 0, "slot": 8}"""));
+                {"inMillis": 8, "precision": "PRECISE", "level": 0, "slot": 8,
+                 "cascade": false, "dueWithinMillis": 8}"""));
+    }
+
+    @Test
+    void coarseSlotOfAnyLevelFiresItsTimers() throws Exception {
+        timers.withPrecision(Precision.COARSE).schedule(ofSeconds(5), () -> {});
+
+        assertThat(read(wheel).at("/contexts/0/nextExpiry")).isEqualTo(JSON.readTree("""
+                {"inMillis": 5120, "precision": "COARSE", "level": 1, "slot": 40,
+                 "cascade": false, "dueWithinMillis": 5120}"""));
     }
 
     @Test

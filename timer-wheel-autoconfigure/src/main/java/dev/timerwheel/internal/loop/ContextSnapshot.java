@@ -26,47 +26,62 @@ public record ContextSnapshot(
             Wheel.State precise,
             Wheel.State coarse,
             @Nullable Lowres cached,
+            @Nullable Lowres latest,
             long nowNanos) {
         long resolutionMillis = TimeUnit.MILLISECONDS.convert(context.engine.lowresResolution());
+        Long filledAgoMillis = latest == null ? null : Nanos.floorTick(context.engine.ageNanos(latest, nowNanos));
         LowresCache lowres = cached == null
-                ? new LowresCache(resolutionMillis, false, null, null)
-                : new LowresCache(
-                        resolutionMillis,
-                        true,
-                        Nanos.floorTick(context.engine.ageNanos(cached, nowNanos)),
-                        cached.systemTime());
+                ? new LowresCache(resolutionMillis, false, null, null, filledAgoMillis)
+                : new LowresCache(resolutionMillis, true, filledAgoMillis, cached.systemTime(), filledAgoMillis);
         return new ContextSnapshot(
                 context.id,
                 context.threadName(),
                 generation,
                 precise.size() + (long) coarse.size(),
-                NextExpiry.of(precise.nextSlot(), coarse.nextSlot(), Nanos.floorTick(nowNanos)),
+                NextExpiry.of(precise, coarse, Nanos.floorTick(nowNanos)),
                 lowres,
                 List.of(WheelState.of(PRECISE, precise), WheelState.of(COARSE, coarse)));
     }
 
-    /** The next slot that the context must process. {@code inMillis} is 0 if that is overdue. */
-    public record NextExpiry(long inMillis, String precision, int level, int slot) {
+    /**
+     * The next slot that the context must process.
+     *
+     * @param inMillis the time until then, or 0 if it is overdue
+     * @param cascade whether the slot moves its timers down a level, instead of firing them all
+     * @param dueWithinMillis the time until the last deadline that belongs in the slot
+     */
+    public record NextExpiry(
+            long inMillis, String precision, int level, int slot, boolean cascade, long dueWithinMillis) {
 
-        private static @Nullable NextExpiry of(
-                Wheel.@Nullable Slot precise, Wheel.@Nullable Slot coarse, long nowTick) {
+        private static @Nullable NextExpiry of(Wheel.State preciseWheel, Wheel.State coarseWheel, long nowTick) {
+            Wheel.Slot precise = preciseWheel.nextSlot();
+            Wheel.Slot coarse = coarseWheel.nextSlot();
             if (precise != null && (coarse == null || precise.tick() <= coarse.tick())) {
-                return of(PRECISE, precise, nowTick);
+                long widthTicks = preciseWheel.levels().get(precise.level()).granularityTicks();
+                return of(PRECISE, precise, widthTicks, nowTick);
             }
-            return coarse == null ? null : of(COARSE, coarse, nowTick);
+            // A coarse timer has been rounded up to the tick of its slot.
+            return coarse == null ? null : of(COARSE, coarse, 1, nowTick);
         }
 
-        private static NextExpiry of(String precision, Wheel.Slot slot, long nowTick) {
-            return new NextExpiry(Math.max(0, slot.tick() - nowTick), precision, slot.level(), slot.index());
+        private static NextExpiry of(String precision, Wheel.Slot slot, long widthTicks, long nowTick) {
+            return new NextExpiry(
+                    Math.max(0, slot.tick() - nowTick),
+                    precision,
+                    slot.level(),
+                    slot.index(),
+                    widthTicks > 1,
+                    Math.max(0, slot.tick() + widthTicks - 1 - nowTick));
         }
     }
 
-    /** The lowres cache. Age and time are null while nothing is cached. */
+    /** The lowres cache. Age and time are null while nothing is cached, and {@code filledAgoMillis} if nothing ever was. */
     public record LowresCache(
             long resolutionMillis,
             boolean cached,
             @Nullable Long ageMillis,
-            @Nullable Instant systemTime) {}
+            @Nullable Instant systemTime,
+            @Nullable Long filledAgoMillis) {}
 
     /** One wheel, with its levels from the finest up. */
     public record WheelState(String precision, long elapsedMillis, List<LevelState> levels) {

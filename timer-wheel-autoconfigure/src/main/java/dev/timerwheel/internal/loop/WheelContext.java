@@ -31,6 +31,7 @@ final class WheelContext extends DriverControl {
     private long fired;
     private long rejected;
     private long handedOver;
+    private @Nullable Lowres latestLowres; // outlasts the cached reading, for snapshots
 
     /** Until this many have been scheduled, no limit can be reached. */
     private long roomUntil;
@@ -234,15 +235,19 @@ final class WheelContext extends DriverControl {
         long generation;
         Wheel.State preciseState;
         Wheel.State coarseState;
+        Lowres cached;
+        Lowres latest;
         lock();
         try {
             generation = generation();
             preciseState = precise.state();
             coarseState = coarse.state();
+            cached = lowres;
+            latest = latestLowres;
         } finally {
             unlock();
         }
-        return ContextSnapshot.of(this, generation, preciseState, coarseState, lowres, engine.nowNanos());
+        return ContextSnapshot.of(this, generation, preciseState, coarseState, cached, latest, engine.nowNanos());
     }
 
     CountersSnapshot counters() {
@@ -347,6 +352,7 @@ final class WheelContext extends DriverControl {
                 reading = engine.readLowres();
                 if (isRunning() && !engine.isManual()) {
                     lowres = reading;
+                    latestLowres = reading;
                     wake = wakeBy(reading.dropTick());
                 }
             }

@@ -41,11 +41,24 @@ class LowresTest implements TimeSource {
         nanoTime.addAndGet(149 * MILLI);
 
         assertThat(engine.lowresNanoTime()).isEqualTo(-7 * MILLI);
-        assertThat(engine.snapshot(0).lowres()).isEqualTo(new ContextSnapshot.LowresCache(150, true, 149L, wall));
+        assertThat(engine.snapshot(0).lowres()).isEqualTo(new ContextSnapshot.LowresCache(150, true, 149L, wall, 149L));
 
         nanoTime.addAndGet(MILLI);
         await().until(() -> !engine.snapshot(0).lowres().cached());
         assertThat(engine.lowresNanoTime()).isEqualTo(143 * MILLI);
+    }
+
+    @Test
+    void timeSinceTheLastFillingOutlastsTheReading() {
+        assertThat(engine.snapshot(0).lowres().filledAgoMillis()).isNull();
+        engine.lowresNanoTime();
+        nanoTime.addAndGet(400 * MILLI);
+        await().until(() -> !engine.snapshot(0).lowres().cached());
+
+        assertThat(engine.snapshot(0).lowres())
+                .isEqualTo(new ContextSnapshot.LowresCache(150, false, null, null, 400L));
+        engine.lowresNanoTime();
+        assertThat(engine.snapshot(0).lowres().filledAgoMillis()).isZero();
     }
 
     @Test
