@@ -1,0 +1,258 @@
+package dev.timerwheel.support;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A TCP relay on loopback that can fall silent, as a broken network does. It then still accepts connections, but passes
+ * on neither bytes nor a close. What it held back arrives when it comes back. Thread-safe.
+ */
+public final class Relay implements AutoCloseable {
+
+    private static final byte[] END = {};
+
+    /** A sender that is this far ahead has to wait, as it would for a full window. */
+    private static final int HELD_CHUNKS = 64;
+
+    private final InetSocketAddress target;
+    private final ServerSocket listener;
+    private final Set<Link> links = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger accepted = new AtomicInteger();
+    private final AtomicLong bytesFromClients = new AtomicLong();
+    private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "relay");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    // Guarded by this.
+    private boolean silent;
+    private String trigger;
+    private boolean triggerArrives;
+
+    private Relay(InetSocketAddress target) throws IOException {
+        this.target = target;
+        this.listener = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
+        spawn(this::accept);
+    }
+
+    public static Relay to(String host, int port) {
+        try {
+            return new Relay(new InetSocketAddress(host, port));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Relays to the host and port of a URL, which may be a JDBC one. */
+    public static Relay to(String url) {
+        URI server = URI.create(url.substring(url.indexOf("//")));
+        return to(server.getHost(), server.getPort());
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Returns the server's URL with this relay's address in it. */
+    public String inPlaceOf(String url) {
+        return url.replace(target.getHostString() + ":" + target.getPort(), "127.0.0.1:" + port());
+    }
+
+    public synchronized void fallSilent() {
+        silent = true;
+    }
+
+    /** Falls silent when a client sends this text, in any case, so that the server does not get it. */
+    public synchronized void fallSilentOn(String text) {
+        trigger = text.toLowerCase(Locale.ROOT);
+        triggerArrives = false;
+    }
+
+    /** Like {@link #fallSilentOn}, but the server gets the text, and only its answer is held back. */
+    public synchronized void fallSilentAfter(String text) {
+        trigger = text.toLowerCase(Locale.ROOT);
+        triggerArrives = true;
+    }
+
+    public synchronized boolean isSilent() {
+        return silent;
+    }
+
+    /** Ends the silence, and forgets any text that it was waiting for. */
+    public synchronized void comeBack() {
+        silent = false;
+        trigger = null;
+        notifyAll();
+    }
+
+    /** Closes every connection on both sides, and drops what was held back. */
+    public void dropConnections() {
+        links.forEach(Link::close);
+    }
+
+    /** Counts the connections that their client has not closed, also during a silence. */
+    public int openConnections() {
+        return (int) links.stream().filter(link -> link.open).count();
+    }
+
+    public int acceptedConnections() {
+        return accepted.get();
+    }
+
+    /** Counts all that clients have sent, passed on or not. */
+    public long bytesFromClients() {
+        return bytesFromClients.get();
+    }
+
+    @Override
+    public void close() {
+        closeQuietly(listener);
+        threads.shutdownNow();
+        dropConnections();
+    }
+
+    private void accept() throws IOException {
+        while (true) {
+            Link link = new Link(listener.accept());
+            links.add(link);
+            accepted.incrementAndGet();
+            link.start();
+        }
+    }
+
+    private synchronized void awaitSound() throws InterruptedException {
+        while (silent) {
+            wait();
+        }
+    }
+
+    /** Waits until a client's bytes may go on to the server. */
+    private synchronized void admit(String recent, int fresh) throws InterruptedException {
+        awaitSound();
+        if (trigger != null && recent.indexOf(trigger, recent.length() - fresh - trigger.length() + 1) >= 0) {
+            trigger = null;
+            silent = true;
+            if (!triggerArrives) {
+                awaitSound();
+            }
+        }
+    }
+
+    private void spawn(Pump pump) {
+        threads.execute(() -> {
+            try {
+                pump.run();
+            } catch (IOException | InterruptedException | RejectedExecutionException ended) {
+                // One side or the relay has closed, which is how every pump ends.
+            }
+        });
+    }
+
+    private static void closeQuietly(Closeable socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private interface Pump {
+        void run() throws IOException, InterruptedException;
+    }
+
+    /** One connection. Reading and writing have threads of their own, so that a close is seen during a silence. */
+    private final class Link {
+
+        private final Socket client;
+        private final Socket server = new Socket();
+        private final BlockingQueue<byte[]> toServer = new LinkedBlockingQueue<>(HELD_CHUNKS);
+        private final BlockingQueue<byte[]> toClient = new LinkedBlockingQueue<>(HELD_CHUNKS);
+        private volatile boolean open = true;
+
+        Link(Socket client) {
+            this.client = client;
+        }
+
+        void start() {
+            spawn(() -> read(client, toServer));
+            spawn(this::writeToServer);
+        }
+
+        private void read(Socket from, BlockingQueue<byte[]> chunks) throws IOException, InterruptedException {
+            byte[] buffer = new byte[16_384];
+            try {
+                for (int length; (length = from.getInputStream().read(buffer)) > 0; ) {
+                    bytesFromClients.addAndGet(from == client ? length : 0);
+                    chunks.put(Arrays.copyOf(buffer, length));
+                }
+            } finally {
+                if (from == client) {
+                    open = false;
+                }
+                chunks.put(END);
+            }
+        }
+
+        private void writeToServer() throws IOException, InterruptedException {
+            try {
+                awaitSound();
+                client.setTcpNoDelay(true);
+                server.setTcpNoDelay(true);
+                server.connect(target);
+            } catch (IOException refused) {
+                close();
+                throw refused;
+            }
+            spawn(() -> read(server, toClient));
+            spawn(this::writeToClient);
+            String tail = "";
+            for (byte[] chunk = toServer.take(); chunk.length > 0; chunk = toServer.take()) {
+                // With the end of the chunk before, since the text may be split between the two.
+                String recent = tail + new String(chunk, ISO_8859_1).toLowerCase(Locale.ROOT);
+                tail = recent.substring(Math.max(0, recent.length() - 256));
+                admit(recent, chunk.length);
+                server.getOutputStream().write(chunk);
+            }
+            awaitSound();
+            close();
+        }
+
+        private void writeToClient() throws IOException, InterruptedException {
+            try {
+                for (byte[] chunk = toClient.take(); chunk.length > 0; chunk = toClient.take()) {
+                    awaitSound();
+                    client.getOutputStream().write(chunk);
+                }
+                awaitSound();
+            } finally {
+                close();
+            }
+        }
+
+        void close() {
+            links.remove(this);
+            closeQuietly(client);
+            closeQuietly(server);
+        }
+    }
+}
