@@ -12,15 +12,24 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.task.SimpleAsyncTaskSchedulerCustomizer;
+import org.springframework.boot.task.ThreadPoolTaskSchedulerCustomizer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.SpringVersion;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
+import org.springframework.util.ErrorHandler;
 
 /** The scheduler is compiled against Spring Framework 6, and runs here on 7. */
 class SchedulingOnBoot4Test {
@@ -63,6 +72,45 @@ class SchedulingOnBoot4Test {
             assertThat(probes.plain.get(30, SECONDS)).startsWith("scheduling-");
             assertThat(probes.named.get(30, SECONDS)).startsWith("timer-wheel-callback-");
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @ExtendWith(OutputCaptureExtension.class)
+    void theSettingsOfEitherOfBootsSchedulersAreKept(boolean virtualThreads, CapturedOutput output) {
+        List<String> events = new ArrayList<>();
+        ErrorHandler handler = failure -> events.add(Thread.currentThread().getName());
+        app.withPropertyValues(
+                        "spring.threads.virtual.enabled=" + virtualThreads,
+                        "spring.task.scheduling.thread-name-prefix=nightly-")
+                .withBean(ThreadPoolTaskSchedulerCustomizer.class, () -> pool -> pool.setErrorHandler(handler))
+                .withBean(SimpleAsyncTaskSchedulerCustomizer.class, () -> simple -> simple.setErrorHandler(handler))
+                .withBean("first", TaskDecorator.class, () -> noting(events, "first"))
+                .withBean("second", TaskDecorator.class, () -> noting(events, "second"))
+                .withUserConfiguration(VirtualTime.class, Failing.class)
+                .run(context -> context.getBean(VirtualTime.class).advance(ofHours(1)));
+
+        assertThat(events)
+                .hasSize(3)
+                .startsWith("second", "first")
+                .last()
+                .asString()
+                .startsWith("nightly-");
+        assertThat(output).doesNotContain("Jobs on the wheel run without");
+    }
+
+    private static TaskDecorator noting(List<String> events, String name) {
+        return task -> () -> {
+            events.add(name);
+            task.run();
+        };
+    }
+
+    static class Failing {
+        @Scheduled(cron = "0 0 * * * *")
+        void report() {
+            throw new IllegalStateException("no report");
+        }
     }
 
     @EnableAutoConfiguration

@@ -3,6 +3,7 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.scheduling.ScheduledRouting;
+import dev.timerwheel.scheduling.SchedulerHints;
 import dev.timerwheel.scheduling.WheelTaskScheduler;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -10,14 +11,15 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
-import org.springframework.core.task.support.CompositeTaskDecorator;
 
 /** Internal. Provides the {@code timerWheelTaskScheduler}, and can send plain {@code @Scheduled} methods to it. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties(SchedulingProperties.class)
+@ImportRuntimeHints(SchedulerHints.class)
 public final class TimerWheelSchedulingAutoConfiguration {
 
     TimerWheelSchedulingAutoConfiguration() {}
@@ -26,8 +28,7 @@ public final class TimerWheelSchedulingAutoConfiguration {
     @Bean(name = ScheduledRouting.SCHEDULER_BEAN, defaultCandidate = false)
     @ConditionalOnMissingBean(name = ScheduledRouting.SCHEDULER_BEAN)
     WheelTaskScheduler timerWheelTaskScheduler(TimerWheel wheel, ObjectProvider<TaskDecorator> decorators) {
-        return new WheelTaskScheduler(
-                wheel, new CompositeTaskDecorator(decorators.orderedStream().toList()));
+        return new WheelTaskScheduler(wheel, decorators.orderedStream().toList());
     }
 
     @Bean
@@ -36,6 +37,6 @@ public final class TimerWheelSchedulingAutoConfiguration {
         // A test on virtual time expects it to drive the jobs, whichever scheduler runs them in production.
         boolean implied =
                 WheelInternals.of(wheel).isVirtual() && !environment.containsProperty("timer-wheel.scheduling.enabled");
-        return new ScheduledRouting(beans, wheel, properties.enabled() || implied);
+        return new ScheduledRouting(beans, wheel, environment, properties.enabled() || implied);
     }
 }

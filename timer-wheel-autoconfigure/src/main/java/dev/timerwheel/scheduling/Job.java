@@ -92,16 +92,25 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
         if (!jobs.enter(this)) {
             return;
         }
-        boolean again;
         try {
-            cadence.begin();
-            again = runAndReset() && advance();
-        } finally {
-            jobs.leave();
-            if (isCancelled()) {
-                // Not every executor clears the interrupt of cancel(true) before its next task.
+            runOnce();
+            for (Job waiting = jobs.next(); waiting != null; waiting = jobs.next()) {
+                // An interrupt that one job has left is not meant for the next.
                 Thread.interrupted();
+                waiting.runOnce();
             }
+        } catch (Throwable e) {
+            jobs.leave();
+            throw e;
+        }
+    }
+
+    private void runOnce() {
+        cadence.begin();
+        boolean again = runAndReset() && advance();
+        if (isCancelled()) {
+            // Not every executor clears the interrupt of cancel(true) before its next task.
+            Thread.interrupted();
         }
         if (again) {
             arm();

@@ -13,7 +13,7 @@ import org.springframework.scheduling.config.TaskSchedulerRouter;
  * Spring's router, which honours {@code @Scheduled(scheduler = ...)}, with another default and aware of virtual time.
  *
  * <p>Spring turns an initial delay into an instant by the router's clock, whichever scheduler then gets the job. On
- * virtual time the schedulers' clocks are decades apart, so the instant is moved to the clock of the one that gets it.
+ * virtual time, or with a clock of the application's, the clocks differ, so the instant is moved to the clock of the one that gets it.
  */
 final class JobRouter extends TaskSchedulerRouter {
 
@@ -53,10 +53,11 @@ final class JobRouter extends TaskSchedulerRouter {
     }
 
     private Instant onItsClock(Runnable task, Instant startTime) {
-        if (virtualClock == null) {
+        TaskScheduler target = determineTargetScheduler(task);
+        if (virtualClock == null && !(target instanceof WheelTaskScheduler)) {
             return startTime;
         }
-        Instant itsNow = determineTargetScheduler(task).getClock().instant();
-        return itsNow.plus(Duration.between(virtualClock.instant(), startTime));
+        Duration delay = Duration.between(getClock().instant(), startTime);
+        return target.getClock().instant().plus(delay);
     }
 }

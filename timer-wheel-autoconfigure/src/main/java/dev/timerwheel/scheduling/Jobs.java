@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** A scheduler's jobs, and the gate that they pass before each run. Thread-safe. */
 final class Jobs {
@@ -15,6 +16,7 @@ final class Jobs {
     private final Set<Job> held = new LinkedHashSet<>();
     private final Set<Thread> running = new HashSet<>();
     private final List<Runnable> whenQuiet = new ArrayList<>();
+    private int concurrency = Integer.MAX_VALUE;
     private boolean paused;
     private boolean closed;
 
@@ -22,6 +24,10 @@ final class Jobs {
         if (closed) {
             throw new RejectedExecutionException("The scheduler has been shut down");
         }
+    }
+
+    synchronized void limit(int concurrency) {
+        this.concurrency = concurrency;
     }
 
     synchronized void add(Job job) {
@@ -33,15 +39,34 @@ final class Jobs {
         held.remove(job);
     }
 
-    /** Returns whether the job may run on this thread now. If not, it is held until {@link #resume}. */
+    /** Returns whether the job may run on this thread now. If not, it is held for {@link #next} or {@link #resume}. */
     synchronized boolean enter(Job job) {
-        if (!paused) {
+        boolean admitted = !paused && running.size() < concurrency;
+        if (admitted) {
             running.add(Thread.currentThread());
         } else if (live.contains(job)) {
             held.add(job);
             job.hold();
         }
-        return !paused;
+        return admitted;
+    }
+
+    /**
+     * Returns the job that has waited longest for a turn, which this thread then runs, or else ends this thread's run.
+     * So no thread is blocked by the concurrency limit, and a job that is always due starves no other.
+     */
+    @Nullable
+    Job next() {
+        synchronized (this) {
+            if (!paused && !held.isEmpty()) {
+                Job job = held.iterator().next();
+                held.remove(job);
+                return job;
+            }
+            running.remove(Thread.currentThread());
+        }
+        leave();
+        return null;
     }
 
     /** Ends this thread's run. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
@@ -23,13 +24,16 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
 
     private final ListableBeanFactory beans;
     private final WheelInternals wheel;
+    private final Environment environment;
     private final boolean plainOnWheel;
 
     // Each is written once, when it is first needed.
     private volatile @Nullable JobRouter router;
     private volatile @Nullable ScheduledExecutorService ownExecutor;
 
-    public ScheduledRouting(ListableBeanFactory beans, TimerWheel wheel, boolean plainOnWheel) {
+    public ScheduledRouting(
+            ListableBeanFactory beans, TimerWheel wheel, Environment environment, boolean plainOnWheel) {
+        this.environment = environment;
         this.beans = beans;
         this.wheel = WheelInternals.of(wheel);
         this.plainOnWheel = plainOnWheel;
@@ -43,7 +47,12 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
 
     @Override
     public void configureTasks(ScheduledTaskRegistrar registrar) {
-        boolean needed = plainOnWheel || wheel.isVirtual() || isOnlyScheduler();
+        boolean ownClock = false;
+        if (beans.getBean(SCHEDULER_BEAN) instanceof WheelTaskScheduler scheduler) {
+            passSettingsOn(scheduler);
+            ownClock = !scheduler.getClock().equals(wheel.clock());
+        }
+        boolean needed = plainOnWheel || wheel.isVirtual() || ownClock || isOnlyScheduler();
         if (needed && registrar.getScheduler() instanceof TaskSchedulerRouter) {
             JobRouter ours = new JobRouter(this::defaultScheduler, wheel.isVirtual() ? wheel.clock() : null);
             ours.setBeanName(TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME);
@@ -62,6 +71,22 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
         ScheduledExecutorService executor = ownExecutor;
         if (executor != null) {
             executor.shutdownNow();
+        }
+    }
+
+    /** Finds the scheduler that Spring would choose: the only or primary one, or else the one of the usual name. */
+    private void passSettingsOn(WheelTaskScheduler scheduler) {
+        if (isOnlyScheduler()) {
+            beans.getBeanProvider(ScheduledExecutorService.class).ifUnique(scheduler::succeed);
+            return;
+        }
+        TaskScheduler former = beans.getBeanProvider(TaskScheduler.class).getIfUnique();
+        String name = TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME;
+        if (former == null && beans.containsBean(name) && beans.getBean(name) instanceof TaskScheduler named) {
+            former = named;
+        }
+        if (former != null && former != scheduler) {
+            scheduler.succeed(former, environment);
         }
     }
 

@@ -54,7 +54,7 @@ class WheelTaskSchedulerTest {
     private Duration wallClockStep = Duration.ZERO;
     private final InstantSource wallTime = () -> time.clock().instant().plus(wallClockStep);
     private final Clock wallClock = wallTime.withZone(ZoneOffset.UTC);
-    private final WheelTaskScheduler scheduler = new WheelTaskScheduler(wheel, task -> task, wallClock);
+    private final WheelTaskScheduler scheduler = new WheelTaskScheduler(wheel, List.of(), wallClock);
 
     /** The wall time of each run, from the start. */
     private final List<Duration> runs = new ArrayList<>();
@@ -291,10 +291,10 @@ class WheelTaskSchedulerTest {
     @Test
     void neitherAJobNorItsDecoratorSeesTheCallersDeadline() {
         List<Optional<Deadline>> seen = new ArrayList<>();
-        WheelTaskScheduler decorating = new WheelTaskScheduler(wheel, task -> {
+        WheelTaskScheduler decorating = new WheelTaskScheduler(wheel, List.of(task -> {
             seen.add(Deadline.current());
             return task;
-        });
+        }));
         new TimerTemplate(wheel).run(ofHours(1), () -> {
             decorating.schedule(() -> seen.add(Deadline.current()), start);
             time.advance(ofMillis(1));
@@ -324,7 +324,7 @@ class WheelTaskSchedulerTest {
                     accepted.add(task);
                 })
                 .build();
-        WheelTaskScheduler refused = new WheelTaskScheduler(real, task -> task);
+        WheelTaskScheduler refused = new WheelTaskScheduler(real, List.of());
         try (real) {
             assertThatThrownBy(refused.schedule(job, Instant.now())::get).hasRootCauseMessage("full");
 
@@ -342,7 +342,7 @@ class WheelTaskSchedulerTest {
     void theInterruptOfCancelDoesNotOutliveTheRun() throws Exception {
         BlockingQueue<Runnable> accepted = new LinkedBlockingQueue<>();
         TimerWheel real = TimerWheel.builder().callbackExecutor(accepted::add).build();
-        WheelTaskScheduler onThisThread = new WheelTaskScheduler(real, task -> task);
+        WheelTaskScheduler onThisThread = new WheelTaskScheduler(real, List.of());
         try (real) {
             AtomicReference<Future<?>> self = new AtomicReference<>();
             AtomicBoolean interrupted = new AtomicBoolean();
