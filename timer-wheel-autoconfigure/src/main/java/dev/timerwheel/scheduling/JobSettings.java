@@ -58,6 +58,7 @@ final class JobSettings {
     }
 
     /** The thread belongs to the wheel, so it has the name and the priority for this run only. */
+    @SuppressWarnings("ThreadPriorityCheck") // the application asked for it
     private void runAsConfigured(Runnable job) {
         Thread thread = Thread.currentThread();
         String name = thread.getName();
