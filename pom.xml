@@ -44,6 +44,9 @@
 
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
 
+    <!-- Tests with this tag are left to CI, which sets it to "none". -->
+    <timerwheel.test.excluded>slow</timerwheel.test.excluded>
+
     <!-- Empty, so that -DargLine=... adds to the test JVM's flags without replacing them. -->
     <argLine/>
   </properties>
@@ -139,6 +142,7 @@
           <configuration>
             <!-- Test JVMs are short-lived, so start-up time matters more than peak speed. -->
             <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${argLine}</argLine>
+            <excludedGroups>${timerwheel.test.excluded}</excludedGroups>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
               <spring.main.banner-mode>off</spring.main.banner-mode>

@@ -205,6 +205,28 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework.grpc</groupId>
+      <artifactId>spring-grpc-core</artifactId>
+      <version>1.1.2</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-web</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
       <optional>true</optional>
@@ -342,8 +364,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>caffeine</artifactId>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-redis</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -713,6 +735,11 @@
               <artifactId>*</artifactId>
             </exclusion>
           </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.quartz-scheduler</groupId>
+          <artifactId>quartz</artifactId>
+          <scope>test</scope>
         </dependency>
         <dependency>
           <groupId>dev.failsafe</groupId>
