@@ -1,11 +1,86 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.actuate.EndpointSection;
+import dev.timerwheel.durable.DurableMeters;
+import dev.timerwheel.durable.DurableRuntime;
+import dev.timerwheel.durable.DurableTimers;
+import dev.timerwheel.durable.KeyedTimers;
+import dev.timerwheel.durable.TimerCount;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 
-/** Internal. Provides durable timers. */
+/** Internal. Provides durable timers. They are wired even without db-scheduler, so that start-up can say it is missing. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@EnableConfigurationProperties(DurableProperties.class)
 public final class TimerWheelDurableAutoConfiguration {
 
     TimerWheelDurableAutoConfiguration() {}
+
+    @Bean
+    @Lazy(false)
+    DurableRuntime timerWheelDurableRuntime(
+            ConfigurableListableBeanFactory beans,
+            TimerWheel wheel,
+            DurableProperties properties,
+            Environment environment) {
+        Duration shutdownWait = Binder.get(environment)
+                .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
+                .orElseGet(() -> Duration.ofSeconds(30));
+        return new DurableRuntime(beans, wheel, properties.checked(shutdownWait));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    @DependsOnDatabaseInitialization
+    DurableTimers timerWheelDurableTimers(DurableRuntime runtime) {
+        return new KeyedTimers(runtime);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "com.github.kagkarlsson.scheduler.Scheduler")
+    @ImportRuntimeHints(SchemaScripts.class)
+    static class SectionConfiguration {
+
+        @Bean
+        @RegisterReflectionForBinding(TimerCount.class)
+        EndpointSection timerWheelDurableSection(DurableRuntime runtime) {
+            return new EndpointSection("durable", runtime::counts);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = {"com.github.kagkarlsson.scheduler.Scheduler", "io.micrometer.core.instrument.binder.MeterBinder"})
+    static class MetersConfiguration {
+
+        @Bean
+        DurableMeters timerWheelDurableMeters(DurableRuntime runtime) {
+            return new DurableMeters(runtime);
+        }
+    }
+
+    static final class SchemaScripts implements RuntimeHintsRegistrar {
+
+        @Override
+        public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+            hints.resources().registerPattern("dev/timerwheel/durable/schema-*.sql");
+        }
+    }
 }

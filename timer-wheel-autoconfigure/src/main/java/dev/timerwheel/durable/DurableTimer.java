@@ -1,0 +1,23 @@
+package dev.timerwheel.durable;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.aot.hint.annotation.Reflective;
+
+/**
+ * Marks the method of a bean that {@link DurableTimers} of this name call: {@code void expire(String key)}. It is called
+ * through the bean's proxy, so its advice applies. If it throws, it is retried with a growing delay. If it is
+ * {@code @Transactional} on the timers' database, the timer's removal commits with it, so its effect happens once.
+ */
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+@Reflective
+public @interface DurableTimer {
+
+    /** The name, which is stored with each timer: up to 100 ASCII letters, digits and {@code . _ - : /}. */
+    String value();
+}

@@ -1,0 +1,135 @@
+package dev.timerwheel.durable;
+
+import com.github.kagkarlsson.scheduler.task.CompletionHandler;
+import com.github.kagkarlsson.scheduler.task.Execution;
+import com.github.kagkarlsson.scheduler.task.ExecutionComplete;
+import com.github.kagkarlsson.scheduler.task.Task;
+import com.github.kagkarlsson.scheduler.task.helper.Tasks;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.log.LogFormatUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Runs the timers of one name that db-scheduler has claimed, and ends each run: done, armed again, or to be retried. */
+final class TimerTask {
+
+    private static final Log LOG = LogFactory.getLog(TimerTask.class);
+    private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
+    private static final Duration LONGEST_RETRY = Duration.ofMinutes(10);
+
+    private final TimerMethod method;
+    private final BeanFactory beans;
+    private final TimerTable table;
+    private final Clock clock;
+    private final Consumer<Instant> wakeAt;
+    private final List<RunListener> listeners;
+    private final TransactionalRemoval removal;
+    private final Set<Long> running = ConcurrentHashMap.newKeySet(); // by version
+
+    TimerTask(
+            TimerMethod method,
+            BeanFactory beans,
+            TimerTable table,
+            Clock clock,
+            Consumer<Instant> wakeAt,
+            List<RunListener> listeners) {
+        this.method = method;
+        this.beans = beans;
+        this.table = table;
+        this.clock = clock;
+        this.wakeAt = wakeAt;
+        this.listeners = listeners;
+        this.removal = new TransactionalRemoval(method.method(), table, wakeAt);
+        // So that a bean that cannot be called stops start-up, and its proxy changes before other threads use it.
+        if (beans.isSingleton(method.beanName())) {
+            Object bean = beans.getBean(method.beanName());
+            var unused = method.on(bean);
+            removal.install(bean, false);
+        }
+    }
+
+    String name() {
+        return method.name();
+    }
+
+    Task<Void> asTask() {
+        return Tasks.custom(name(), Void.class)
+                .onFailure((failure, operations) -> retry(failure))
+                .onDeadExecution((dead, operations) -> takeOver(dead.getExecution()))
+                .execute((instance, context) -> run(context.getExecution()));
+    }
+
+    private CompletionHandler<Void> run(Execution claim) {
+        Instant began = clock.instant();
+        listeners.forEach(listener -> listener.began(name(), Duration.between(claim.executionTime, began)));
+        running.add(claim.version);
+        boolean failed = true;
+        try {
+            Object bean = beans.getBean(method.beanName());
+            removal.install(bean, true);
+            boolean ended = removal.around(claim, key -> ReflectionUtils.invokeMethod(method.on(bean), bean, key));
+            failed = false;
+            return (completion, operations) -> {
+                if (!ended && !table.removeUntouched(claim)) {
+                    end(claim, null);
+                }
+            };
+        } finally {
+            // An interrupt that the method left behind would fail the statements that end its run.
+            var unused = Thread.interrupted();
+            running.remove(claim.version);
+            for (RunListener listener : listeners) {
+                listener.ended(name(), Duration.between(began, clock.instant()), failed);
+            }
+        }
+    }
+
+    private void retry(ExecutionComplete failure) {
+        Execution claim = failure.getExecution();
+        Duration doubled = FIRST_RETRY.multipliedBy(1L << Math.min(claim.consecutiveFailures, 20));
+        Duration delay = Collections.min(List.of(doubled, LONGEST_RETRY));
+        Throwable cause = failure.getCause().orElse(null);
+        LOG.warn(
+                describe(claim) + " failed at attempt " + (claim.consecutiveFailures + 1)
+                        + ". Unless it was moved or cancelled, it runs again in " + delay.toSeconds() + " s",
+                cause instanceof UndeclaredThrowableException wrapper ? wrapper.getCause() : cause);
+        end(claim, clock.instant().plus(delay));
+    }
+
+    private void end(Execution claim, @Nullable Instant retryAt) {
+        table.database
+                .transaction(sql -> table.lock(sql, claim, true).flatMap(row -> table.end(sql, claim, row, retryAt)))
+                .ifPresent(wakeAt);
+    }
+
+    private void takeOver(Execution dead) {
+        if (running.contains(dead.version)) {
+            return; // our own run, whose heartbeats have not reached the database
+        }
+        table.database
+                .transaction(sql -> table.lock(sql, dead, false)
+                        .filter(row -> Objects.equals(row.heartbeat(), dead.lastHeartbeat))
+                        .flatMap(row -> {
+                            LOG.warn(describe(dead) + " is taken over from " + dead.pickedBy
+                                    + ", which has been silent since " + dead.lastHeartbeat);
+                            return table.end(sql, dead, row, dead.executionTime);
+                        }))
+                .ifPresent(wakeAt);
+    }
+
+    private String describe(Execution claim) {
+        return "The durable timer " + name() + " with the key " + LogFormatUtils.formatValue(claim.getId(), -1, true);
+    }
+}

@@ -1,0 +1,9 @@
+package dev.timerwheel.durable;
+
+class H2TimersTest extends TimersContract {
+
+    @Override
+    String url() {
+        return Instance.newH2();
+    }
+}

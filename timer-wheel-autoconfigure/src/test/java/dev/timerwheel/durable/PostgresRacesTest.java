@@ -1,0 +1,12 @@
+package dev.timerwheel.durable;
+
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+
+@EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
+class PostgresRacesTest extends RacesContract {
+
+    @Override
+    String url() {
+        return System.getenv("TIMERWHEEL_TEST_POSTGRES_URL");
+    }
+}
