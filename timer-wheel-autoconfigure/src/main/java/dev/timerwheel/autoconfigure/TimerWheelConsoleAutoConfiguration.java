@@ -1,11 +1,48 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.actuate.ConsolePage;
+import dev.timerwheel.actuate.ReactiveConsoleEndpoint;
+import dev.timerwheel.actuate.ServletConsoleEndpoint;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 
 /** Internal. Serves the console. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
 public final class TimerWheelConsoleAutoConfiguration {
 
     TimerWheelConsoleAutoConfiguration() {}
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class ServletConfiguration {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        ServletConsoleEndpoint timerWheelConsoleEndpoint(
+                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access) {
+            return new ServletConsoleEndpoint(new ConsolePage(paths::getObject, access));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static class ReactiveConfiguration {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        ReactiveConsoleEndpoint timerWheelConsoleEndpoint(
+                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access) {
+            return new ReactiveConsoleEndpoint(new ConsolePage(paths::getObject, access));
+        }
+    }
 }

@@ -1,0 +1,104 @@
+// Talks to the endpoint timerwheel.
+
+const PATIENCE_MILLIS = 10_000;
+const settings = document.body.dataset;
+const writable = settings.writable === 'true';
+
+// Taken from this page's own address, so that it holds behind a proxy that adds a prefix.
+const endpointUrl = (() => {
+  const segments = path => path.split('/').filter(Boolean);
+  const own = segments(location.pathname);
+  const base = own.slice(0, own.length - segments(settings.consolePath).length);
+  return `${location.origin}/${[...base, ...segments(settings.reportPath)].join('/')}`;
+})();
+
+// A request that failed: a word or two for the header, and a sentence as its message.
+class Failure extends Error {
+  constructor(state, message, status) {
+    super(message);
+    this.state = state;
+    this.status = status;
+  }
+}
+
+async function exchange(url, options = {}) {
+  let response;
+  let text;
+  try {
+    response = await fetch(url, {
+      ...options,
+      // Without this header, Spring Security would send the reader to the JSON after the next login.
+      headers: { Accept: 'application/json', 'X-Requested-With': 'XMLHttpRequest', ...options.headers },
+      cache: 'no-store',
+      redirect: 'manual',
+      signal: AbortSignal.timeout(PATIENCE_MILLIS),
+    });
+    text = await response.text();
+  } catch (error) {
+    if (error.name === 'TimeoutError' || error.name === 'AbortError') {
+      throw new Failure('no answer', `The server did not answer within ${duration(PATIENCE_MILLIS)}.`);
+    }
+    throw new Failure('unreachable', response ? 'The answer was cut off.' : 'The server cannot be reached.');
+  }
+  if (response.type === 'opaqueredirect' || response.status === 401) {
+    throw new Failure('signed out', 'You are not signed in. Reload this page to sign in.', 401);
+  }
+  if (response.status === 403) {
+    throw new Failure('forbidden', 'The server does not allow you this (HTTP 403).', 403);
+  }
+  if (!response.ok) {
+    const body = parsed(text);
+    const reason = body?.message || body?.detail || `The server answered HTTP ${response.status}.`;
+    throw new Failure('error', reason, response.status);
+  }
+  return text;
+}
+
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+async function read(url, expectedField) {
+  const body = parsed(await exchange(url));
+  if (body?.[expectedField] === undefined) {
+    throw new Failure('error', 'The answer was incomplete, or not from the endpoint timerwheel.');
+  }
+  return body;
+}
+
+// Servers and firewalls refuse or rewrite a path with a slash, a semicolon or a percent sign, even an encoded one.
+const fitsInPath = name => /^\w[\w.-]{0,200}$/.test(name);
+const urlOf = name => `${endpointUrl}/${fitsInPath(name) ? name : `-?${new URLSearchParams({ named: name })}`}`;
+
+const readReport = () => read(endpointUrl, 'contexts');
+const readTimeout = name => read(urlOf(name), 'name');
+
+// The token is read anew for each write, because a login in another tab replaces it.
+async function send(method, url, body) {
+  const page = await exchange(location.origin + location.pathname, { headers: { Accept: 'text/html' } });
+  const { csrfHeader, csrfToken } = new DOMParser().parseFromString(page, 'text/html').body.dataset;
+  const sendWith = token => exchange(url, {
+    method,
+    headers: { ...(body && { 'Content-Type': 'application/json' }), ...(csrfHeader && { [csrfHeader]: token }) },
+    body: body && JSON.stringify(body),
+  });
+  try {
+    await sendWith(csrfToken);
+  } catch (failure) {
+    // Set up for a single-page application, Spring Security takes only the cookie's form of the token in a header.
+    const cookie = document.cookie.match(/(?:^|; )XSRF-TOKEN=([^;]+)/);
+    if (!cookie || ![401, 403].includes(failure.status)) {
+      throw failure;
+    }
+    await sendWith(cookie[1]);
+  }
+}
+
+const override = (name, change) => fitsInPath(name)
+  ? send('POST', urlOf(name), change)
+  : send('POST', `${endpointUrl}/-`, { ...change, named: name });
+const dropOverride = name => send('DELETE', urlOf(name));

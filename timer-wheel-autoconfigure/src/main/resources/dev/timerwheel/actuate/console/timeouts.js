@@ -1,0 +1,230 @@
+// The list of timeouts, worst first.
+
+const ROWS_AT_A_TIME = 25;
+const DETAILS_AT_A_TIME = 4;
+const SAMPLES_FOR_A_SUGGESTION = 1000;
+const ORIGINS = { annotation: 'its annotation', property: 'a property', template: 'its latest call', endpoint: 'a change at run time' };
+
+const overLimit = timeout => timeout.timeouts + timeout.exceeded;
+
+// Compared from the left: work that runs on past its limit, calls over the limit lately, then ever, then closeness to it.
+function badness(timeout) {
+  const { latency, limitMillis = Infinity } = timeout;
+  const share = overLimit(timeout) / Math.max(1, timeout.calls);
+  return [timeout.overrunning, latency?.maxMillis >= limitMillis ? share : 0, share, (latency?.p99Millis ?? 0) / limitMillis];
+}
+
+// The server sends them by name, and equals stay in that order.
+function worstFirst(timeouts) {
+  return timeouts
+    .map(timeout => ({ timeout, rank: badness(timeout) }))
+    .sort((a, b) => b.rank.map((value, i) => value - a.rank[i]).find(Boolean) ?? 0)
+    .map(({ timeout }) => timeout);
+}
+
+class TimeoutRow {
+  element = copyOf('timeout');
+  askedAt = 0;
+  #editor = new Editor(this.element.querySelector('form'));
+  #timeout;
+  #recent = [];
+  #overLimitWhenRead = 0;
+  #reading = false;
+
+  draw(timeout) {
+    this.#timeout = timeout;
+    const { limitMillis, suggestedLimitMillis, overrideEndsAt } = timeout;
+    fill(this.element, {
+      '.name': timeout.name,
+      '.overrunning': timeout.overrunning ? `${count(timeout.overrunning)} overrunning` : '',
+      '.report-only': timeout.reportOnly ? 'report-only' : '',
+      '.changed': timeout.origin === 'endpoint' ? `changed until ${overrideEndsAt ? moment(overrideEndsAt) : 'undone'}` : '',
+      '.limit': limitMillis === undefined ? 'none' : exactly(limitMillis),
+      '.suggested': suggestedLimitMillis === undefined ? '–' : exactly(suggestedLimitMillis),
+      '.calls': count(timeout.calls),
+      '.over': count(overLimit(timeout)),
+      '.setting': describeSetting(timeout),
+      '.advice': describeSuggestion(timeout),
+    });
+    this.element.classList.toggle('failing', timeout.timeouts > 0);
+    this.element.classList.toggle('exceeding', timeout.exceeded > 0);
+    drawLatency(this.element, timeout);
+    drawEach(this.element.querySelector('.overruns'), 'overrun', timeout.oldestOverrunning, (line, call) =>
+      write(line, `Still running after ${duration(call.ageMillis)}${call.thread ? `, on ${call.thread}` : ''}`));
+    this.#editor.follow(timeout);
+    this.#drawRecent();
+  }
+
+  get wantsDetails() {
+    return !this.#reading && (this.element.open || overLimit(this.#timeout) !== this.#overLimitWhenRead);
+  }
+
+  async readDetails() {
+    this.#reading = true;
+    this.askedAt = performance.now();
+    try {
+      const details = await readTimeout(this.#timeout.name);
+      this.#recent = details.recentTimeouts.sort((a, b) => Date.parse(b.time) - Date.parse(a.time));
+      this.#overLimitWhenRead = overLimit(details);
+      this.#drawRecent();
+    } catch (failure) {
+      fill(this.element, { '.no-recent': failure.message });
+    } finally {
+      this.#reading = false;
+    }
+  }
+
+  #drawRecent() {
+    const [last] = this.#recent;
+    const frame = last?.stoppedAt?.[0];
+    fill(this.element, {
+      '.last': last ? `Last at ${moment(last.time)}, ${describeTimeout(last, this.#timeout.name)}${frame ? `, in ${withoutPackage(frame)}` : ''}` : '',
+      '.no-recent': last || overLimit(this.#timeout) > 0 ? '' : 'No call has gone over this limit.',
+    });
+    drawEach(this.element.querySelector('.recent'), 'recent-timeout', this.element.open ? this.#recent : [],
+      (item, recent) => drawRecentTimeout(item, recent, this.#timeout.name));
+  }
+}
+
+const withoutPackage = frame => frame.replace(/^([a-z_][\w]*\.)+(?=[A-Z])/, '');
+
+function describeSetting({ origin, mode, timeouts, exceeded }) {
+  const source = origin ? `Set by ${ORIGINS[origin] ?? origin}${mode ? `, in the mode ${mode}` : ''}. ` : '';
+  return `${source}${plural(timeouts, 'call')} timed out${exceeded ? `, and ${count(exceeded)} went over it while it was report-only` : ''}.`;
+}
+
+function describeSuggestion({ suggestedLimitMillis, latency }) {
+  if (suggestedLimitMillis !== undefined) {
+    return `The suggestion, ${exactly(suggestedLimitMillis)}, is 1.5 times p99.9 of ${plural(latency.samples, 'call')}.`;
+  }
+  const samples = latency?.samples ?? 0;
+  return samples < SAMPLES_FOR_A_SUGGESTION
+    ? `A suggestion needs ${count(SAMPLES_FOR_A_SUGGESTION)} calls in ten minutes; so far ${count(samples)}.`
+    : 'No suggestion: too many calls timed out to tell how long they need. Make the limit report-only to find out.';
+}
+
+function describeTimeout({ elapsedMillis, limitedBy, waitingOn }, name) {
+  return [
+    `after ${duration(elapsedMillis)}`,
+    limitedBy && limitedBy !== name && `by the limit of ${limitedBy}`,
+    waitingOn && `waiting on ${waitingOn}`,
+  ].filter(Boolean).join(', ');
+}
+
+// Every limit is drawn at the same place, so that rows compare at a glance. What lies far beyond it is cut off.
+function drawLatency(row, { latency, limitMillis, suggestedLimitMillis }) {
+  const measured = latency?.samples > 0;
+  const fullMillis = limitMillis ? limitMillis / 0.7 : Math.max(1, latency?.maxMillis ?? 0, suggestedLimitMillis ?? 0);
+  const marks = {
+    '.p50': latency?.p50Millis,
+    '.p99': latency?.p99Millis,
+    '.p999': latency?.p999Millis,
+    '.max': latency?.maxMillis,
+    '.limit-mark': limitMillis,
+    '.suggestion-mark': suggestedLimitMillis,
+  };
+  for (const [selector, millis] of Object.entries(marks)) {
+    const mark = row.querySelector(selector);
+    mark.hidden = millis === undefined;
+    mark.style.width = `${100 * Math.min(1, (millis ?? 0) / fullMillis)}%`;
+  }
+  fill(row, {
+    '.percentiles': measured
+      ? `p50 ${duration(latency.p50Millis)} · p99 ${duration(latency.p99Millis)} · p99.9 ${duration(latency.p999Millis)} · max ${duration(latency.maxMillis)}`
+      : 'no calls lately',
+  });
+}
+
+function drawRecentTimeout(item, recent, name) {
+  fill(item, {
+    time: moment(recent.time),
+    '.what': describeTimeout(recent, name),
+    '.frames': (recent.stoppedAt ?? []).join('\n'),
+    '.trace': recent.traceId ? `trace ${recent.traceId}` : '',
+  });
+  const waits = Object.entries(recent.spentMillis ?? {});
+  const rest = recent.elapsedMillis - waits.reduce((sum, [, millis]) => sum + millis, 0);
+  const shares = waits.length > 0 && rest > 0 ? [...waits, ['elsewhere', rest]] : waits;
+  const colour = i => (i < waits.length ? `var(--share-${i % 4})` : 'var(--now)');
+  drawEach(item.querySelector('.split'), 'share', shares, (bar, [, millis], i) => {
+    bar.style.flexGrow = millis;
+    bar.style.background = colour(i);
+  });
+  drawEach(item.querySelector('.spent'), 'spent', shares, (label, [client, millis], i) => {
+    label.firstElementChild.style.background = colour(i);
+    write(label.lastElementChild, `${client} ${duration(millis)}`);
+  });
+}
+
+class TimeoutList {
+  #timeouts = [];
+  #rows = new Map();
+  #room = ROWS_AT_A_TIME;
+
+  constructor() {
+    byId('read-only').hidden = writable;
+    byId('filter').addEventListener('input', () => this.#draw());
+    byId('more').addEventListener('click', () => {
+      this.#room *= 2;
+      this.#draw();
+    });
+    // A toggle does not bubble.
+    byId('timeouts').addEventListener('toggle', () => this.#draw(), { capture: true });
+  }
+
+  // While a row is open the order stands still, so that no form moves from under the reader's hand.
+  get #held() {
+    return [...this.#rows.values()].some(row => row.element.open);
+  }
+
+  update(timeouts) {
+    const places = new Map(this.#held ? this.#timeouts.map(({ name }, place) => [name, place]) : []);
+    const placeOf = ({ name }) => places.get(name) ?? places.size;
+    this.#timeouts = worstFirst(timeouts).sort((a, b) => placeOf(a) - placeOf(b));
+    this.#draw();
+  }
+
+  #draw() {
+    const wanted = byId('filter').value.trim().toLowerCase();
+    const matching = this.#timeouts.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const shown = matching.slice(0, this.#room);
+    this.#rows = new Map(shown.map(({ name }) => [name, this.#rows.get(name) ?? new TimeoutRow()]));
+    shown.forEach(timeout => this.#rows.get(timeout.name).draw(timeout));
+
+    const rows = [...this.#rows.values()];
+    arrange(byId('timeouts'), rows.map(row => row.element));
+    write(byId('order'), this.#held ? 'The order is held while a row is open.' : 'Worst first. Open a row for more.');
+    write(byId('shown'), this.#describe(shown, matching));
+    byId('more').hidden = shown.length === matching.length;
+
+    rows.filter(row => row.wantsDetails)
+      .sort((a, b) => a.askedAt - b.askedAt)
+      .slice(0, DETAILS_AT_A_TIME)
+      .forEach(row => row.readDetails());
+  }
+
+  #describe(shown, matching) {
+    if (this.#timeouts.length === 0) {
+      return 'No limits yet. Put @WheelTimeout on a method, or set timer-wheel.web.limit.';
+    }
+    if (matching.length === 0) {
+      return 'No name matches the filter.';
+    }
+    return shown.length < matching.length ? `The worst ${count(shown.length)} of ${count(matching.length)}.` : '';
+  }
+}
+
+// Moving an element takes the focus from it, so the others are moved around the one that has it.
+function arrange(parent, elements) {
+  const wanted = new Set(elements);
+  [...parent.children].filter(child => !wanted.has(child)).forEach(child => child.remove());
+  elements.forEach((element, i) => {
+    if (element.contains(document.activeElement)) {
+      while (parent.children[i] !== element) {
+        parent.append(parent.children[i]);
+      }
+    } else if (parent.children[i] !== element) {
+      parent.insertBefore(element, parent.children[i] ?? null);
+    }
+  });
+}
