@@ -1,26 +1,72 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Frame;
+import dev.timerwheel.internal.guard.Binding;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Call;
+import dev.timerwheel.internal.guard.CallStack;
 import dev.timerwheel.internal.guard.Hook;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Ledger;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The tightest limit around a timed call. It may be handed to, and used from, any thread. */
 public final class Deadline {
 
-    final Scope scope;
+    private static final Registration NOTHING = () -> {};
 
-    Deadline(Scope scope) {
-        this.scope = scope;
+    final Call call;
+
+    /** Set if this was read from a thread for a snapshot: see {@link DeadlineAccessor}. */
+    final CallStack.@Nullable Shown copyOf;
+
+    Deadline(Call call) {
+        this(call, null);
     }
 
-    /** Returns the deadline of the timed call that this thread is in. Callbacks and child threads never inherit one. */
+    Deadline(Call call, CallStack.@Nullable Shown copyOf) {
+        this.call = call;
+        this.copyOf = copyOf;
+    }
+
+    /** Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link #propagating(Executor)} or {@link #call}. */
     public static Optional<Deadline> current() {
-        Scope scope = Scope.current();
-        return scope == null ? Optional.empty() : Optional.of(new Deadline(scope));
+        Call innermost = CallStack.current();
+        Call call = innermost == null ? null : innermost.enforcing();
+        return call == null ? Optional.empty() : Optional.of(new Deadline(call));
+    }
+
+    /**
+     * Returns an executor that runs each task under the deadline that was current when it was handed in, as {@link
+     * #propagating(Runnable)} describes.
+     */
+    public static Executor propagating(Executor executor) {
+        Objects.requireNonNull(executor, "executor");
+        return task -> executor.execute(propagating(task));
+    }
+
+    /**
+     * Returns a task that runs under the deadline that is current now, as in {@code
+     * setTaskDecorator(Deadline::propagating)}. It sees that deadline, and is interrupted when its call would be. If it
+     * starts too late it still runs, expired and interrupted, so that a future which it completes does not stay open.
+     * It throws only what the task throws, and leaves its thread clean. Outside a deadline this returns the task.
+     */
+    public static Runnable propagating(Runnable task) {
+        Objects.requireNonNull(task, "task");
+        Call call = CallStack.current();
+        if (call == null || call.enforcing() == null) {
+            return task;
+        }
+        return () -> {
+            BlockingCall running = BlockingCall.join(call);
+            try {
+                task.run();
+            } finally {
+                running.leave();
+            }
+        };
     }
 
     /**
@@ -29,11 +75,11 @@ public final class Deadline {
      */
     public static <T extends @Nullable Object, E extends Exception> T detached(TimedCall<T, E> work) throws E {
         Objects.requireNonNull(work, "work");
-        Frame frame = Frame.detach();
+        Binding binding = Binding.detach();
         try {
             return work.call();
         } finally {
-            frame.pop();
+            binding.unbind();
         }
     }
 
@@ -42,7 +88,7 @@ public final class Deadline {
      * is delivered then. The deadline stays visible and its hooks run. For a client that an interrupt would damage.
      */
     public static Registration holdInterrupt() {
-        return Frame.hold()::pop;
+        return CallStack.current() == null ? NOTHING : Binding.hold()::unbind;
     }
 
     /**
@@ -52,48 +98,48 @@ public final class Deadline {
      * @param client a constant such as {@code "http"}, and never an address or a query
      */
     public static Registration blockedOn(String client) {
-        return () -> {};
+        Objects.requireNonNull(client, "client");
+        Call call = CallStack.current();
+        return call == null ? NOTHING : Ledger.waitBegan(call, client)::run;
     }
 
     /** Like {@link #blockedOn}, for a client that blocks no thread. Any thread may close the result. */
     public Registration waitingOn(String client) {
-        return () -> {};
+        return Ledger.waitBegan(call, Objects.requireNonNull(client, "client"))::run;
     }
 
     /** Like {@link #check()}, with what the work threw as the cause. */
     public void check(Throwable cause) {
-        Scope expired = scope.expired();
-        if (expired != null) {
-            throw expired.timeout(cause);
+        if (call.expireIfDue()) {
+            throw call.timeout(cause);
         }
     }
 
     /** Returns whether both stand for the same call. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Deadline deadline && deadline.scope == scope;
+        return other instanceof Deadline deadline && deadline.call == call;
     }
 
     @Override
     public int hashCode() {
-        return scope.hashCode();
+        return call.hashCode();
     }
 
     /** Returns the time left, or zero. */
     public Duration remaining() {
-        return Duration.ofNanos(scope.remainingNanos());
+        return Duration.ofNanos(call.remainingNanos());
     }
 
     /** Reads the clock. If the deadline has passed, its expiry is delivered and the call will fail. */
     public boolean isExpired() {
-        return scope.expired() != null;
+        return call.expireIfDue();
     }
 
     /** Throws {@link WheelTimeoutException} if {@link #isExpired}. */
     public void check() {
-        Scope expired = scope.expired();
-        if (expired != null) {
-            throw expired.timeout(null);
+        if (call.expireIfDue()) {
+            throw call.timeout(null);
         }
     }
 
@@ -103,7 +149,7 @@ public final class Deadline {
      * passed, at once and on this thread. What it throws is logged. The registration ends with the call at the latest.
      */
     public Registration onExpiry(AutoCloseable abort) {
-        Hook hook = scope.onExpiry(Objects.requireNonNull(abort, "abort"));
+        Hook hook = call.onExpiry(Objects.requireNonNull(abort, "abort"));
         return hook::close;
     }
 
@@ -114,26 +160,28 @@ public final class Deadline {
      */
     public <T extends @Nullable Object, E extends Exception> T call(TimedCall<T, E> work) throws E {
         Objects.requireNonNull(work, "work");
-        return within(scope.enterHere(), work);
+        check();
+        return within(BlockingCall.join(call), work);
     }
 
     /** Runs the body of a call that has begun on this thread, and ends that call. */
-    static <T extends @Nullable Object, E extends Exception> T within(Scope scope, TimedCall<T, E> work) throws E {
+    static <T extends @Nullable Object, E extends Exception> T within(BlockingCall running, TimedCall<T, E> work)
+            throws E {
         T result;
         try {
             result = work.call();
         } catch (Throwable failure) {
-            scope.exit(failure);
+            running.end(failure);
             throw failure;
         }
-        scope.exit(null);
+        running.end(null);
         return result;
     }
 
-    /** A hook that waits for a deadline. */
+    /** A hook that waits for a deadline, a held interrupt, or a noted wait. */
     public interface Registration extends AutoCloseable {
 
-        /** Withdraws the hook. If it is running, waits for it; it never starts afterwards. */
+        /** Ends it. A hook that is running is waited for, and none starts afterwards. */
         @Override
         void close();
     }

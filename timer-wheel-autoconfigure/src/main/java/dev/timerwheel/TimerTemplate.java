@@ -1,7 +1,9 @@
 package dev.timerwheel;
 
+import dev.timerwheel.internal.guard.AbandonedCall;
 import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.CallStats;
+import dev.timerwheel.internal.guard.Policy;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
 import java.time.Clock;
@@ -27,7 +29,7 @@ public final class TimerTemplate {
     private final TimerWheel wheel;
     private final Route route;
     private final Precision precision;
-    private final TimeoutMode mode;
+    private final Policy.Mode mode;
     private final CallSite site;
 
     /** Makes a template with the precise wheel, the wheel's callback executor and {@link TimeoutMode#INTERRUPT}. */
@@ -36,11 +38,11 @@ public final class TimerTemplate {
                 Objects.requireNonNull(wheel, "wheel"),
                 wheel.engine.route(false, wheel.engine.callbackExecutor()),
                 Precision.PRECISE,
-                TimeoutMode.INTERRUPT,
+                Policy.Mode.INTERRUPT,
                 wheel.guard.unnamed());
     }
 
-    private TimerTemplate(TimerWheel wheel, Route route, Precision precision, TimeoutMode mode, CallSite site) {
+    private TimerTemplate(TimerWheel wheel, Route route, Precision precision, Policy.Mode mode, CallSite site) {
         this.wheel = wheel;
         this.route = route;
         this.precision = precision;
@@ -63,7 +65,12 @@ public final class TimerTemplate {
 
     /** Chooses what {@link #call} and {@link #run} do at the deadline. */
     public TimerTemplate withMode(TimeoutMode mode) {
-        return new TimerTemplate(wheel, route, precision, Objects.requireNonNull(mode, "mode"), site);
+        return new TimerTemplate(
+                wheel,
+                route,
+                precision,
+                Policy.Mode.valueOf(Objects.requireNonNull(mode, "mode").name()),
+                site);
     }
 
     /**
@@ -108,8 +115,7 @@ public final class TimerTemplate {
      * where it allows that, so pass a shared future as {@code copy()}.
      */
     public <T extends @Nullable Object> CompletableFuture<T> timeout(Duration limit, CompletionStage<T> work) {
-        begin(limit, work);
-        return new TimedFuture<>(route, site, limit, work).start();
+        return site.watch(policy(limit, work), route, work);
     }
 
     /**
@@ -120,11 +126,8 @@ public final class TimerTemplate {
      *     limit that is already spent fails without running the work.
      */
     public <T extends @Nullable Object, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
-        begin(limit, work);
-        if (mode == TimeoutMode.ABANDON) {
-            return abandon(limit, work);
-        }
-        return Deadline.within(site.enter(limit, mode == TimeoutMode.INTERRUPT), work);
+        Policy policy = policy(limit, work);
+        return policy.abandons() ? abandon(policy, work) : Deadline.within(site.enter(policy, 0), work);
     }
 
     /** {@link #call} for work that returns nothing. */
@@ -177,19 +180,20 @@ public final class TimerTemplate {
         return new PeriodicTimer(route.lane(), periodNanos, fixedRate, task).start(delayNanos);
     }
 
-    private void begin(Duration limit, Object work) {
+    private Policy policy(Duration limit, Object work) {
         Objects.requireNonNull(limit, "limit");
         Objects.requireNonNull(work, "work");
         CallStats stats = site.stats();
         if (stats != null) {
-            stats.noteTemplateCall(limit, mode.name());
+            stats.noteTemplateCall(limit, mode);
         }
+        return site.policy(Policy.of(limit, mode));
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // the result and any checked exception are the work's own
-    private <T extends @Nullable Object, E extends Exception> T abandon(Duration limit, TimedCall<T, E> work) throws E {
+    private <T extends @Nullable Object, E extends Exception> T abandon(Policy policy, TimedCall<T, E> work) throws E {
         try {
-            return (T) site.abandon(limit).run(work::call);
+            return (T) AbandonedCall.run(site, policy, 0, work::call);
         } catch (Error e) {
             throw e;
         } catch (Throwable e) {

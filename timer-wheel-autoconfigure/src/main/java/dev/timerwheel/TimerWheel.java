@@ -37,7 +37,7 @@ public final class TimerWheel implements AutoCloseable {
                 virtualTime == null ? TimeSource.SYSTEM : virtualTime.source(),
                 virtualTime != null,
                 Thread::start));
-        this.guard = new Guard(engine, builder.abandonThreads, WheelTimeoutException::new);
+        this.guard = new Guard(engine, builder.abandonThreads, TimeoutFactory.INSTANCE);
         InstantSource lowres = engine::lowresInstant;
         this.lowresClock = lowres.withZone(engine.clock().getZone());
         if (virtualTime != null) {

@@ -1,6 +1,6 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Frame;
+import dev.timerwheel.internal.guard.Binding;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.TimeSource;
@@ -49,7 +49,7 @@ public final class VirtualTime {
             throw new IllegalStateException("Virtual time cannot be advanced from a timer's callback");
         }
         // Callbacks must see neither this thread's deadline nor its interrupt.
-        Frame frame = Frame.detach();
+        Binding binding = Binding.detach();
         boolean interrupted = Thread.interrupted();
         advancing.lock();
         try {
@@ -63,7 +63,7 @@ public final class VirtualTime {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
-            frame.pop();
+            binding.unbind();
         }
     }
 

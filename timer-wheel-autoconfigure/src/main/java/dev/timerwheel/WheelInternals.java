@@ -1,10 +1,12 @@
 package dev.timerwheel;
 
+import dev.timerwheel.internal.guard.Call;
 import dev.timerwheel.internal.guard.Guard;
 import dev.timerwheel.internal.loop.ContextSnapshot;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import dev.timerwheel.internal.loop.LoopSnapshot;
 import dev.timerwheel.internal.loop.Waiter;
+import io.micrometer.context.ContextRegistry;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
@@ -30,6 +32,25 @@ public final class WheelInternals {
     /** Gives each callback a thread of its own from this factory, unless the builder has a callback executor. */
     public static void threadPerCallback(TimerWheel.Builder builder, ThreadFactory factory) {
         builder.callbackThreadFactory = factory;
+    }
+
+    /** Returns the face that users see of an enforced call. */
+    public static Deadline deadlineOf(Call call) {
+        return new Deadline(call);
+    }
+
+    public static Call callOf(Deadline deadline) {
+        return deadline.call;
+    }
+
+    /** Has context propagation show the deadline of a Reactor {@code Context}. Idempotent. */
+    public static void showDeadlinesOfStreams() {
+        ContextRegistry.getInstance().registerThreadLocalAccessor(new DeadlineAccessor());
+    }
+
+    /** Has a task see the stream's deadline that this thread sees, if it sees one. */
+    public static Runnable carryDeadlineOfStream(Runnable task) {
+        return DeadlineAccessor.carry(task);
     }
 
     public Guard guard() {

@@ -1,5 +1,6 @@
 package dev.timerwheel;
 
+import dev.timerwheel.internal.guard.Provenance;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -18,11 +19,20 @@ public class WheelTimeoutException extends RuntimeException {
     private final Duration limit;
     private final Duration elapsed;
 
+    /** Null unless a timed call has made this exception. */
+    final @Nullable Provenance provenance;
+
     public WheelTimeoutException(String name, Duration limit, Duration elapsed, @Nullable Throwable cause) {
+        this(name, limit, elapsed, cause, null);
+    }
+
+    WheelTimeoutException(
+            String name, Duration limit, Duration elapsed, @Nullable Throwable cause, @Nullable Provenance provenance) {
         super(message(name, limit, elapsed), cause);
         this.name = name;
         this.limit = limit;
         this.elapsed = elapsed;
+        this.provenance = provenance;
     }
 
     /** Returns the name of the call whose limit expired. Of nested calls, that may be an outer one. */
@@ -37,6 +47,16 @@ public class WheelTimeoutException extends RuntimeException {
     /** Returns how long that call had been running when this exception was made. */
     public Duration getElapsed() {
         return elapsed;
+    }
+
+    /**
+     * Returns what became of the Spring transactions that began inside the call, the method's own included, as they
+     * stood when the caller got this exception.
+     */
+    public TransactionOutcome getTransactionOutcome() {
+        return provenance == null
+                ? TransactionOutcome.NONE
+                : TransactionOutcome.valueOf(provenance.transactions().name());
     }
 
     private static String message(String name, Duration limit, Duration elapsed) {

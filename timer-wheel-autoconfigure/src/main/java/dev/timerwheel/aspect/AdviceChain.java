@@ -119,12 +119,11 @@ final class AdviceChain {
             throw timed.abandonsTransaction();
         }
         transaction.addBefore(clock);
-        if (timed.limits.total() != null || timed.limits.idle() != null) {
-            // A cache inside the transaction must not keep what a late body returned.
-            int next = links.indexOf(transaction) + 1;
-            boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
-            (cached ? links.get(next) : transaction).addAfter(new Piece(method, timed::settle));
-        }
+        // A cache inside the transaction must not keep what a late body returned.
+        int next = links.indexOf(transaction) + 1;
+        boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
+        // Even without a limit, since the method may be given one while the application runs.
+        (cached ? links.get(next) : transaction).addAfter(new Piece(method, timed::settle));
         return new Link(transaction.proxy, clock);
     }
 

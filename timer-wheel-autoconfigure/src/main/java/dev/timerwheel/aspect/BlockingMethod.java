@@ -1,12 +1,10 @@
 package dev.timerwheel.aspect;
 
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.AbandonedCall;
-import dev.timerwheel.internal.guard.Outcome;
-import dev.timerwheel.internal.guard.Scope;
-import java.time.Duration;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Policy;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -22,31 +20,28 @@ final class BlockingMethod extends TimedMethod {
     @Override
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
-        Duration limit = limits.total();
-        if (limit == null) {
-            return count(invocation);
+        Policy policy = policy();
+        if (policy.abandons()) {
+            return AbandonedCall.run(site(), policy, 0, invocation::proceed);
         }
-        if (limits.mode() == TimeoutMode.ABANDON) {
-            return abandon(limit, invocation);
-        }
-        Scope scope = site().enter(limit, interrupts());
+        BlockingCall running = site().enter(policy, 0);
         Object result;
         try {
             result = invocation.proceed();
         } catch (Throwable failure) {
-            exit(scope, failure);
+            running.end(failure);
             throw failure;
         }
-        exit(scope, null);
+        running.end(null);
         return result;
     }
 
     @Override
     @Nullable
     Object settle(MethodInvocation invocation) throws Throwable {
-        Scope scope = Objects.requireNonNull(Scope.current());
-        Object result = proceedOrSettle(invocation, scope);
-        scope.settle(null);
+        BlockingCall running = BlockingCall.innermost();
+        Object result = proceedOrSettle(invocation, running);
+        running.settle(null, limitsCommit());
         return result;
     }
 
@@ -58,45 +53,11 @@ final class BlockingMethod extends TimedMethod {
             return invocation.proceed();
         } catch (RuntimeException failure) {
             WheelTimeoutException timeout = ownTimeout(failure);
-            if (timeout == null) {
-                throw failure;
-            }
-            disown(timeout);
-            // An answer would only put off the failure, to the caller's commit.
-            if (!doomedByOthers && Transactions.isDoomed()) {
+            // In a doomed transaction an answer would only put off the failure, to the caller's commit.
+            if (timeout == null || (!doomedByOthers && Transactions.isDoomed())) {
                 throw failure;
             }
             return Objects.requireNonNull(fallback).invoke(invocation, timeout);
         }
-    }
-
-    private void exit(Scope scope, @Nullable Throwable failure) {
-        try {
-            scope.exit(failure);
-        } catch (WheelTimeoutException timeout) {
-            if (scope.endedByOwnLimit()) {
-                own(timeout);
-            }
-            throw timeout;
-        }
-    }
-
-    private @Nullable Object abandon(Duration limit, MethodInvocation invocation) throws Throwable {
-        AbandonedCall call = site().abandon(limit);
-        try {
-            return call.run(invocation::proceed);
-        } catch (WheelTimeoutException timeout) {
-            if (call.endedByOwnLimit()) {
-                own(timeout);
-            }
-            throw timeout;
-        }
-    }
-
-    private @Nullable Object count(MethodInvocation invocation) throws Throwable {
-        long startNanos = nowNanos();
-        Object result = proceedOrCount(invocation, startNanos);
-        site().record(Outcome.SUCCESS, nowNanos() - startNanos);
-        return result;
     }
 }

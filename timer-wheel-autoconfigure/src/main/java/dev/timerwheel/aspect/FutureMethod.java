@@ -2,12 +2,15 @@ package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Call;
+import dev.timerwheel.internal.guard.FutureCall;
+import dev.timerwheel.internal.guard.Policy;
 import dev.timerwheel.internal.guard.Stages;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -37,29 +40,51 @@ final class FutureMethod extends TimedMethod {
     @Override
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
-        Duration limit = limits.total();
-        if (limit == null) {
-            return count(invocation);
+        Policy policy = policy();
+        Executor context = policy.limit() == null ? null : callerContext().capture();
+        BlockingCall running = site().enter(policy, 0);
+        Call call = running.call();
+        FutureCall<@Nullable Object> future = new FutureCall<>(call, context);
+        if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> ahead) {
+            future.listen().whenComplete((value, failure) -> {
+                if (failure != null && call.hasLost()) {
+                    ahead.completeExceptionally(failure);
+                }
+            });
         }
-        Executor context = SpringCallerContext.INSTANCE.capture();
-        FutureCall call = new FutureCall(this, site().enter(limit, interrupts()), context);
-        if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> future) {
-            call.failAtExpiry(future);
+        Object returned;
+        try {
+            returned = invocation.proceed();
+            if (call.isEnforced()) {
+                awaitPlainFuture(returned);
+            }
+        } catch (Throwable failure) {
+            running.end(failure);
+            throw failure;
         }
-        return call.run(invocation);
+        if (!(returned instanceof CompletionStage<?> work)) {
+            running.end(null);
+            return returned;
+        }
+        running.unbind();
+        return future.take(cast(work));
     }
 
     @Override
     @Nullable
     Object settle(MethodInvocation invocation) throws Throwable {
-        Scope scope = Objects.requireNonNull(Scope.current());
-        Object returned = proceedOrSettle(invocation, scope);
-        if (Stages.isPending(returned) && scope.expired() == null) {
-            scope.leaveThread();
+        BlockingCall running = BlockingCall.innermost();
+        Object returned = proceedOrSettle(invocation, running);
+        Call call = running.call();
+        if (call.isEnforced() && Stages.isPending(returned) && !call.expireIfDue()) {
+            // The transaction commits now, and the limit goes on for the future.
+            if (!limitsCommit()) {
+                running.hide();
+            }
             return returned;
         }
         try {
-            scope.settle(null);
+            running.settle(null, limitsCommit());
         } catch (WheelTimeoutException timeout) {
             if (returned instanceof CompletionStage<?> work) {
                 Stages.cancel(work);
@@ -83,7 +108,6 @@ final class FutureMethod extends TimedMethod {
             }
             returned = CompletableFuture.failedFuture(timeout);
             if (!doomedByOthers && Transactions.isDoomed()) {
-                disown(timeout);
                 return returned;
             }
         }
@@ -105,7 +129,8 @@ final class FutureMethod extends TimedMethod {
         if (fallback == null) {
             return attempt;
         }
-        Executor context = SpringCallerContext.INSTANCE.capture();
+        // An attempt that is over already is answered on this thread, whose context is in place.
+        Executor context = Stages.isPending(attempt) ? callerContext().captureForWork() : Runnable::run;
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         attempt.whenComplete((value, failure) -> {
             WheelTimeoutException timeout = ownTimeout(failure);
@@ -144,12 +169,22 @@ final class FutureMethod extends TimedMethod {
         follow(result, answer);
     }
 
-    private @Nullable Object count(MethodInvocation invocation) throws Throwable {
-        long startNanos = nowNanos();
-        Object returned = proceedOrCount(invocation, startNanos);
-        (returned instanceof CompletionStage<?> work ? work : CompletableFuture.completedFuture(null))
-                .whenComplete((value, failure) -> site().record(Stages.outcomeOf(failure), nowNanos() - startNanos));
-        return returned;
+    /** Only {@code @Async} methods may return one, and their thread is about to wait for it anyway. */
+    private static void awaitPlainFuture(@Nullable Object returned) throws Throwable {
+        if (returned instanceof Future<?> future && !(returned instanceof CompletionStage)) {
+            try {
+                future.get();
+            } catch (ExecutionException e) {
+                throw Objects.requireNonNullElse(e.getCause(), e);
+            } finally {
+                future.cancel(true);
+            }
+        }
+    }
+
+    @SuppressWarnings("unchecked") // the value is only passed on
+    private static CompletionStage<@Nullable Object> cast(CompletionStage<?> work) {
+        return (CompletionStage<@Nullable Object>) work;
     }
 
     private static void follow(CompletableFuture<@Nullable Object> result, CompletionStage<?> work) {

@@ -1,54 +1,55 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimerHandle;
-import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.guard.Call;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one timer that watches the gaps of a stream. Its owner makes all calls under one lock. A pause leaves the timer
- * alone, and a firing may be overtaken by an element, so the owner confirms each firing with {@link #timeout}.
+ * The one timer that watches the gaps of a stream, and expires its call when one is too long. Thread-safe. A pause
+ * leaves the timer alone, so a firing counts only if the gap is still running.
  */
 final class IdleWatch {
 
-    private final TimedMethod method;
+    private final Call call;
     private final Duration limit;
     private final TimerHandle timer;
 
-    private boolean waiting;
-    private long sinceNanos;
+    /** When the present gap began, in the call's own time, or null between gaps. */
+    private volatile @Nullable Duration since;
 
-    IdleWatch(TimedMethod method, Duration limit, Runnable fired) {
-        this.method = method;
+    IdleWatch(Call call, Duration limit, TimerTemplate timers, Consumer<Throwable> dropped) {
+        this.call = call;
         this.limit = limit;
-        this.timer = method.expiryTimers().schedule(ChronoUnit.FOREVER.getDuration(), fired);
+        this.timer = WheelInternals.schedule(timers, ChronoUnit.FOREVER.getDuration(), this::fired, dropped);
     }
 
     /** Starts a gap, unless one is running. */
-    void resume() {
-        if (!waiting) {
-            waiting = true;
-            sinceNanos = method.nowNanos();
+    synchronized void resume() {
+        if (since == null) {
+            since = call.elapsed();
             timer.reset(limit);
         }
     }
 
-    void pause() {
-        waiting = false;
+    synchronized void pause() {
+        since = null;
     }
 
     void close() {
-        waiting = false;
+        pause();
         timer.cancel();
     }
 
-    /** Returns the exception if the present gap has reached the limit. */
-    @Nullable
-    WheelTimeoutException timeout() {
-        Duration gap = Duration.ofNanos(method.nowNanos() - sinceNanos);
-        return waiting && gap.compareTo(limit) >= 0
-                ? new WheelTimeoutException(method.limits.name(), limit, gap, null)
-                : null;
+    private void fired() {
+        Duration began = since;
+        Duration gap = began == null ? Duration.ZERO : call.elapsed().minus(began);
+        if (gap.compareTo(limit) >= 0) {
+            call.expireIdle(limit, gap);
+        }
     }
 }

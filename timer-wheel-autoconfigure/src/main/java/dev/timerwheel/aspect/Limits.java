@@ -1,6 +1,7 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.internal.guard.Policy;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -17,4 +18,9 @@ record Limits(
         @Nullable Duration idle,
         TimeoutMode mode,
         String origin,
-        String describedMode) {}
+        String describedMode) {
+
+    Policy policy() {
+        return new Policy(total, idle, Policy.Mode.valueOf(mode.name()), origin, false);
+    }
+}

@@ -1,6 +1,8 @@
 package dev.timerwheel.aspect;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.Outcome;
 import java.util.Objects;
@@ -16,12 +18,18 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * A method whose work starts with each subscription. A suspending function is one too: Spring hands it to advice as a
  * cold {@code Mono}, or as a {@code Flux} if it returns a {@code Flow}.
  */
 final class PublisherMethod extends TimedMethod {
+
+    static {
+        WheelInternals.showDeadlinesOfStreams();
+        Schedulers.onScheduleHook(Deadline.class.getName(), WheelInternals::carryDeadlineOfStream);
+    }
 
     private final Shape shape;
     private final boolean single;
@@ -35,10 +43,17 @@ final class PublisherMethod extends TimedMethod {
     @Override
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
-        long startNanos = nowNanos();
-        Object returned = proceedOrCount(invocation, startNanos);
-        if (returned == null) {
-            site().record(Outcome.SUCCESS, nowNanos() - startNanos);
+        // The code that assembles a stream is not timed. It counts as a call only if it yields no stream.
+        long startNanos = WheelInternals.of(wheel()).nowNanos();
+        Outcome outcome = Outcome.ERROR;
+        Object returned = null;
+        try {
+            returned = invocation.proceed();
+            outcome = Outcome.SUCCESS;
+        } finally {
+            if (returned == null) {
+                site().record(outcome, WheelInternals.of(wheel()).nowNanos() - startNanos);
+            }
         }
         return transform(
                 returned, source -> single ? new TimedMono(Mono.from(source)) : new TimedFlux(Flux.from(source)));
@@ -51,9 +66,9 @@ final class PublisherMethod extends TimedMethod {
                 invocation.proceed(),
                 source -> single
                         ? Mono.deferContextual(
-                                context -> Mono.from(source).doOnTerminate(() -> TimedSubscriber.settle(context, this)))
-                        : Flux.deferContextual(context ->
-                                Flux.from(source).doOnTerminate(() -> TimedSubscriber.settle(context, this))));
+                                context -> Mono.from(source).doOnTerminate(TimedSubscriber.settlement(context, this)))
+                        : Flux.deferContextual(
+                                context -> Flux.from(source).doOnTerminate(TimedSubscriber.settlement(context, this))));
     }
 
     @Override
@@ -61,7 +76,7 @@ final class PublisherMethod extends TimedMethod {
     Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
         return transform(invocation.proceed(), source -> {
             Flux<Object> answered = Flux.deferContextual(view -> {
-                Executor context = SpringCallerContext.INSTANCE.captureWith(view);
+                Executor context = callerContext().captureForWorkWith(view);
                 BooleanSupplier doomed = Transactions.watch(view, joins);
                 return Flux.from(source).onErrorResume(failure -> {
                     WheelTimeoutException timeout = ownTimeout(failure);

@@ -5,17 +5,13 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.BlockingCall;
 import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.CallStats;
-import dev.timerwheel.internal.guard.Outcome;
-import dev.timerwheel.internal.guard.Scope;
-import java.util.Collections;
+import dev.timerwheel.internal.guard.Policy;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -30,15 +26,17 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class TimedMethod {
 
+    /** What spring-retry, and Reactor under Framework 7's {@code @Retryable}, wrap the last attempt's failure in. */
+    private static final Set<String> RETRIES_EXHAUSTED = Set.of(
+            "org.springframework.retry.ExhaustedRetryException", "reactor.core.Exceptions$RetryExhaustedException");
+
     final AnnotatedMethod annotated;
     final Limits limits;
     final @Nullable Fallback fallback;
 
     private final Supplier<TimerWheel> wheel;
 
-    /** How {@link #answer} knows the timeouts of {@link #time}. Weak, because a retry between them drops some. */
-    private final Set<Throwable> ownTimeouts =
-            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    private volatile Policy declared;
 
     // Found on first use, since the wheel may itself depend on the bean.
     private volatile @Nullable CallSite site;
@@ -47,6 +45,7 @@ abstract class TimedMethod {
     TimedMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel) {
         this.annotated = annotated;
         this.limits = limits;
+        this.declared = limits.policy();
         this.fallback = Fallback.of(annotated);
         this.wheel = wheel;
     }
@@ -119,89 +118,76 @@ abstract class TimedMethod {
 
     /** Lists the limit in the endpoint. */
     final void declare() {
-        CallStats stats = Objects.requireNonNull(site().stats());
-        stats.declare(new CallStats.Setting(
-                limits.total(), limits.origin(), limits.mode().name()));
+        Objects.requireNonNull(site().stats()).declare(declared);
+    }
+
+    /** Replaces what the annotation and the properties said at start-up, for the calls that start from now on. */
+    final void declare(Policy policy) {
+        declared = policy;
+        declare();
+    }
+
+    /** Returns the policy for a call that starts now. */
+    final Policy policy() {
+        return site().policy(declared);
     }
 
     final CallSite site() {
         CallSite known = site;
-        if (known == null) {
-            known = WheelInternals.of(wheel()).guard().named(limits.name());
-            site = known;
-        }
-        return known;
+        return known != null ? known : findSite();
+    }
+
+    final SpringCallerContext callerContext() {
+        return site().guard().callerContext() instanceof SpringCallerContext spring
+                ? spring
+                : SpringCallerContext.PLAIN;
+    }
+
+    final boolean limitsCommit() {
+        return callerContext().limitsCommit;
     }
 
     final TimerWheel wheel() {
         return wheel.get();
     }
 
-    final Executor expiryExecutor() {
-        return WheelInternals.of(wheel()).guard().expiryExecutor();
-    }
-
-    /** Returns timers whose callbacks run on the {@link #expiryExecutor}. */
+    /** Returns timers whose callbacks run where alarms do. */
     final TimerTemplate expiryTimers() {
         TimerTemplate known = expiryTimers;
         if (known == null) {
-            known = new TimerTemplate(wheel()).withExecutor(expiryExecutor());
+            known = new TimerTemplate(wheel()).withExecutor(site().guard().expiryExecutor());
             expiryTimers = known;
         }
         return known;
     }
 
-    final long nowNanos() {
-        return WheelInternals.of(wheel()).nowNanos();
-    }
-
-    final boolean interrupts() {
-        return limits.mode() == TimeoutMode.INTERRUPT;
-    }
-
-    /** Proceeds, and settles the scope if the method throws. */
-    static @Nullable Object proceedOrSettle(MethodInvocation invocation, Scope scope) throws Throwable {
+    /** Proceeds, and settles the call if the method throws. */
+    final @Nullable Object proceedOrSettle(MethodInvocation invocation, BlockingCall running) throws Throwable {
         try {
             return invocation.proceed();
         } catch (Throwable failure) {
-            scope.settle(failure);
+            running.settle(failure, limitsCommit());
             throw failure;
-        }
-    }
-
-    /** Proceeds with a call that has no scope, and counts it if the method throws. */
-    final @Nullable Object proceedOrCount(MethodInvocation invocation, long startNanos) throws Throwable {
-        try {
-            return invocation.proceed();
-        } catch (Throwable failure) {
-            site().record(Outcome.ERROR, nowNanos() - startNanos);
-            throw failure;
-        }
-    }
-
-    /** Notes that this method's own limit, and no other, is behind the exception. */
-    final void own(Throwable timeout) {
-        if (needsAnswer()) {
-            ownTimeouts.add(timeout);
-        }
-    }
-
-    /** Keeps one call of this method from taking the timeout of another, as in a recursion, for its own. */
-    final void disown(@Nullable Throwable failure) {
-        WheelTimeoutException timeout = ownTimeout(failure);
-        if (timeout != null) {
-            ownTimeouts.remove(timeout);
         }
     }
 
     /** Returns the timeout of this method's own limit that {@code failure} stands for, or null if it is another's. */
     final @Nullable WheelTimeoutException ownTimeout(@Nullable Throwable failure) {
-        // spring-retry wraps the last failure if the bean has @Recover methods and none of them fits.
         if (failure instanceof CompletionException
                 || (failure != null
-                        && failure.getClass().getName().equals("org.springframework.retry.ExhaustedRetryException"))) {
+                        && RETRIES_EXHAUSTED.contains(failure.getClass().getName()))) {
             return ownTimeout(failure.getCause());
         }
-        return failure instanceof WheelTimeoutException timeout && ownTimeouts.contains(timeout) ? timeout : null;
+        return failure instanceof WheelTimeoutException timeout && site().ownTimeout(timeout) ? timeout : null;
+    }
+
+    /** A fallback knows its own timeouts by their site, so racing threads must all get the same one. */
+    private CallSite findSite() {
+        CallSite found = WheelInternals.of(wheel()).guard().named(limits.name());
+        synchronized (this) {
+            CallSite known = Objects.requireNonNullElse(site, found);
+            site = known;
+            return known;
+        }
     }
 }

@@ -1,16 +1,22 @@
 package dev.timerwheel.aspect;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.guard.Call;
+import dev.timerwheel.internal.guard.CallStack;
 import dev.timerwheel.internal.guard.Outcome;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.guard.Verdict;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -18,24 +24,21 @@ import reactor.util.context.ContextView;
 /**
  * One subscription to a {@link PublisherMethod}'s result.
  *
- * <p>The source's end, a cancellation and the two limits race to set {@code done}; the winner counts the call and sends
- * the only terminal signal. A timeout that comes during {@code onNext} is left for the emitting thread to send, which
- * keeps signals serial. No signal is sent under the lock.
+ * <p>Whoever finishes the call sends the only terminal signal. This class keeps signals serial: a timeout that comes
+ * during {@code onNext} is left for the emitting thread to send. No signal is sent under the lock.
  */
-final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
+final class TimedSubscriber implements CoreSubscriber<Object>, Subscription, Call.Listener {
 
     private final PublisherMethod method;
     private final CoreSubscriber<? super Object> actual;
     private final boolean single;
-    private final Context context;
-    private final Executor callerContext;
-    private final long startNanos;
-    private final @Nullable Scope scope;
+    private final Call call;
+    private final StreamTransactions transactions;
     private final Operators.DeferredSubscription upstream = new Operators.DeferredSubscription();
 
+    private volatile @Nullable IdleWatch idle;
+
     // Guarded by this object's monitor.
-    private @Nullable IdleWatch idle;
-    private boolean done;
     private long demand;
     private int emitting = 1; // signals under way, starting with onSubscribe
     private @Nullable Throwable heldBack;
@@ -43,48 +46,60 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
     /** Our calls into the source that have not returned. Past the limit they are what we know to be overrunning. */
     private int inSource; // guarded by this object's monitor
 
-    private TimedSubscriber(PublisherMethod method, CoreSubscriber<? super Object> actual, boolean single) {
+    private TimedSubscriber(
+            PublisherMethod method, CoreSubscriber<? super Object> actual, boolean single, Policy policy) {
         this.method = method;
         this.actual = actual;
         this.single = single;
-        this.context = actual.currentContext().put(method, this);
-        this.callerContext = SpringCallerContext.INSTANCE.captureWith(actual.currentContext());
-        this.startNanos = method.nowNanos();
-        Duration limit = method.limits.total();
-        this.scope = limit == null ? null : method.site().open(limit, false, Scope.current());
+        this.call = method.site().open(policy, callAround(actual.currentContext()), 0);
+        this.transactions = new StreamTransactions(call, actual.currentContext(), method.callerContext());
     }
 
     static void subscribe(
-            PublisherMethod method, CorePublisher<?> source, CoreSubscriber<? super Object> actual, boolean single) {
+            PublisherMethod method, Publisher<?> source, CoreSubscriber<? super Object> actual, boolean single) {
+        // A stream's threads are shared, and so never interrupted.
+        Policy policy = method.policy().with(Policy.Mode.COOPERATIVE);
+        Executor context = method.callerContext().captureWith(actual.currentContext());
         TimedSubscriber subscriber;
         try {
-            subscriber = new TimedSubscriber(method, actual, single);
-            subscriber.watchGaps();
+            subscriber = new TimedSubscriber(method, actual, single, policy);
+            subscriber.watchGaps(policy.idle());
         } catch (RuntimeException refused) {
             Operators.error(actual, refused);
             return;
         }
         actual.onSubscribe(subscriber);
         subscriber.endEmitting();
-        if (subscriber.scope != null) {
-            subscriber.scope.listen(() -> subscriber.expire(null), subscriber::wheelClosed);
-        }
-        subscriber.callSource(() -> source.subscribe(subscriber));
+        subscriber.call.listen(context, subscriber);
+        CorePublisher<?> inside = single
+                ? Mono.from(source).contextWrite(subscriber::contextInside)
+                : Flux.from(source).contextWrite(subscriber::contextInside);
+        subscriber.callSource(() -> inside.subscribe(subscriber));
     }
 
-    /** Stops the clocks of the subscription that this context belongs to, or throws if it is too late for that. */
-    static void settle(ContextView context, PublisherMethod method) {
+    /**
+     * For the step inside the method's transaction, as it is subscribed to.
+     *
+     * @return what to run when the source ends. It throws if the deadline has won, so that the transaction rolls back.
+     */
+    static Runnable settlement(ContextView context, PublisherMethod method) {
         TimedSubscriber subscriber = context.getOrDefault(method, null);
-        if (subscriber != null && !subscriber.stopClocks()) {
-            throw Objects.requireNonNull(
-                            Objects.requireNonNull(subscriber.scope).expired())
-                    .timeout(null);
+        if (subscriber == null) {
+            return () -> {};
         }
+        Runnable committing = subscriber.transactions.enter(context);
+        return () -> {
+            if (!subscriber.call.settle(true)) {
+                throw subscriber.call.timeout(null);
+            }
+            subscriber.stopWatchingGaps();
+            committing.run();
+        };
     }
 
     @Override
     public Context currentContext() {
-        return context;
+        return actual.currentContext();
     }
 
     @Override
@@ -105,8 +120,8 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
 
     @Override
     public void cancel() {
-        if (finish()) {
-            record(Outcome.CANCELLED);
+        if (call.finish(Outcome.CANCELLED, null) != null) {
+            release();
         }
         callSource(upstream::cancel);
     }
@@ -119,7 +134,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
                 actual.onNext(element);
                 actual.onComplete();
             } else {
-                Operators.onDiscard(element, context);
+                Operators.onDiscard(element, currentContext());
             }
         } else if (beginEmitting()) {
             try {
@@ -128,14 +143,13 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
                 endEmitting();
             }
         } else {
-            Operators.onDiscard(element, context);
+            Operators.onDiscard(element, currentContext());
         }
     }
 
     @Override
     public void onError(Throwable failure) {
         if (sourceEnded(failure)) {
-            method.disown(failure);
             actual.onError(failure);
         }
     }
@@ -147,29 +161,66 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
         }
     }
 
-    private synchronized void watchGaps() {
-        Duration limit = method.limits.idle();
+    @Override
+    public void expired() {
+        finish(Outcome.TIMEOUT, null);
+    }
+
+    @Override
+    public void dropped(Throwable cause) {
+        if (call.isEnforced() && !call.hasSettled() && call.drop(cause)) {
+            callSource(upstream::cancel);
+            signal(cause);
+        }
+    }
+
+    /** Of the deadline in the subscriber's context and that of its thread, returns the tighter. */
+    private static @Nullable Call callAround(ContextView context) {
+        Call ofThread = CallStack.current();
+        Deadline deadline = context.getOrDefault(Deadline.class, null);
+        Call ofStream = deadline == null ? null : WheelInternals.callOf(deadline);
+        return ofStream == null || (ofThread != null && ofThread.remainingNanos() < ofStream.remainingNanos())
+                ? ofThread
+                : ofStream;
+    }
+
+    private Context contextInside(Context around) {
+        Context inside = around.put(method, this);
+        return call.isEnforced() ? inside.put(Deadline.class, WheelInternals.deadlineOf(call)) : inside;
+    }
+
+    private void watchGaps(@Nullable Duration limit) {
         if (limit != null && !WheelInternals.of(method.wheel()).isClosed()) {
             try {
-                idle = new IdleWatch(method, limit, this::idleFired);
-            } catch (RuntimeException refused) {
-                stopClocks();
-                record(Outcome.REJECTED);
-                throw refused;
+                idle = new IdleWatch(call, limit, method.expiryTimers(), this::dropped);
+            } catch (RejectedExecutionException refused) {
+                if (call.isEnforced()) {
+                    call.release(false);
+                    call.finish(Outcome.REJECTED, null);
+                    throw refused;
+                }
             }
         }
     }
 
+    private void stopWatchingGaps() {
+        IdleWatch watch = idle;
+        if (watch != null) {
+            watch.close();
+        }
+    }
+
     private synchronized boolean beginEmitting() {
-        if (done) {
+        if (call.isFinished()) {
             return false;
         }
         emitting++;
         if (demand != Long.MAX_VALUE) {
             demand--;
         }
-        if (idle != null) {
-            idle.pause();
+        IdleWatch watch = idle;
+        if (watch != null) {
+            watch.pause();
         }
         return true;
     }
@@ -184,119 +235,75 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription {
             }
         }
         if (failure != null) {
-            actual.onError(failure);
+            answer(failure);
         }
     }
 
     /** A gap is the source's fault only while the subscriber wants an element and is not busy with one. */
     private void awaitElement() {
-        if (idle != null && demand > 0 && emitting == 0) {
-            idle.resume();
+        IdleWatch watch = idle;
+        if (watch != null && demand > 0 && emitting == 0) {
+            watch.resume();
         }
     }
 
     /** Returns whether the source's end is the call's end, and is to be passed on. */
     private boolean sourceEnded(@Nullable Throwable failure) {
-        if (!stopClocks()) {
-            expire(failure);
-            return false;
-        }
-        boolean won = finish();
-        if (won) {
-            record(failure == null ? Outcome.SUCCESS : Outcome.ERROR);
-        }
-        return won;
+        boolean inTime = finish(failure == null ? Outcome.SUCCESS : Outcome.ERROR, failure);
+        release();
+        return inTime;
     }
 
-    private void expire(@Nullable Throwable cause) {
-        if (finishForAbort()) {
-            Scope expired = Objects.requireNonNull(Objects.requireNonNull(scope).expired());
-            RuntimeException timeout = expired.timeout(cause);
-            if (expired == scope) {
-                method.own(timeout);
-            }
-            abort(Outcome.TIMEOUT, timeout);
+    /** Returns whether this has finished the call in time. If it has finished it too late, the timeout is on its way. */
+    private boolean finish(Outcome outcome, @Nullable Throwable failure) {
+        transactions.account();
+        Verdict verdict = call.finish(outcome, failure);
+        RuntimeException timeout = verdict == null ? null : verdict.timeout();
+        if (timeout != null) {
+            method.site().stop(() -> {
+                try {
+                    callSource(upstream::cancel);
+                } finally {
+                    signal(timeout);
+                }
+            });
         }
+        return verdict != null && timeout == null;
     }
 
-    private void idleFired() {
-        RuntimeException timeout;
+    private void signal(Throwable failure) {
         synchronized (this) {
-            timeout = idle == null ? null : idle.timeout();
-            if (timeout == null || !finishForAbort()) {
+            if (emitting > 0) {
+                heldBack = failure;
                 return;
             }
         }
-        method.own(timeout);
-        abort(Outcome.TIMEOUT, timeout);
+        answer(failure);
     }
 
-    private void wheelClosed(CancellationException cause) {
-        if (finishForAbort()) {
-            abort(Outcome.CANCELLED, cause);
-        }
+    private void answer(Throwable failure) {
+        method.site().answer(failure, () -> actual.onError(failure));
     }
 
-    private void abort(Outcome outcome, Throwable failure) {
-        try {
-            callSource(upstream::cancel);
-            callerContext.execute(() -> record(outcome));
-        } finally {
-            boolean now;
-            synchronized (this) {
-                now = emitting == 0;
-                heldBack = now ? null : failure;
-            }
-            if (now) {
-                actual.onError(failure);
-            }
-        }
-    }
-
-    private void callSource(Runnable call) {
+    private void callSource(Runnable step) {
         synchronized (this) {
             inSource++;
         }
         try {
-            call.run();
+            step.run();
         } finally {
             boolean over;
             synchronized (this) {
-                over = --inSource == 0 && done;
+                over = --inSource == 0 && call.isFinished();
             }
             if (over) {
-                stopClocks();
+                release();
             }
         }
     }
 
-    private boolean finish() {
-        boolean won = finishForAbort();
-        if (won) {
-            stopClocks();
-        }
-        return won;
-    }
-
-    /** Leaves the scope open, so that it counts as overrunning until the source lets go of our threads. */
-    private synchronized boolean finishForAbort() {
-        boolean won = !done;
-        done = true;
-        return won;
-    }
-
-    /** Returns false if the limit on the whole stream had expired. */
-    private boolean stopClocks() {
-        synchronized (this) {
-            if (idle != null) {
-                idle.close();
-                idle = null;
-            }
-        }
-        return scope == null || scope.end();
-    }
-
-    private void record(Outcome outcome) {
-        method.site().record(outcome, method.nowNanos() - startNanos);
+    private void release() {
+        stopWatchingGaps();
+        call.release(false);
     }
 }

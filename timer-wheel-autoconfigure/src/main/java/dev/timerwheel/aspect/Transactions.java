@@ -21,13 +21,13 @@ import reactor.util.context.ContextView;
 /** What the aspect needs to know of Spring's transactions. Without spring-tx every answer is no. */
 final class Transactions {
 
-    private static final boolean PRESENT = ClassUtils.isPresent(
+    static final boolean PRESENT = ClassUtils.isPresent(
             "org.springframework.transaction.TransactionManager", Transactions.class.getClassLoader());
 
     private Transactions() {}
 
     static boolean isActive() {
-        return PRESENT && TransactionSynchronizationManager.isActualTransactionActive();
+        return PRESENT && TransactionSynchronizationManager.isActualTransactionActive() && !Completion.isUnderWay();
     }
 
     /** Returns whether this thread is in a transaction that can only roll back. */

@@ -3,7 +3,10 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.aspect.CallerContextPostProcessor;
 import dev.timerwheel.aspect.WheelTimeoutAdvisor;
 import dev.timerwheel.aspect.WheelTimeoutPostProcessor;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.ClientSwitch;
 import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -15,6 +18,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.type.AnnotationMetadata;
 
 /** Internal. Applies {@link dev.timerwheel.WheelTimeout}. */
@@ -27,8 +31,10 @@ public final class WheelTimeoutAutoConfiguration {
     /** Outside the aspect's switch, because a template's abandoned calls need it too. */
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static CallerContextPostProcessor timerWheelCallerContext() {
-        return new CallerContextPostProcessor();
+    static CallerContextPostProcessor timerWheelCallerContext(
+            ObjectProvider<TaskDecorator> decorators, Environment environment) {
+        return new CallerContextPostProcessor(
+                decorators, ClientSwitch.of(environment).isOn(ClientKind.JDBC));
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -1,7 +1,6 @@
 package dev.timerwheel.jdbc;
 
-import dev.timerwheel.internal.guard.Frame;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.Deadline;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -40,7 +39,7 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
 
     // Owned by the thread that uses the connection. Others may only cancel or abort, outside any deadline.
     private @Nullable MethodExecutionContext call;
-    private @Nullable Frame shield;
+    private Deadline.@Nullable Registration shield;
     private @Nullable Execution execution;
 
     /** The pool's own connection, once a cancel may still be on its way to it. */
@@ -70,14 +69,16 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
     /** Outside a deadline, rows are read from the pool's own result set, at no cost. */
     @Override
     public ResultSet createResultSet(ResultSet rows, ConnectionInfo info, ProxyConfig config) {
-        return execution != null || Scope.current() != null ? super.createResultSet(rows, info, config) : rows;
+        return execution != null || Deadline.current().orElse(null) != null
+                ? super.createResultSet(rows, info, config)
+                : rows;
     }
 
     @Override
     public void beforeMethod(MethodExecutionContext context) {
         Object target = context.getTarget();
         String method = context.getMethod().getName();
-        Scope scope = Scope.current();
+        Deadline scope = Deadline.current().orElse(null);
         if (scope != null && !method.equals("cancel") && !method.equals("abort")) {
             try {
                 guard(scope, context, target, method);
@@ -91,7 +92,8 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
         }
     }
 
-    private void guard(Scope scope, MethodExecutionContext context, Object target, String method) throws SQLException {
+    private void guard(Deadline scope, MethodExecutionContext context, Object target, String method)
+            throws SQLException {
         if (SPRING_JDBC_PRESENT && target instanceof ConnectionProxy && MAY_BORROW.contains(method)) {
             // A lazy connection waits for the pool here, and only the interrupt ends that wait.
             Execution.refuseIfExpired(scope);
@@ -103,14 +105,14 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
             execution = Execution.begin(scope, statement, cancelExecutor);
         }
         if (runs || target instanceof Connection || method.equals("close")) {
-            shield = Frame.detach();
+            shield = Deadline.holdInterrupt();
             call = context;
         }
     }
 
     @Override
     public void afterMethod(MethodExecutionContext context) {
-        Frame held = shield;
+        Deadline.Registration held = shield;
         if (context != call || held == null) {
             return;
         }
@@ -123,7 +125,7 @@ final class ConnectionWatch extends JdkJdbcProxyFactory implements MethodExecuti
                 tainted = ended.connection();
             }
         } finally {
-            held.pop();
+            held.close();
         }
     }
 

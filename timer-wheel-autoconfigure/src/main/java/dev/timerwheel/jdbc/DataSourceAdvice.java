@@ -1,6 +1,6 @@
 package dev.timerwheel.jdbc;
 
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.Deadline;
 import java.sql.Connection;
 import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -20,7 +20,7 @@ final class DataSourceAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         if (invocation.getMethod().getName().equals("getConnection")) {
             // On an interrupted virtual thread, the pool's validation would break every connection that it tried.
-            Execution.refuseIfExpired(Scope.current());
+            Execution.refuseIfExpired(Deadline.current().orElse(null));
             Object result = invocation.proceed();
             return result instanceof Connection connection ? ConnectionWatch.watch(connection, cancelExecutor) : result;
         }

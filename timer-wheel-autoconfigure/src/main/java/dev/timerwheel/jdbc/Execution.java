@@ -2,8 +2,8 @@ package dev.timerwheel.jdbc;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.timerwheel.internal.guard.Hook;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.Deadline;
+import dev.timerwheel.WheelTimeoutException;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -43,13 +43,13 @@ final class Execution {
     private final Statement statement;
     private final Connection connection;
     private final Executor cancelExecutor;
-    private final Hook hook;
+    private final Deadline.Registration hook;
 
     // Written by the hook and its cancelling thread; read by the caller once it has waited for the hook.
     private volatile boolean unacknowledged;
     private volatile boolean gaveUp;
 
-    private Execution(Scope scope, Statement statement, Executor cancelExecutor) throws SQLException {
+    private Execution(Deadline scope, Statement statement, Executor cancelExecutor) throws SQLException {
         this.statement = statement;
         // Asked for now: some drivers lock this method while the statement runs.
         this.connection = statement.getConnection();
@@ -58,7 +58,7 @@ final class Execution {
     }
 
     /** Follow it on the same thread with the driver's call, and then {@link #end}. */
-    static Execution begin(Scope scope, Statement statement, Executor cancelExecutor) throws SQLException {
+    static Execution begin(Deadline scope, Statement statement, Executor cancelExecutor) throws SQLException {
         Execution execution = new Execution(scope, statement, cancelExecutor);
         try {
             // After the hook is in place, so that an expiry either is seen here or runs the hook.
@@ -71,10 +71,13 @@ final class Execution {
     }
 
     /** Throws an SQLException, as a driver would, so that code which rolls back on those does. */
-    static void refuseIfExpired(@Nullable Scope scope) throws SQLTimeoutException {
-        Scope expired = scope == null ? null : scope.expired();
-        if (expired != null) {
-            throw new SQLTimeoutException("The deadline has passed", "HYT00", expired.timeout(null));
+    static void refuseIfExpired(@Nullable Deadline scope) throws SQLTimeoutException {
+        try {
+            if (scope != null) {
+                scope.check();
+            }
+        } catch (WheelTimeoutException timeout) {
+            throw new SQLTimeoutException("The deadline has passed", "HYT00", timeout);
         }
     }
 

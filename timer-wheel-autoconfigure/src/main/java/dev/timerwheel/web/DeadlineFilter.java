@@ -3,8 +3,10 @@ package dev.timerwheel.web;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Call;
 import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.Scope;
+import dev.timerwheel.internal.guard.Policy;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -57,19 +59,20 @@ public final class DeadlineFilter extends OncePerRequestFilter implements Ordere
             ServletProblems.send(malformed, response);
             return;
         }
-        Scope scope;
+        BlockingCall running;
         try {
-            scope = site.enter(budget, false);
+            running = site.enter(Policy.of(budget, Policy.Mode.COOPERATIVE), 0);
         } catch (WheelTimeoutException | RejectedExecutionException spentOrFull) {
             logger.debug("Refused a request with a deadline", spentOrFull);
             ServletProblems.send(Problem.TIMEOUT, response);
             return;
         }
         try {
-            WebAsyncUtils.getAsyncManager(request).registerCallableInterceptor(this, new CallableDeadline(scope));
+            WebAsyncUtils.getAsyncManager(request)
+                    .registerCallableInterceptor(this, new CallableDeadline(running.call()));
             chain.doFilter(request, response);
         } catch (Throwable failure) {
-            WheelTimeoutException timeout = exit(scope, failure);
+            RuntimeException timeout = running.endQuietly(failure);
             if (timeout == null || failure instanceof Error || response.isCommitted()) {
                 throw failure;
             }
@@ -79,39 +82,33 @@ public final class DeadlineFilter extends OncePerRequestFilter implements Ordere
             return;
         }
         // An answer stands even if it is late: it may be on the wire, and it tells the truth about what was done.
-        exit(scope, null);
-    }
-
-    private static @Nullable WheelTimeoutException exit(Scope scope, @Nullable Throwable failure) {
-        try {
-            scope.exit(failure);
-            return null;
-        } catch (WheelTimeoutException timeout) {
-            return timeout;
-        }
+        running.endQuietly(null);
     }
 
     /** Takes a request's deadline to the thread that runs the {@code Callable} which its handler returned. */
     private static final class CallableDeadline implements CallableProcessingInterceptor {
 
-        private final Scope request;
-        private @Nullable Scope running; // owned by that thread
+        private final Call request;
+        private @Nullable BlockingCall running; // owned by that thread
 
-        CallableDeadline(Scope request) {
+        CallableDeadline(Call request) {
             this.request = request;
         }
 
         @Override
         public <T> void preProcess(NativeWebRequest webRequest, Callable<T> task) {
-            running = request.enterHere();
+            if (request.expireIfDue()) {
+                throw request.timeout(null);
+            }
+            running = BlockingCall.join(request);
         }
 
         @Override
         public <T> void postProcess(NativeWebRequest webRequest, Callable<T> task, @Nullable Object result) {
-            Scope scope = running;
+            BlockingCall joined = running;
             running = null;
             Throwable failure = result instanceof Throwable thrown ? thrown : null;
-            WheelTimeoutException timeout = scope == null ? null : exit(scope, failure);
+            RuntimeException timeout = joined == null ? null : joined.endQuietly(failure);
             if (timeout != null && failure != null) {
                 throw timeout;
             }

@@ -1,7 +1,7 @@
 package dev.timerwheel.web;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.Scope;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -57,11 +57,14 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
 
     /** The request's own deadline ends further out, in the filter, and so has not yet wrapped the failure. */
     private static Exception underSpentBudget(Exception failure) {
-        Scope scope = Scope.current();
-        Scope expired = scope == null ? null : scope.expired();
-        return expired != null && DisconnectedClientHelper.isClientDisconnectedException(failure)
-                ? expired.timeout(failure)
-                : failure;
+        try {
+            if (DisconnectedClientHelper.isClientDisconnectedException(failure)) {
+                Deadline.current().ifPresent(deadline -> deadline.check(failure));
+            }
+            return failure;
+        } catch (WheelTimeoutException timeout) {
+            return timeout;
+        }
     }
 
     private static boolean causeMisleads(Exception failure) {

@@ -1,89 +1,111 @@
 package dev.timerwheel.internal.guard;
 
+import java.util.LinkedHashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose body runs on the abandon pool, so that its caller can leave on time. For one use, by that caller. */
-public final class AbandonedCall {
+public final class AbandonedCall implements Call.Listener {
 
-    private final Scope scope;
+    private final Call call;
     private final Guard guard;
 
-    /** Opened by the winner of the race: the body's return, or the expiry. */
+    /** Opened when the body has ended or the deadline has won. */
     private final CountDownLatch decided = new CountDownLatch(1);
 
     // Written by the body's thread before it opens the latch.
     private @Nullable Object result;
     private @Nullable Throwable failure;
 
+    private volatile @Nullable Binding body;
     private volatile boolean callerInterrupted;
-    private boolean endedByOwnLimit;
 
-    AbandonedCall(Scope scope) {
-        this.scope = scope;
-        this.guard = scope.site.guard;
+    private AbandonedCall(Call call) {
+        this.call = call;
+        this.guard = call.site.guard;
     }
 
-    /** Runs and counts the call: returns what the body returns, and throws what it throws or else the timeout. */
-    public @Nullable Object run(Body body) throws Throwable {
-        if (!guard.engine.isClosed() && submit(body)) {
+    /** Runs and counts a call: returns what the body returns, and throws what it throws or else the timeout. */
+    public static @Nullable Object run(CallSite site, Policy policy, long waitedNanos, Body body) throws Throwable {
+        if (site.guard.callerContext().inTransaction()) {
+            site.record(Outcome.REJECTED, 0);
+            throw new IllegalStateException("The timed call '" + site.name + "' uses TimeoutMode.ABANDON inside a "
+                    + "transaction, which its body, on another thread, would not be part of. "
+                    + "Use INTERRUPT, or make the call outside the transaction");
+        }
+        return new AbandonedCall(site.open(policy, CallStack.current(), waitedNanos)).run(body);
+    }
+
+    @Override
+    public void expired() {
+        decided.countDown();
+    }
+
+    @Override
+    public void dropped(Throwable cause) {
+        // The caller's own wait is timed.
+    }
+
+    private @Nullable Object run(Body work) throws Throwable {
+        // Until the body has ended, it may yet commit something.
+        Set<Call> calls = new LinkedHashSet<>(CallStack.all());
+        calls.add(call);
+        Consumer<TransactionEnd> bodyEnded = Ledger.transactionBegan(calls);
+        if (!guard.engine.isClosed() && submit(work, bodyEnded)) {
             await();
         } else {
-            work(body);
+            work(work, bodyEnded);
         }
-        if (scope.hasExpired()) {
-            Scope expired = Objects.requireNonNull(scope.expired());
-            endedByOwnLimit = expired == scope;
-            scope.record(Outcome.TIMEOUT);
-            throw expired.timeout(null);
-        }
-        scope.record(failure == null ? Outcome.SUCCESS : Outcome.ERROR);
-        if (failure != null) {
-            throw failure;
+        // A body that has lost may still be running, and what it comes to is not looked at.
+        Throwable thrown = call.hasLost() ? null : failure;
+        Verdict verdict = Objects.requireNonNull(call.finish(thrown == null ? Outcome.SUCCESS : Outcome.ERROR, thrown));
+        thrown = verdict.timeout() != null ? verdict.timeout() : thrown;
+        if (thrown != null) {
+            throw thrown;
         }
         return result;
     }
 
-    /** After {@link #run}: whether the call timed out, and no limit around it had expired. */
-    public boolean endedByOwnLimit() {
-        return endedByOwnLimit;
-    }
-
     /** Returns false if the wheel has closed meanwhile. */
-    private boolean submit(Body body) {
-        if (!guard.abandonPermits.tryAcquire()) {
-            scope.end();
-            scope.record(Outcome.REJECTED);
-            throw new RejectedExecutionException("The timed call '" + scope.site.name + "' was refused: all "
-                    + guard.abandonThreads + " threads for TimeoutMode.ABANDON are busy. Look for overrunning calls, "
-                    + "or raise timer-wheel.timeouts.abandon-threads");
-        }
+    private boolean submit(Body work, Consumer<TransactionEnd> bodyEnded) {
+        boolean permitted = guard.abandonPermits.tryAcquire();
         try {
-            Executor context = guard.callerContext().capture();
-            scope.listen(decided::countDown, closed -> {});
-            guard.abandonPool.execute(() -> workInPool(context, body));
+            if (!permitted) {
+                throw new RejectedExecutionException("The timed call '" + call.name() + "' was refused: all "
+                        + guard.abandonThreads + " threads for TimeoutMode.ABANDON are busy. Look for overrunning "
+                        + "calls, or raise timer-wheel.timeouts.abandon-threads");
+            }
+            Executor context = guard.callerContext().captureForWork();
+            call.listen(null, this);
+            guard.abandonPool.execute(() -> workInPool(context, work, bodyEnded));
             return true;
         } catch (RuntimeException | Error e) {
-            guard.abandonPermits.release();
+            if (permitted) {
+                guard.abandonPermits.release();
+            }
             if (e instanceof RejectedExecutionException && guard.engine.isClosed()) {
                 return false;
             }
-            scope.end();
-            scope.record(Outcome.REJECTED);
+            bodyEnded.accept(TransactionEnd.NONE);
+            call.release(true);
+            call.finish(Outcome.REJECTED, null);
             throw e;
         }
     }
 
-    private void workInPool(Executor context, Body body) {
+    private void workInPool(Executor context, Body work, Consumer<TransactionEnd> bodyEnded) {
         try {
-            context.execute(() -> work(body));
-        } catch (Throwable e) {
-            failure = e;
-            scope.end();
+            context.execute(() -> work(work, bodyEnded));
+        } catch (Throwable contextNotRestored) {
+            failure = contextNotRestored;
+            bodyEnded.accept(TransactionEnd.NONE);
+            call.release(true);
         } finally {
             // Before the caller is let go, so that its next call finds the room.
             guard.abandonPermits.release();
@@ -91,37 +113,50 @@ public final class AbandonedCall {
         }
     }
 
-    private void work(Body body) {
+    private void work(Body work, Consumer<TransactionEnd> bodyEnded) {
+        BlockingCall running = BlockingCall.join(call);
+        call.runsOn(running);
+        body = running;
         try {
-            if (scope.pushFrame()) {
-                if (callerInterrupted) {
-                    scope.interruptThread();
-                }
-                result = body.run();
+            if (callerInterrupted) {
+                running.interrupt();
+            }
+            if (!call.hasLost()) {
+                result = work.run();
             }
         } catch (Throwable e) {
             failure = e;
         } finally {
-            scope.popFrame();
-            scope.end();
+            call.settle(false);
+            running.leave();
+            bodyEnded.accept(TransactionEnd.NONE);
+            call.release(true);
         }
     }
 
-    // The wait is timed so that the caller also leaves while the wheel is stopped. An interrupt is passed on to the
-    // body, which would have had it in any other mode.
+    // The wait is timed so that the caller also leaves while the wheel is stopped.
     private void await() {
         boolean over = false;
         while (!over) {
             try {
-                over = decided.await(scope.remainingNanos(), TimeUnit.NANOSECONDS);
+                long nanos = call.is(CallState.WORK_WON) ? Call.NEVER : call.remainingNanos();
+                over = decided.await(nanos, TimeUnit.NANOSECONDS);
             } catch (InterruptedException e) {
-                callerInterrupted = true;
-                guard.engine.runUrgently(scope::interruptThread);
+                passOnInterrupt();
             }
-            over = over || (scope.expired() != null && scope.hasExpired());
+            over = over || (call.expireIfDue() && call.hasLost());
         }
         if (callerInterrupted) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** The body would have had it in any other mode. That of an outer deadline reaches it by itself, after its hooks. */
+    private void passOnInterrupt() {
+        callerInterrupted = true;
+        Binding running = body;
+        if (running != null && !call.expireIfDue()) {
+            guard.urgently(running::interrupt);
         }
     }
 

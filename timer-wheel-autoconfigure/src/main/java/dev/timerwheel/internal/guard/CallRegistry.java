@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The counts of every name, up to a bound, so that names made from data cannot fill the heap. Thread-safe. */
 public final class CallRegistry {
@@ -18,7 +19,11 @@ public final class CallRegistry {
     private final Map<String, CallStats> byName = new ConcurrentHashMap<>(); // written under the monitor
     private final List<Function<CallStats, CallStats.Listener>> subscribers = new ArrayList<>(); // guarded by it
 
-    CallRegistry() {}
+    private final Supplier<Guard.Quotas> quotas;
+
+    CallRegistry(Supplier<Guard.Quotas> quotas) {
+        this.quotas = quotas;
+    }
 
     /** Returns the counts of all names, in alphabetical order. */
     public List<CallStats> all() {
@@ -47,7 +52,7 @@ public final class CallRegistry {
         if (known != null) {
             return known;
         }
-        CallStats stats = new CallStats(key, !key.equals(name));
+        CallStats stats = new CallStats(key, !key.equals(name), quotas.get());
         subscribers.forEach(subscriber -> stats.listen(subscriber.apply(stats)));
         byName.put(key, stats);
         return stats;

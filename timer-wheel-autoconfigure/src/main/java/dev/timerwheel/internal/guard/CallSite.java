@@ -1,39 +1,50 @@
 package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Log;
-import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
-import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts timed calls of one name. Immutable.
+ * Starts the timed calls of one method, template or route. Immutable.
  *
- * <p>If a call cannot start, because its limit or an outer one is spent or the wheel is full, these methods record
- * that and throw the timeout or a {@link RejectedExecutionException}. Otherwise the returned {@link Scope} says how to
- * finish.
+ * <p>If a call cannot start, because its limit or an outer one is spent or the wheel is full, the methods that start it
+ * count that, and throw the timeout or a {@link RejectedExecutionException}.
  */
 public final class CallSite {
 
+    /** An answer that has waited this long for a thread goes without its fallback, so that a backlog drains. */
+    private static final long FALLBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    private static final int DEEPEST_CAUSE = 16;
+
     final Guard guard;
+    final Route route;
     final String name;
     final @Nullable CallStats stats;
+    final Guard.Quotas quotas;
 
-    private final Route route;
-
-    CallSite(Guard guard, String name, @Nullable CallStats stats) {
+    CallSite(Guard guard, Route route, String name, @Nullable CallStats stats, Guard.Quotas quotas) {
         this.guard = guard;
-        this.route = guard.route;
+        this.route = route;
         this.name = name;
         this.stats = stats;
+        this.quotas = quotas;
     }
 
     public String name() {
         return name;
+    }
+
+    public Guard guard() {
+        return guard;
     }
 
     /** Returns the counts of this name, or null if its calls are not counted. */
@@ -41,75 +52,159 @@ public final class CallSite {
         return stats;
     }
 
-    /** Starts a call on this thread, inside the current deadline if there is one. */
-    public Scope enter(Duration limit, boolean interrupts) {
+    /** Returns the policy for a call that starts now: the declared one, as it has been adjusted for this name. */
+    public Policy policy(Policy declared) {
+        return stats == null ? declared : stats.adjusted(declared);
+    }
+
+    /**
+     * Starts a call on this thread, inside the current one if there is one.
+     *
+     * @param waitedNanos how much of the limit has been used up already
+     */
+    public BlockingCall enter(Policy policy, long waitedNanos) {
         @Nullable Object[] cell = CallStack.cell();
-        Scope scope =
-                create(limit, interrupts, CallStack.visibleScope(cell), cell[CallStack.TOP] == null ? cell : null);
-        scope.startOnThread();
-        return scope;
+        long nowNanos = route.nowNanos();
+        Call call = create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos);
+        refuseIfSpent(call, nowNanos);
+        return BlockingCall.start(cell, call, nowNanos);
     }
 
     /**
      * Starts a call that occupies no thread. It expires at its own limit or with {@code outer}, even if that call has
      * ended by then.
      *
-     * @param interrupts whether threads that take on its deadline are interrupted
+     * @param waitedNanos how much of the limit has been used up already
      */
-    public Scope open(Duration limit, boolean interrupts, @Nullable Scope outer) {
-        Scope scope = create(limit, interrupts, outer, null);
-        scope.startDetached();
-        return scope;
+    public Call open(Policy policy, @Nullable Call outer, long waitedNanos) {
+        long nowNanos = route.nowNanos();
+        Call call = create(policy, outer, null, nowNanos - waitedNanos);
+        refuseIfSpent(call, nowNanos);
+        arm(call, nowNanos);
+        return call;
     }
 
-    /** Starts a call whose body is to run on the abandon pool. Follow it at once with {@link AbandonedCall#run}. */
-    public AbandonedCall abandon(Duration limit) {
-        if (guard.callerContext().inTransaction()) {
-            record(Outcome.REJECTED, 0);
-            throw new IllegalStateException("The timed call '" + name + "' uses TimeoutMode.ABANDON inside a "
-                    + "transaction, which its body, on another thread, would not be part of. "
-                    + "Use INTERRUPT, or make the call outside the transaction");
-        }
-        return new AbandonedCall(open(limit, true, Scope.current()));
+    /**
+     * Starts a call for work that is under way already, and so is not refused if the limit is spent. Its alarm rings on
+     * the given route.
+     */
+    public <T extends @Nullable Object> CompletableFuture<T> watch(Policy policy, Route on, CompletionStage<T> work) {
+        CallSite site = new CallSite(guard, on, name, stats, quotas);
+        long nowNanos = on.nowNanos();
+        // Work that is already done wins even against a limit that is already spent.
+        boolean pending = Stages.isPending(work);
+        Call call = pending
+                ? site.create(policy, CallStack.current(), null, nowNanos)
+                : new Call(site, ChronoUnit.FOREVER.getDuration(), true, false, nowNanos, null, Call.NEVER);
+        site.arm(call, nowNanos);
+        return new FutureCall<T>(
+                        call, stats == null ? null : guard.callerContext().capture())
+                .follow(work);
     }
 
-    /** Counts a call that had no scope. */
+    /** Counts a call that never began. */
     public void record(Outcome outcome, long nanos) {
         if (stats != null) {
             stats.record(outcome, nanos);
         }
     }
 
-    /** Returns this thread's present context, for {@link #recordIn}. */
-    public Executor captureCaller() {
-        return guard.callerContext().capture();
+    /** Returns whether this very exception says that a call of this site has ended by its own limit. */
+    public boolean ownTimeout(Throwable failure) {
+        Provenance provenance = guard.timeouts.provenanceOf(failure);
+        return provenance != null && provenance.answerable == this;
     }
 
-    /** Counts a call that had no scope, in its caller's context. A context that cannot be restored is only logged. */
-    public void recordIn(Executor callerContext, Outcome outcome, long nanos) {
-        AtomicBoolean recorded = new AtomicBoolean();
+    /** Runs a task that cancels work, and with it whatever the user has attached to that work. */
+    public void stop(Runnable cancellation) {
+        quotas.cancellations().execute(cancellation);
+    }
+
+    /** Runs a task that hands a timeout to its caller, and with it the fallback and the caller's dependent stages. */
+    public void answer(Throwable timeout, Runnable signal) {
+        long queuedNanos = route.nowNanos();
+        quotas.answers().execute(() -> {
+            if (route.nowNanos() - queuedNanos > FALLBACK_PATIENCE_NANOS) {
+                disown(timeout);
+            }
+            signal.run();
+        });
+    }
+
+    /** A timeout that another call of this site only passes on, as in a recursion, is not for that call's fallback. */
+    void disown(Throwable failure) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
+            if (ownTimeout(cause)) {
+                Objects.requireNonNull(guard.timeouts.provenanceOf(cause)).answerable = null;
+            }
+            cause = cause.getCause();
+        }
+    }
+
+    boolean ringsOnOurPool() {
+        return route == guard.route;
+    }
+
+    CallSite uncounted() {
+        return stats == null && ringsOnOurPool() ? this : new CallSite(guard, guard.route, name, null, quotas);
+    }
+
+    /** Counts a call that ran past its limit, in its caller's context. A context that fails is only logged. */
+    void countLate(Call call, Outcome outcome, @Nullable Executor context) {
+        CallStats counts = stats;
+        if (counts == null) {
+            return;
+        }
+        AtomicBoolean counted = new AtomicBoolean();
+        Runnable count = () -> {
+            if (!counted.getAndSet(true)) {
+                counts.recordLate(call, outcome);
+            }
+        };
         try {
-            callerContext.execute(() -> {
-                recorded.set(true);
-                record(outcome, nanos);
-            });
+            if (context != null) {
+                context.execute(count);
+            }
         } catch (RuntimeException e) {
             Log.error("Restoring the context of a timed call failed", e);
         }
-        if (!recorded.get()) {
-            record(outcome, nanos);
+        count.run();
+    }
+
+    void arm(Call call, long nowNanos) {
+        if (!call.needsAlarm()) {
+            return;
+        }
+        Alarm alarm = new Alarm(route.lane(), call);
+        call.alarm = alarm;
+        try {
+            alarm.start(nowNanos);
+        } catch (RejectedExecutionException e) {
+            // A limit that is only measured never refuses work.
+            if (call.isEnforced()) {
+                record(Outcome.REJECTED, 0);
+                throw e;
+            }
         }
     }
 
-    private Scope create(
-            Duration limit, boolean interrupts, @Nullable Scope outer, @Nullable Object @Nullable [] soleCell) {
-        Scope expired = outer == null ? null : outer.expired();
-        if (expired != null || Nanos.of(limit) == 0) {
-            record(Outcome.TIMEOUT, 0);
-            throw expired != null ? expired.timeout(null) : guard.timeouts.create(name, limit, Duration.ZERO, null);
+    /** @param cell that of this thread, if the call is to run on it */
+    private Call create(Policy policy, @Nullable Call outer, @Nullable Object @Nullable [] cell, long startNanos) {
+        Call parent = outer == null || outer.isSealed() ? null : outer;
+        long interruptAround = Call.NEVER;
+        if (parent != null) {
+            Binding top = CallStack.top(cell != null ? cell : CallStack.cell());
+            interruptAround = top != null && top.call == parent ? top.interruptNanos() : Call.NEVER;
         }
-        Lane lane = route.lane();
-        long nowNanos = route.nowNanos();
-        return new Scope(lane, this, limit, nowNanos, interrupts, outer, soleCell);
+        boolean interrupts = policy.mode() != Policy.Mode.COOPERATIVE;
+        return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, interruptAround);
+    }
+
+    private static void refuseIfSpent(Call call, long nowNanos) {
+        if (call.isEnforced() && (call.deadlineNanos <= nowNanos || call.isLate())) {
+            call.expire();
+            throw Objects.requireNonNull(Objects.requireNonNull(call.end(null)).timeout());
+        }
     }
 }

@@ -1,54 +1,100 @@
 package dev.timerwheel.internal.guard;
 
+import java.util.LinkedHashSet;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Each thread's stack of timed calls, as a cell that holds its top and the thread. Only that thread touches the top.
- *
- * <p>The top is a {@link Frame}, or a {@link Scope} that is alone on its thread. Most calls neither nest nor expire, and
- * so never need a frame. The cell is an array, and has no top between calls, so that a pooled thread does not keep this
- * class loader alive.
+ * Which calls each thread is in. Only that thread touches its cell. The cell is an array, and holds nothing of ours
+ * between calls, so that a pooled thread does not keep this class loader alive.
  */
-final class CallStack {
+public final class CallStack {
 
     static final int TOP = 0;
 
     private static final int THREAD = 1;
+    private static final int SHOWN = 2;
 
     private static final ThreadLocal<@Nullable Object @Nullable []> CELL = new ThreadLocal<>();
 
     private CallStack() {}
 
+    /** Returns the innermost call that this thread is in, enforced or not, or null if there is none or it is hidden. */
+    public static @Nullable Call current() {
+        @Nullable Object[] cell = CELL.get();
+        return cell == null ? null : current(cell);
+    }
+
+    /** Returns every call that this thread is in, hidden ones too. */
+    public static Set<Call> all() {
+        @Nullable Object[] cell = CELL.get();
+        if (cell == null || (cell[TOP] == null && cell[SHOWN] == null)) {
+            return Set.of();
+        }
+        Set<Call> calls = new LinkedHashSet<>();
+        addWithParents(current(cell), calls);
+        for (Binding binding = top(cell); binding != null; binding = binding.below) {
+            addWithParents(binding instanceof BlockingCall running ? running.call() : binding.call, calls);
+        }
+        return calls;
+    }
+
+    /** Returns what {@link #show} has put on this thread. */
+    public static @Nullable Shown shown() {
+        @Nullable Object[] cell = CELL.get();
+        return cell == null ? null : (Shown) cell[SHOWN];
+    }
+
+    /** Makes a call visible on a thread that other work shares, and that is therefore never interrupted for it. */
+    public static void show(Call call) {
+        @Nullable Object[] cell = cell();
+        cell[SHOWN] = new Shown(call, top(cell));
+    }
+
+    /** Puts back what {@link #shown} returned. */
+    public static void restore(@Nullable Shown shown) {
+        @Nullable Object[] cell = shown == null ? CELL.get() : cell();
+        if (cell != null) {
+            cell[SHOWN] = shown;
+        }
+    }
+
+    static @Nullable Call current(@Nullable Object[] cell) {
+        Binding top = top(cell);
+        if (cell[SHOWN] instanceof Shown shown && shown.over == top) {
+            return shown.call;
+        }
+        return top == null ? null : top.call;
+    }
+
     static @Nullable Object[] cell() {
         @Nullable Object[] cell = CELL.get();
         if (cell == null) {
-            cell = new Object[] {null, Thread.currentThread()};
+            cell = new Object[] {null, Thread.currentThread(), null};
             CELL.set(cell);
         }
         return cell;
+    }
+
+    static @Nullable Binding top(@Nullable Object[] cell) {
+        return (Binding) cell[TOP];
     }
 
     static Thread thread(@Nullable Object[] cell) {
         return (Thread) Objects.requireNonNull(cell[THREAD]);
     }
 
-    /** Returns the deadline that this thread sees. */
-    static @Nullable Scope visibleScope() {
-        @Nullable Object[] cell = CELL.get();
-        return cell == null ? null : visibleScope(cell);
+    private static void addWithParents(@Nullable Call innermost, Set<Call> calls) {
+        if (innermost != null) {
+            calls.addAll(innermost.chain());
+        }
     }
 
-    static @Nullable Scope visibleScope(@Nullable Object[] cell) {
-        Object top = cell[TOP];
-        return top instanceof Frame frame ? frame.scope : (Scope) top;
-    }
-
-    /** Pushes a frame onto this thread's stack, giving the call below one if it has none. */
-    static Frame push(@Nullable Scope scope, boolean shields) {
-        @Nullable Object[] cell = cell();
-        Object top = cell[TOP];
-        Frame below = top instanceof Scope alone ? alone.frame() : (Frame) top;
-        return new Frame(cell, below, scope).push(shields);
-    }
+    /**
+     * A call that is only visible.
+     *
+     * @param over the thread's top binding at the time. A binding that is made later comes first while it lasts.
+     */
+    public record Shown(Call call, @Nullable Binding over) {}
 }

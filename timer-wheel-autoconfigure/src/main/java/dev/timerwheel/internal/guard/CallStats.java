@@ -9,29 +9,34 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The limit and the counts of the calls of one name. Thread-safe. */
 public final class CallStats {
 
-    private static final String TEMPLATE = "template";
+    final Guard.Quotas quotas;
 
     private final String name;
     private final boolean overflow;
     private final LongAdder calls = new LongAdder();
     private final LongAdder timeouts = new LongAdder();
+    private final LongAdder exceeded = new LongAdder();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
     private final AtomicLong overrunSequence = new AtomicLong();
     private final AtomicInteger overrunning = new AtomicInteger();
-    private final ConcurrentSkipListMap<OverrunKey, Scope> overruns = new ConcurrentSkipListMap<>(
+    private final ConcurrentSkipListMap<OverrunKey, Call> overruns = new ConcurrentSkipListMap<>(
             Comparator.comparingLong(OverrunKey::startNanos).thenComparingLong(OverrunKey::sequence));
 
-    private volatile @Nullable Setting setting;
+    private volatile @Nullable Policy declared;
+    private volatile @Nullable UnaryOperator<Policy> adjustment;
 
-    CallStats(String name, boolean overflow) {
+    CallStats(String name, boolean overflow, Guard.Quotas quotas) {
         this.name = name;
         this.overflow = overflow;
+        this.quotas = quotas;
     }
 
     public String name() {
@@ -40,24 +45,45 @@ public final class CallStats {
 
     /** Returns the limit in force, or null if none is known: before a template's first call, and for the overflow. */
     public @Nullable Setting setting() {
-        return setting;
+        Policy policy = policy();
+        return policy == null
+                ? null
+                : new Setting(policy.limit(), policy.origin(), policy.mode().name());
     }
 
-    /** States the limit that an annotation or a property gives this name. */
-    public void declare(Setting declared) {
+    /** Returns the policy in force, or null if there is no {@link #setting}. */
+    public @Nullable Policy policy() {
+        Policy known = declared;
+        return known == null ? null : adjusted(known);
+    }
+
+    /** States the policy that an annotation or a property gives this name. */
+    public void declare(Policy policy) {
         if (!overflow) {
-            setting = declared;
+            declared = policy;
         }
     }
 
     /** Notes the limit of a template's latest call, unless the name has a declared one. */
-    public void noteTemplateCall(Duration limit, String mode) {
-        Setting known = setting;
+    public void noteTemplateCall(Duration limit, Policy.Mode mode) {
+        Policy known = declared;
         boolean stale = known == null
-                || (known.origin().equals(TEMPLATE) && !(limit.equals(known.limit()) && mode.equals(known.mode())));
+                || (known.origin().equals(Policy.TEMPLATE) && !(limit.equals(known.limit()) && mode == known.mode()));
         if (stale) {
-            declare(new Setting(limit, TEMPLATE, mode));
+            declare(Policy.of(limit, mode));
         }
+    }
+
+    /** Changes the policy of every call of this name that starts from now on. Null undoes that. */
+    public void adjust(@Nullable UnaryOperator<Policy> change) {
+        if (!overflow) {
+            adjustment = change;
+        }
+    }
+
+    /** Returns the number of calls that ran past a limit which is only reported. */
+    public long exceeded() {
+        return exceeded.sum();
     }
 
     /** Returns the number of calls that have ended for their callers. */
@@ -78,7 +104,10 @@ public final class CallStats {
     public List<Overrun> oldestOverruns(int most) {
         return overruns.values().stream()
                 .limit(most)
-                .map(scope -> new Overrun(scope.threadName(), scope.elapsed()))
+                .map(call -> {
+                    Thread thread = call.thread();
+                    return new Overrun(thread == null ? null : thread.getName(), call.elapsed());
+                })
                 .toList();
     }
 
@@ -100,9 +129,36 @@ public final class CallStats {
         }
     }
 
-    OverrunKey beginOverrun(Scope scope) {
-        OverrunKey key = new OverrunKey(scope.startNanos, overrunSequence.getAndIncrement());
-        overruns.put(key, scope);
+    Policy adjusted(Policy policy) {
+        UnaryOperator<Policy> change = adjustment;
+        return change == null ? policy : change.apply(policy);
+    }
+
+    void deadlinePassed(Call call) {
+        if (!call.isEnforced()) {
+            exceeded.increment();
+        }
+        tell(listener -> listener.deadlinePassed(call));
+    }
+
+    void recordLate(Call call, Outcome outcome) {
+        record(outcome, call.elapsed().toNanos());
+        tell(listener -> listener.endedLate(call));
+    }
+
+    private void tell(Consumer<Listener> news) {
+        for (Listener listener : listeners) {
+            try {
+                news.accept(listener);
+            } catch (RuntimeException e) {
+                Log.error("Recording a timed call failed", e);
+            }
+        }
+    }
+
+    OverrunKey beginOverrun(Call call) {
+        OverrunKey key = new OverrunKey(call.startNanos, overrunSequence.getAndIncrement());
+        overruns.put(key, call);
         overrunning.incrementAndGet();
         return key;
     }
@@ -116,6 +172,12 @@ public final class CallStats {
     @FunctionalInterface
     public interface Listener {
         void callEnded(Outcome outcome, long nanos);
+
+        /** The work is still going on at the limit, and has not been disturbed yet. Called on any thread; be quick. */
+        default void deadlinePassed(Call call) {}
+
+        /** Follows {@link #callEnded}, in the caller's context, if the call timed out or passed a report-only limit. */
+        default void endedLate(Call call) {}
     }
 
     /**

@@ -27,6 +27,11 @@ public interface CallerContext {
     /** Returns an executor that runs a task at once, on whichever thread calls it, in this thread's present context. */
     Executor capture();
 
+    /** Like {@link #capture}, with all that the user's own code may need there. The result serves for one task. */
+    default Executor captureForWork() {
+        return capture();
+    }
+
     /** Returns whether this thread is in a transaction, which work on another thread would not be part of. */
     boolean inTransaction();
 }

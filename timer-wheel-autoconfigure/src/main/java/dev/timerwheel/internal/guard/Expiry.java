@@ -1,40 +1,43 @@
 package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.loop.Engine;
-import dev.timerwheel.internal.loop.Waiter;
 import java.time.Duration;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CancellationException;
-import java.util.function.Consumer;
+import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** What happens when one scope expires. Made on demand, since most calls just return. Thread-safe. */
+/**
+ * What happens when one call's deadline passes, in this order: it counts as overrunning, its hooks start, its listener
+ * is told, and its thread is interrupted. No step waits for another. Thread-safe.
+ */
 final class Expiry {
 
     /**
      * How long the interrupt waits for the hooks. A hook stops work cleanly, and should get there first: on a virtual
      * thread the interrupt closes the socket, and then a statement can no longer be cancelled through it.
      */
-    private static final Duration HOOKS_HEAD_START = Duration.ofMillis(50);
+    private static final long HOOKS_HEAD_START_NANOS = 50_000_000;
 
-    private final Scope scope;
-    private final Engine engine;
+    /** Set if it was a stream's idle limit that expired. */
+    volatile @Nullable Idle idle;
 
-    /** The latest exception made for this scope, by which it is recognised on its way out of the body. */
-    volatile @Nullable RuntimeException thrown;
+    /** Set if the work runs on another thread than the caller's, under a call of its own. */
+    volatile @Nullable Binding worker;
+
+    private final Call call;
 
     // Guarded by this object's monitor.
-    private final Set<Hook> hooks = new LinkedHashSet<>();
-    private @Nullable Runnable onExpiry;
-    private @Nullable Consumer<? super CancellationException> onClose;
+    private final List<Hook> hooks = new ArrayList<>(0);
+    private Call.@Nullable Listener listener;
+    private @Nullable Executor context;
+    private @Nullable Throwable dropped;
     private CallStats.@Nullable OverrunKey overrun;
-    private boolean delivered;
+    private long deliveredNanos = Call.NEVER;
+    private boolean interrupted;
 
-    Expiry(Scope scope) {
-        this.scope = scope;
-        this.engine = scope.site.guard.engine;
+    Expiry(Call call) {
+        this.call = call;
     }
 
     synchronized void add(Hook hook) {
@@ -45,77 +48,132 @@ final class Expiry {
         hooks.remove(hook);
     }
 
-    void listen(Runnable expired, Consumer<? super CancellationException> closed) {
+    synchronized @Nullable Executor context() {
+        return context;
+    }
+
+    void listen(@Nullable Executor callerContext, Call.Listener newListener) {
         synchronized (this) {
-            if (!delivered) {
-                onExpiry = expired;
-                onClose = closed;
+            context = callerContext;
+            listener = newListener;
+        }
+        tellListener();
+    }
+
+    void dropped(Throwable cause) {
+        synchronized (this) {
+            dropped = cause;
+        }
+        tellListener();
+    }
+
+    /** Called once, by whoever made the call late. */
+    void deliver() {
+        CallStats stats = call.site.stats;
+        if (stats != null) {
+            stats.deadlinePassed(call);
+        }
+        if (!call.isEnforced()) {
+            return;
+        }
+        synchronized (this) {
+            if (stats != null && !call.is(CallState.RELEASED)) {
+                overrun = stats.beginOverrun(call);
+            }
+        }
+        if (call.isSealed()) {
+            return;
+        }
+        hooks().forEach(Hook::start);
+        synchronized (this) {
+            deliveredNanos = call.nowNanos();
+        }
+        tellListener();
+        if (call.binding != null) {
+            hooks().forEach(hook -> hook.whenOver(this::interruptIfDue));
+            interruptIfDue();
+        }
+    }
+
+    /** Interrupts the call's thread, once, if it is time. Otherwise has the alarm ring when it will be. */
+    void interruptIfDue() {
+        Binding binding = call.binding;
+        Guard guard = call.site.guard;
+        synchronized (this) {
+            if (binding == null || interrupted || deliveredNanos == Call.NEVER || call.interruptNanos == Call.NEVER) {
                 return;
             }
-        }
-        engine.runUrgently(expired);
-    }
-
-    /** Tells the listener, starts the hooks and then, if asked, interrupts. Each runs apart, as any may block. */
-    void deliver(boolean interrupt) {
-        Runnable listener;
-        synchronized (this) {
-            // A check() that races with the wheel's closing gets here beside the closing thread.
-            if (delivered) {
+            long nowNanos = call.nowNanos();
+            long dueNanos = hooks.stream().anyMatch(Hook::isUnderWay)
+                    ? Math.max(call.interruptNanos, deliveredNanos + HOOKS_HEAD_START_NANOS)
+                    : call.interruptNanos;
+            // A wheel that is stopped interrupts nobody. If it starts again, the alarm rings.
+            if (nowNanos < dueNanos || !guard.engine.isRunning()) {
+                if (call.alarm != null) {
+                    call.alarm.ringAgain(nowNanos, dueNanos);
+                }
                 return;
             }
-            delivered = true;
-            listener = onExpiry;
-            CallStats stats = scope.site.stats;
-            if (stats != null && !scope.hasEnded()) {
-                overrun = stats.beginOverrun(scope);
-            }
+            interrupted = true;
         }
-        if (listener != null) {
-            engine.runUrgently(listener);
-        }
-        List<Hook> started = startHooks();
-        if (interrupt) {
-            long endNanos = System.nanoTime() + HOOKS_HEAD_START.toNanos();
-            started.forEach(hook -> hook.await(endNanos - System.nanoTime()));
-            scope.interruptThread();
-        }
+        guard.urgently(binding::interrupt);
     }
 
-    /** See {@link Waiter#fail}. */
-    void wheelClosed(CancellationException cause) {
-        Consumer<? super CancellationException> listener;
+    /** For work that starts too late, on its own thread: it must find the flag set, and get no second interrupt. */
+    void interruptHere() {
         synchronized (this) {
-            listener = onClose;
+            interrupted = true;
         }
-        if (listener != null) {
-            listener.accept(cause);
-        }
+        Objects.requireNonNull(call.binding).interrupt();
     }
 
-    /** Closes the scope's own hooks. After an expiry they run first, since they may guard work on other threads. */
-    void end(boolean expired) {
+    /** The work is over. */
+    void released(boolean awaitHooks) {
         synchronized (this) {
-            CallStats stats = scope.site.stats;
+            CallStats stats = call.site.stats;
             if (stats != null && overrun != null) {
                 stats.endOverrun(overrun);
                 overrun = null;
             }
         }
-        for (Hook hook : expired ? startHooks() : hooks()) {
-            if (hook.belongsTo(scope)) {
-                hook.close();
+        closeHooks(call.isEnforced() && call.is(CallState.DEADLINE_WON), awaitHooks);
+    }
+
+    /** Closes the call's own hooks. After a timeout they run first, since they may guard work on other threads. */
+    void closeHooks(boolean timedOut, boolean await) {
+        List<Hook> all = hooks();
+        if (timedOut) {
+            all.forEach(Hook::start);
+        }
+        for (Hook hook : all) {
+            if (hook.belongsTo(call)) {
+                hook.close(await);
             }
         }
     }
 
-    private List<Hook> startHooks() {
-        List<Hook> all = hooks();
-        all.forEach(hook -> hook.start(engine));
-        return all;
+    private void tellListener() {
+        Call.Listener told;
+        Throwable cause;
+        synchronized (this) {
+            boolean lost = deliveredNanos != Call.NEVER && call.is(CallState.DEADLINE_WON);
+            cause = lost ? null : dropped;
+            told = lost || cause != null ? listener : null;
+            if (told == null) {
+                return;
+            }
+            listener = null;
+        }
+        if (cause == null) {
+            told.expired();
+        } else {
+            told.dropped(cause);
+        }
     }
 
     private synchronized List<Hook> hooks() {
         return List.copyOf(hooks);
     }
+
+    record Idle(Duration limit, Duration gap) {}
 }

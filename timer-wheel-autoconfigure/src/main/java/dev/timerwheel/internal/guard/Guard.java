@@ -2,13 +2,22 @@ package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Route;
-import java.time.Duration;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
-import org.jspecify.annotations.Nullable;
 
 /** What the timed calls of one wheel share. Thread-safe. */
 public final class Guard {
+
+    // Alarms and interrupts run no code of the user's, so few threads do. Hooks may block. Whatever completes a future
+    // or signals a subscriber runs fallbacks and dependent stages, which may block for long.
+    private static final int EXPIRY_THREADS = 16;
+    private static final int HOOK_THREADS = 256;
+    private static final int ANSWER_THREADS = 512;
+
+    private static final int HOOKS_OF_A_NAME = 32;
+    private static final int CANCELLATIONS_OF_A_NAME = 16;
+    private static final int ANSWERS_OF_A_NAME = 64;
 
     final Engine engine;
     final Route route;
@@ -17,18 +26,23 @@ public final class Guard {
     final Semaphore abandonPermits;
     final Executor abandonPool;
 
-    private final CallRegistry calls = new CallRegistry();
+    private final Executor hookPool;
+    private final Executor answerPool;
+    private final CallRegistry calls;
     private final CallSite unnamed;
 
     private volatile CallerContext callerContext = CallerContext.THREAD_LOCALS;
 
     public Guard(Engine engine, int abandonThreads, Timeouts timeouts) {
         this.engine = engine;
-        this.route = engine.route(false, engine.urgentExecutor());
+        this.route = engine.route(false, pool(engine, "timer-wheel-expiry-", EXPIRY_THREADS));
+        this.hookPool = pool(engine, "timer-wheel-expiry-hook-", HOOK_THREADS);
+        this.answerPool = pool(engine, "timer-wheel-answer-", ANSWER_THREADS);
         this.timeouts = timeouts;
         this.abandonThreads = abandonThreads;
         this.abandonPermits = new Semaphore(abandonThreads);
         this.abandonPool = engine.newPool("timer-wheel-abandon-", abandonThreads);
+        this.calls = new CallRegistry(this::newQuotas);
         this.unnamed = unmetered("unnamed");
     }
 
@@ -39,12 +53,13 @@ public final class Guard {
 
     /** Returns a site whose calls are counted under this name. */
     public CallSite named(String name) {
-        return new CallSite(this, name, calls.forName(name));
+        CallStats stats = calls.forName(name);
+        return new CallSite(this, route, name, stats, stats.quotas);
     }
 
-    /** Returns a site whose name appears in exceptions only. */
+    /** Returns a site whose name appears in exceptions only. Keep it: each has a share of the pools. */
     public CallSite unmetered(String name) {
-        return new CallSite(this, name, null);
+        return new CallSite(this, route, name, null, newQuotas());
     }
 
     public CallRegistry calls() {
@@ -59,14 +74,31 @@ public final class Guard {
         callerContext = context;
     }
 
-    /** Returns the unbounded pool on which expiries are delivered: never a loop, and never behind a callback. */
+    /** Returns the pool on which alarms ring. Nothing that may run the user's code belongs there. */
     public Executor expiryExecutor() {
-        return engine.urgentExecutor();
+        return route.executor();
     }
 
-    /** Makes the exception for a call that ran out of time. Its class belongs to the API, a floor above. */
-    @FunctionalInterface
-    public interface Timeouts {
-        RuntimeException create(String name, Duration limit, Duration elapsed, @Nullable Throwable cause);
+    /** Runs a task on the {@link #expiryExecutor}, or on this thread if that is closed or cannot start a thread. */
+    void urgently(Runnable task) {
+        try {
+            route.executor().execute(task);
+        } catch (RejectedExecutionException e) {
+            task.run();
+        }
     }
+
+    private Quotas newQuotas() {
+        return new Quotas(
+                new Quota(hookPool, HOOKS_OF_A_NAME),
+                new Quota(answerPool, CANCELLATIONS_OF_A_NAME),
+                new Quota(answerPool, ANSWERS_OF_A_NAME));
+    }
+
+    private static Executor pool(Engine engine, String threadPrefix, int threads) {
+        return engine.isManual() ? Runnable::run : engine.newPool(threadPrefix, threads);
+    }
+
+    /** One name's shares of the pools. Its work is cancelled on time even while its answers wait. */
+    record Quotas(Executor hooks, Executor cancellations, Executor answers) {}
 }

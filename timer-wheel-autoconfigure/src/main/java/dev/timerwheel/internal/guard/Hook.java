@@ -1,9 +1,7 @@
 package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Log;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -11,16 +9,17 @@ import org.jspecify.annotations.Nullable;
  * Something to close at a deadline. Thread-safe. One CAS decides between starting it and withdrawing it; a hook that
  * has been started always runs, and {@link #close} waits for it.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // the stage only passes a signal on
 public final class Hook implements AutoCloseable {
 
-    private final Scope owner;
+    private final Call owner;
     private final AutoCloseable abort;
     private final AtomicBoolean decided = new AtomicBoolean();
-    private final CountDownLatch finished = new CountDownLatch(1);
+    private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
     private volatile @Nullable Thread runner;
 
-    Hook(Scope owner, AutoCloseable abort) {
+    Hook(Call owner, AutoCloseable abort) {
         this.owner = owner;
         this.abort = abort;
     }
@@ -28,45 +27,40 @@ public final class Hook implements AutoCloseable {
     /** After this returns, the hook is not running and never will. A hook may close itself. */
     @Override
     public void close() {
+        close(true);
+    }
+
+    void close(boolean await) {
         if (decided.compareAndSet(false, true)) {
-            finished.countDown();
-        } else if (runner != Thread.currentThread()) {
-            await(Long.MAX_VALUE);
+            over.complete(true);
+        } else if (await && runner != Thread.currentThread()) {
+            // It waits through an interrupt, and keeps it.
+            over.join();
         }
         owner.forget(this);
     }
 
-    boolean belongsTo(Scope scope) {
-        return owner == scope;
+    boolean belongsTo(Call call) {
+        return owner == call;
     }
 
-    void start(Engine engine) {
+    boolean isUnderWay() {
+        return decided.get() && !over.isDone();
+    }
+
+    void whenOver(Runnable next) {
+        over.thenRun(next);
+    }
+
+    void start() {
         if (decided.compareAndSet(false, true)) {
-            engine.runUrgently(this::run);
+            owner.site.quotas.hooks().execute(this::run);
         }
     }
 
     void runHere() {
         if (decided.compareAndSet(false, true)) {
             run();
-        }
-    }
-
-    /** Waits for the hook to finish, keeping but not heeding an interrupt. */
-    void await(long nanos) {
-        long startNanos = System.nanoTime();
-        boolean interrupted = false;
-        while (finished.getCount() > 0) {
-            try {
-                if (!finished.await(nanos - (System.nanoTime() - startNanos), TimeUnit.NANOSECONDS)) {
-                    break;
-                }
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
         }
     }
 
@@ -77,7 +71,7 @@ public final class Hook implements AutoCloseable {
         } catch (Throwable e) {
             Log.error("A deadline's onExpiry hook threw", e);
         } finally {
-            finished.countDown();
+            over.complete(true);
         }
     }
 }

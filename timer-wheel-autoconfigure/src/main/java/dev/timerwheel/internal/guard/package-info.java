@@ -1,6 +1,8 @@
 /**
- * Internal. Timed calls: the race between return and expiry, nested limits, interrupts, expiry hooks, and counts by
- * name. Start at {@link dev.timerwheel.internal.guard.CallSite}.
+ * Internal. Timed calls. A {@link dev.timerwheel.internal.guard.CallSite} starts a {@link
+ * dev.timerwheel.internal.guard.Call} under a {@link dev.timerwheel.internal.guard.Policy}, {@code CallState} decides
+ * who wins it, and a {@link dev.timerwheel.internal.guard.Binding} puts it on a thread. {@code BlockingCall}, {@code
+ * AbandonedCall} and {@code FutureCall} adapt that to one shape of work each.
  */
 @NullMarked
 package dev.timerwheel.internal.guard;

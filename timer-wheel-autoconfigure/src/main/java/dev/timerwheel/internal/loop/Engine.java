@@ -52,7 +52,7 @@ public final class Engine extends TimeReader {
         // On virtual time one context takes every timer, so that timers of one tick fire in the order of their arming.
         this.affinity = new Affinity(manual ? 1 : contexts.length);
         this.callbackExecutor = manual ? Runnable::run : callbackExecutor(settings);
-        this.urgentExecutor = manual ? Runnable::run : newPool("timer-wheel-expiry-", Integer.MAX_VALUE);
+        this.urgentExecutor = manual ? Runnable::run : newPool("timer-wheel-refusal-", settings.callbackThreads());
     }
 
     private Executor callbackExecutor(EngineSettings settings) {
@@ -82,7 +82,7 @@ public final class Engine extends TimeReader {
         return callbackExecutor;
     }
 
-    /** Returns the unbounded pool for the work of an expiry, which may block and must not wait behind callbacks. */
+    /** Returns the pool that fails the futures whose callbacks an executor has refused. */
     public Executor urgentExecutor() {
         return urgentExecutor;
     }

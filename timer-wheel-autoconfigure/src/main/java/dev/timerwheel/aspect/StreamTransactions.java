@@ -1,0 +1,78 @@
+package dev.timerwheel.aspect;
+
+import dev.timerwheel.internal.guard.Call;
+import dev.timerwheel.internal.guard.Ledger;
+import dev.timerwheel.internal.guard.TransactionEnd;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * Keeps the ledger of one subscription's reactive transactions. Thread-safe.
+ *
+ * <p>The method's own is seen from inside. Of any other Spring tells only that one has begun, and not for which
+ * subscriber, so a stream without a transaction of its own then reports that it does not know.
+ */
+final class StreamTransactions {
+
+    private final Call call;
+    private final SpringCallerContext application;
+    private final long begunBefore;
+    private final @Nullable Object transactionAround;
+
+    private volatile boolean transactional;
+
+    StreamTransactions(Call call, ContextView subscriber, SpringCallerContext application) {
+        this.call = call;
+        this.application = application;
+        this.begunBefore = application.reactiveTransactions.get();
+        this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
+    }
+
+    /** Notes the method's transaction. Run the result when the work has won, and the transaction is about to end. */
+    Runnable enter(ContextView inside) {
+        transactional = true;
+        Object transaction = Present.callbacks(inside);
+        if (transaction == null || transaction == transactionAround) {
+            return () -> {};
+        }
+        // Unless the work wins, it is cancelled, which rolls back.
+        Ledger.transactionBegan(call.chain()).accept(TransactionEnd.ROLLED_BACK);
+        return () -> Present.whenEnded(inside, Ledger.transactionBegan(call.chain()));
+    }
+
+    /** Call it before the verdict. */
+    void account() {
+        if (!transactional && application.reactiveTransactions.get() != begunBefore) {
+            Ledger.transactionBegan(call.chain()).accept(TransactionEnd.UNKNOWN);
+        }
+    }
+
+    /** Apart, because verifying this code loads spring-tx. */
+    private static final class Present {
+
+        /** Each transaction has a set of callbacks of its own, which is all that tells it from the one around it. */
+        static @Nullable Set<TransactionSynchronization> callbacks(ContextView context) {
+            TransactionContext transaction = context.getOrDefault(TransactionContext.class, null);
+            return transaction == null || !transaction.isActualTransactionActive()
+                    ? null
+                    : transaction.getSynchronizations();
+        }
+
+        static void whenEnded(ContextView context, Consumer<TransactionEnd> ended) {
+            Objects.requireNonNull(callbacks(context)).add(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> afterCompletion(int status) {
+                    // A failed commit is followed by a rollback, whether or not the database had committed.
+                    ended.accept(status == STATUS_COMMITTED ? TransactionEnd.COMMITTED : TransactionEnd.UNKNOWN);
+                    return Mono.empty();
+                }
+            });
+        }
+    }
+}

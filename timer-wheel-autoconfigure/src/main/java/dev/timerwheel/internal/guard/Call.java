@@ -1,0 +1,410 @@
+package dev.timerwheel.internal.guard;
+
+import dev.timerwheel.internal.loop.Nanos;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One timed call of any shape: a deadline, the call around it, and what is to happen when it expires. Thread-safe.
+ *
+ * <p>Whoever runs the work must {@link #finish} the call when its caller is to get an answer, and {@link #release} it
+ * when the work is over; {@link #end} does both. {@link CallState} decides between them and the deadline.
+ *
+ * <p>A call whose policy is not enforced takes the same steps, but its deadline never wins and nobody sees it.
+ */
+public final class Call extends CallState {
+
+    static final long NEVER = Long.MAX_VALUE;
+
+    final CallSite site;
+    final long startNanos;
+
+    /** The tightest limit of this call and those around it, in the engine's time. */
+    final long deadlineNanos;
+
+    /** When a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
+    final long interruptNanos;
+
+    private final @Nullable Call parent;
+    private final @Nullable Duration limit;
+    private final boolean enforced;
+
+    // Both are set before the alarm is armed, if at all.
+    @Nullable
+    Alarm alarm;
+
+    @Nullable
+    Binding binding;
+
+    // Both are made on demand, under this object's monitor, since most calls just return.
+    private volatile @Nullable Expiry expiry;
+    private volatile @Nullable Ledger ledger;
+
+    /** @param interruptAround when the calls around it would have the thread interrupted */
+    Call(
+            CallSite site,
+            @Nullable Duration limit,
+            boolean enforced,
+            boolean interrupts,
+            long startNanos,
+            @Nullable Call parent,
+            long interruptAround) {
+        this.site = site;
+        this.limit = limit;
+        this.enforced = enforced;
+        this.startNanos = startNanos;
+        this.parent = parent;
+        long own = enforced ? ownDeadlineNanos() : NEVER;
+        this.deadlineNanos = parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos));
+        long around = parent == null ? NEVER : inOurTime(parent, interruptAround);
+        this.interruptNanos = interrupts || !enforced ? Math.min(own, around) : NEVER;
+    }
+
+    public String name() {
+        return site.name;
+    }
+
+    public @Nullable Call parent() {
+        return parent;
+    }
+
+    /** Returns this call and those around it. */
+    public List<Call> chain() {
+        List<Call> chain = new ArrayList<>();
+        for (Call call = this; call != null; call = call.parent) {
+            chain.add(call);
+        }
+        return chain;
+    }
+
+    public boolean isEnforced() {
+        return enforced;
+    }
+
+    /** Returns the call whose deadline the work sees: this one, or else the nearest enforced one around it. */
+    public @Nullable Call enforcing() {
+        return enforced ? this : parent == null ? null : parent.enforcing();
+    }
+
+    public Duration elapsed() {
+        return Duration.ofNanos(nowNanos() - startNanos);
+    }
+
+    /** Returns the time left to the deadline, and never less than zero. */
+    public long remainingNanos() {
+        if (isSealed()) {
+            return NEVER;
+        }
+        return isLate() ? 0 : Math.max(0, deadlineNanos - nowNanos());
+    }
+
+    /** Returns the call whose limit ends this one: the outermost that is out of time, or else the tightest. */
+    public Call limiter() {
+        Call around = parent == null || !enforced ? null : parent.enforcing();
+        if (around == null) {
+            return this;
+        }
+        Call outer = around.limiter();
+        return outer.ownRemainingNanos() <= ownRemainingNanos() ? outer : this;
+    }
+
+    public boolean hasSettled() {
+        return is(WORK_WON);
+    }
+
+    public boolean isFinished() {
+        return is(FINISHED);
+    }
+
+    /** Returns the thread that runs the work now, if the call is bound to one. */
+    public @Nullable Thread thread() {
+        Binding running = binding != null ? binding : expiry().worker;
+        return running == null ? null : running.thread();
+    }
+
+    /** Returns where the call's time went, and what became of its transactions. */
+    public Ledger ledger() {
+        Ledger known = ledger;
+        return known != null ? known : createLedger();
+    }
+
+    /** Reads the clock, and expires the call if it is out of time, without waiting for its alarm. Returns whether it is. */
+    public boolean expireIfDue() {
+        boolean due = remainingNanos() == 0;
+        if (due) {
+            expire();
+        }
+        return due;
+    }
+
+    /** Expires a stream that has been silent for its idle limit. */
+    public void expireIdle(Duration idleLimit, Duration gap) {
+        if (!is(WORK_WON | DEADLINE_WON)) {
+            expiry().idle = new Expiry.Idle(idleLimit, gap);
+            expire();
+        }
+    }
+
+    /** Closes {@code abort} when this call or one around it expires; at once, on this thread, if one already has. */
+    public Hook onExpiry(AutoCloseable abort) {
+        Hook hook = new Hook(this, abort);
+        if (!expireIfDue()) {
+            for (Call call = this; call != null; call = call.parent) {
+                call.expiry().add(hook);
+            }
+        }
+        // An expiry or an end that came before the hook was listed has missed it.
+        if (isSealed() || (is(RELEASED) && !isLate())) {
+            hook.close();
+        } else if (isLate()) {
+            hook.runHere();
+        }
+        return hook;
+    }
+
+    /**
+     * Sets the one listener, for a call whose caller waits apart from the work.
+     *
+     * @param context in which a timeout is counted, so that it reaches the caller's observation
+     */
+    public void listen(@Nullable Executor context, Listener listener) {
+        expiry().listen(context, listener);
+    }
+
+    /**
+     * Claims the win for the work ahead of {@link #finish}, so that its transaction may commit.
+     *
+     * @param seal whether to suspend the deadline until the call is released. Its hooks end here then.
+     * @return false if the deadline has won
+     */
+    public boolean settle(boolean seal) {
+        catchUp(alarm != null && alarm.hasRung());
+        boolean won = !enforced || !has(workStep(seal ? SEALED : 0), DEADLINE_WON);
+        Expiry state = expiry;
+        if (won && seal && state != null) {
+            state.closeHooks(false, binding != null);
+        }
+        return won;
+    }
+
+    /** Returns whether the deadline has won, having first delivered an expiry that is on its way. */
+    public boolean hasLost() {
+        catchUp(alarm != null && alarm.hasRung());
+        return enforced && is(DEADLINE_WON);
+    }
+
+    /**
+     * Gives the verdict, and counts the call.
+     *
+     * @param outcome what the work came to. It counts unless the deadline has won; a cancellation counts in any case.
+     * @param failure what the work threw, for the timeout's cause
+     * @return null if another has finished the call
+     */
+    public @Nullable Verdict finish(Outcome outcome, @Nullable Throwable failure) {
+        catchUp(alarm != null && alarm.hasRung());
+        return judge(workStep(FINISHED), outcome, failure);
+    }
+
+    /**
+     * Lets go of the alarm and the hooks. Idempotent.
+     *
+     * @param awaitHooks whether to wait for hooks that are running, which an event loop must not
+     */
+    public void release(boolean awaitHooks) {
+        close(RELEASED);
+        cleanUp(awaitHooks);
+    }
+
+    /** Releases and finishes the call, for work that has ended in this failure or in none. */
+    public @Nullable Verdict end(@Nullable Throwable failure) {
+        int before = close(FINISHED | RELEASED);
+        cleanUp(true);
+        return judge(before, Stages.outcomeOf(failure), failure);
+    }
+
+    /** Ends a call whose alarm will never ring, for this cause. Returns false if another has finished the call. */
+    public boolean drop(Throwable cause) {
+        if (has(workStep(FINISHED | RELEASED), FINISHED)) {
+            return false;
+        }
+        cleanUp(false);
+        site.record(Stages.outcomeOf(cause), nowNanos() - startNanos);
+        return true;
+    }
+
+    /** Returns the exception for a call that is out of time. One for the same limit is passed on, not wrapped. */
+    public RuntimeException timeout(@Nullable Throwable cause) {
+        Call limiter = limiter();
+        Timeouts timeouts = site.guard.timeouts;
+        Provenance known = cause == null ? null : timeouts.provenanceOf(cause);
+        Provenance provenance = known != null && known.limiter == limiter ? known : new Provenance(limiter);
+        provenance.stamp(this);
+        if (provenance == known) {
+            return (RuntimeException) Objects.requireNonNull(cause);
+        }
+        Expiry.Idle idle = limiter.idle();
+        return idle != null
+                ? timeouts.create(limiter.name(), idle.limit(), idle.gap(), cause, provenance)
+                : timeouts.create(
+                        limiter.name(),
+                        Objects.requireNonNullElse(limiter.limit, Duration.ZERO),
+                        limiter.elapsed(),
+                        cause,
+                        provenance);
+    }
+
+    /** Stops the alarm and takes the last steps. Follow it with {@link #cleanUp}. Returns the state before. */
+    int close(int steps) {
+        catchUp(alarm != null && alarm.stop());
+        return workStep(steps);
+    }
+
+    void cleanUp(boolean awaitHooks) {
+        Expiry state = is(LATE) ? expiry() : expiry;
+        if (state != null) {
+            state.released(awaitHooks);
+        }
+    }
+
+    /** The second half of {@link #finish}, given the state before it. */
+    @Nullable
+    Verdict judge(int before, Outcome outcome, @Nullable Throwable failure) {
+        if (has(before, FINISHED)) {
+            return null;
+        }
+        boolean givenUp = outcome == Outcome.CANCELLED && failure == null;
+        if (enforced && !givenUp && (has(before, DEADLINE_WON) || outcome == Outcome.TIMEOUT)) {
+            RuntimeException timeout = timeout(failure);
+            site.countLate(this, Outcome.TIMEOUT, expiry().context());
+            return new Verdict(timeout);
+        }
+        if (failure != null) {
+            site.disown(failure);
+        }
+        if (!enforced && has(before, LATE)) {
+            site.countLate(this, outcome, expiry().context());
+        } else if (site.stats != null) {
+            site.stats.record(outcome, nowNanos() - startNanos);
+        }
+        return Verdict.AS_IT_ENDED;
+    }
+
+    /** The deadline has passed. */
+    void expire() {
+        // Those around it first: whatever this call's expiry sets off must find them expired too.
+        Call around = parent == null || !enforced ? null : parent.enforcing();
+        if (around != null && !is(LATE)) {
+            around.expireIfDue();
+        }
+        if (alarm != null && !is(LATE)) {
+            alarm.markRung();
+        }
+        if (!has(deadlineStep(), LATE | RELEASED)) {
+            expiry().deliver();
+        }
+    }
+
+    /** Notes the thread of a call whose work runs under a copy of it, for {@link #thread}. */
+    void runsOn(Binding worker) {
+        expiry().worker = worker;
+    }
+
+    /** Returns when the alarm is to ring, or {@link #NEVER}. */
+    long alarmNanos() {
+        return enforced ? deadlineNanos : ownDeadlineNanos();
+    }
+
+    boolean needsAlarm() {
+        return limit != null || alarmNanos() != NEVER;
+    }
+
+    /** Returns whether this call, or an enforced one around it, has been expired. It reads no clock. */
+    boolean isLate() {
+        return (enforced && is(LATE)) || (parent != null && parent.isLate());
+    }
+
+    long nowNanos() {
+        return site.route.nowNanos();
+    }
+
+    TransactionEnd transactions() {
+        Ledger known = ledger;
+        return known == null ? TransactionEnd.NONE : known.transactions();
+    }
+
+    void forget(Hook hook) {
+        for (Call call = this; call != null; call = call.parent) {
+            Expiry state = call.expiry;
+            if (state != null) {
+                state.remove(hook);
+            }
+        }
+    }
+
+    Expiry expiry() {
+        Expiry known = expiry;
+        return known != null ? known : createExpiry();
+    }
+
+    /** An alarm that has rung, or an outer expiry, counts even if it has not reached this call yet. */
+    private void catchUp(boolean rung) {
+        if (rung || (enforced && parent != null && parent.isLate())) {
+            expire();
+        }
+    }
+
+    private Expiry.@Nullable Idle idle() {
+        Expiry state = expiry;
+        return state == null ? null : state.idle;
+    }
+
+    private long ownDeadlineNanos() {
+        return limit == null ? NEVER : Nanos.add(startNanos, Nanos.of(limit));
+    }
+
+    private long ownRemainingNanos() {
+        if (idle() != null) {
+            return 0;
+        }
+        return limit == null ? NEVER : Math.max(0, ownDeadlineNanos() - nowNanos());
+    }
+
+    /** Each wheel counts time from its own origin. */
+    private long inOurTime(Call other, long nanos) {
+        return other.site.guard == site.guard || nanos == NEVER
+                ? nanos
+                : Nanos.add(nowNanos(), Math.max(0, nanos - other.nowNanos()));
+    }
+
+    private synchronized Expiry createExpiry() {
+        Expiry known = expiry;
+        if (known == null) {
+            known = new Expiry(this);
+            expiry = known;
+        }
+        return known;
+    }
+
+    private synchronized Ledger createLedger() {
+        Ledger known = ledger;
+        if (known == null) {
+            known = new Ledger(this);
+            ledger = known;
+        }
+        return known;
+    }
+
+    /** Hears that a call cannot wait for its work any longer. It runs beside interrupts, and so must not block. */
+    public interface Listener {
+
+        /** The deadline has won. */
+        void expired();
+
+        /** The alarm will never ring: the wheel has closed, or the executor that it rings on has refused. */
+        void dropped(Throwable cause);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.timerwheel.internal.guard;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** What a timeout knows of its call. It is brought up to date by each call that the timeout ends. Thread-safe. */
+public final class Provenance implements Serializable {
+
+    private static final long serialVersionUID = 1L;
+
+    /** The call whose limit expired. */
+    final transient Call limiter;
+
+    /** The site whose fallback may answer: that of the limiter, once the timeout has ended the limiter itself. */
+    transient volatile @Nullable CallSite answerable;
+
+    private volatile TransactionEnd transactions = TransactionEnd.NONE;
+
+    Provenance(Call limiter) {
+        this.limiter = limiter;
+    }
+
+    public TransactionEnd transactions() {
+        return transactions;
+    }
+
+    void stamp(Call ended) {
+        transactions = ended.transactions();
+        if (ended == limiter && ended.isFinished()) {
+            answerable = ended.site;
+        }
+    }
+}
