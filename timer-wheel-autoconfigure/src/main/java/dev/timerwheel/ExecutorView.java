@@ -10,13 +10,11 @@ import dev.timerwheel.internal.loop.Waiter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
@@ -28,26 +26,31 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** The wheel as a {@link ScheduledExecutorService}, with the default policies of the JDK's own. */
 final class ExecutorView extends AbstractExecutorService implements ScheduledExecutorService {
 
     /*
-     * A task joins its list only if it finds shutdownRequested unset under that list's lock, and shutting down sets
-     * the flag before it visits the lists. So it misses no task, and from then on the lists only shrink.
+     * A task joins the queue only if it finds shutdownRequested unset under the lock, and shutting down sets the flag
+     * before it reads the queue. So it misses no task, and from then on the queue only shrinks.
      */
 
-    private final Route route;
+    final ReentrantLock lock = new ReentrantLock();
+    final TaskQueue queue = new TaskQueue(); // guarded by the lock
+
+    /** The same for every task, whichever thread submits it: two loops could not hand tasks over in one order. */
+    final Lane lane;
+
     private final Engine engine;
-    private final Map<Lane, TaskList> lists = new ConcurrentHashMap<>();
     private final CountDownLatch terminated = new CountDownLatch(1);
 
     private volatile boolean shutdownRequested;
     private volatile boolean stopped;
 
     ExecutorView(Route route) {
-        this.route = route;
+        this.lane = route.lane();
         this.engine = route.engine();
     }
 
@@ -58,7 +61,7 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
     @Override
     public <V> ScheduledFuture<V> schedule(Callable<V> callable, long delay, TimeUnit unit) {
-        return new ViewTask<>(list(), Objects.requireNonNull(callable, "callable"), 0, false).start(nanos(delay, unit));
+        return new ViewTask<>(this, Objects.requireNonNull(callable, "callable"), 0, false).start(nanos(delay, unit));
     }
 
     @Override
@@ -74,7 +77,7 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // a Command logs its own failure
     public void execute(Runnable command) {
-        new Command(list(), Objects.requireNonNull(command, "command")).start(0);
+        new Command(this, Objects.requireNonNull(command, "command")).start(0);
     }
 
     @Override
@@ -178,7 +181,15 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
     @Override
     public boolean isTerminated() {
-        return isShutdown() && lists.values().stream().allMatch(TaskList::isEmpty);
+        if (!isShutdown()) {
+            return false;
+        }
+        lock.lock();
+        try {
+            return queue.isEmpty();
+        } finally {
+            lock.unlock();
+        }
     }
 
     @Override
@@ -210,7 +221,6 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
         return stopped;
     }
 
-    /** Must be called without a list's lock. */
     void noteTaskGone() {
         if (isTerminated()) {
             terminated.countDown();
@@ -219,19 +229,16 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
     private ScheduledFuture<?> repeat(Runnable command, long delayNanos, long periodNanos, boolean fixedRate) {
         Callable<Object> work = Executors.callable(Objects.requireNonNull(command, "command"));
-        return new ViewTask<>(list(), work, periodNanos, fixedRate).start(delayNanos);
-    }
-
-    private TaskList list() {
-        Lane lane = route.lane();
-        TaskList list = lists.get(lane);
-        return list != null ? list : lists.computeIfAbsent(lane, absent -> new TaskList(this, lane));
+        return new ViewTask<>(this, work, periodNanos, fixedRate).start(delayNanos);
     }
 
     private List<ViewTask<?>> tasks() {
-        List<ViewTask<?>> tasks = new ArrayList<>();
-        lists.values().forEach(list -> tasks.addAll(list.snapshot()));
-        return tasks;
+        lock.lock();
+        try {
+            return queue.snapshot();
+        } finally {
+            lock.unlock();
+        }
     }
 
     private static long nanos(long amount, TimeUnit unit) {
@@ -250,8 +257,8 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
         private final Runnable command;
 
-        Command(TaskList list, Runnable command) {
-            super(list, Executors.callable(command), 0, false);
+        Command(ExecutorView view, Runnable command) {
+            super(view, Executors.callable(command), 0, false);
             this.command = command;
         }
 

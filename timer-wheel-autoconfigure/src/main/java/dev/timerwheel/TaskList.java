@@ -1,41 +1,42 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.loop.Lane;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks that an {@link ExecutorView} has waiting or running in one wheel context, oldest first. There is one for each
- * context so that scheduling shares no lock between them. The caller holds {@link #lock} unless a method says otherwise.
+ * Tasks of a {@link TaskQueue}. The links are in the tasks, so that joining and leaving search nothing, and sorting needs
+ * no memory when tasks have filled the heap. A task is in at most one list. Not thread-safe.
  */
 final class TaskList {
 
-    final ReentrantLock lock = new ReentrantLock();
-    final ExecutorView view;
-    final Lane lane;
-
     private @Nullable ViewTask<?> first;
     private @Nullable ViewTask<?> last;
+    private boolean sorted = true;
 
-    TaskList(ExecutorView view, Lane lane) {
-        this.view = view;
-        this.lane = lane;
+    boolean isEmpty() {
+        return first == null;
+    }
+
+    /** Returns the task that is due first, and of equal ones the oldest. The list must not be empty. */
+    ViewTask<?> earliest() {
+        if (!sorted) {
+            sort();
+        }
+        return Objects.requireNonNull(first);
     }
 
     void add(ViewTask<?> task) {
+        task.list = this;
         task.previous = last;
+        task.next = null;
         if (last == null) {
             first = task;
         } else {
             last.next = task;
+            sorted &= last.dueNanos() <= task.dueNanos();
         }
         last = task;
-    }
-
-    boolean contains(ViewTask<?> task) {
-        return task.previous != null || first == task;
     }
 
     void remove(ViewTask<?> task) {
@@ -51,31 +52,57 @@ final class TaskList {
         } else {
             after.previous = before;
         }
+        task.list = null;
         task.previous = null;
         task.next = null;
     }
 
-    /** Takes the lock itself. */
-    boolean isEmpty() {
-        lock.lock();
-        try {
-            return first == null;
-        } finally {
-            lock.unlock();
+    void copyTo(List<ViewTask<?>> tasks) {
+        for (ViewTask<?> task = first; task != null; task = task.next) {
+            tasks.add(task);
         }
     }
 
-    /** Takes the lock itself. */
-    List<ViewTask<?>> snapshot() {
-        List<ViewTask<?>> tasks = new ArrayList<>();
-        lock.lock();
-        try {
-            for (ViewTask<?> task = first; task != null; task = task.next) {
-                tasks.add(task);
+    /** A merge sort: each pass merges neighbouring stretches that are in order, until only one is left. */
+    private void sort() {
+        while (!sorted) {
+            ViewTask<?> rest = first;
+            first = null;
+            last = null;
+            sorted = true;
+            while (rest != null) {
+                ViewTask<?> second = cutAfterStretch(rest);
+                ViewTask<?> third = second == null ? null : cutAfterStretch(second);
+                addMerged(rest, second);
+                rest = third;
             }
-        } finally {
-            lock.unlock();
         }
-        return tasks;
+    }
+
+    /** Ends the chain at the first task that is out of order, and returns that task. */
+    private static @Nullable ViewTask<?> cutAfterStretch(ViewTask<?> start) {
+        ViewTask<?> end = start;
+        while (end.next != null && end.dueNanos() <= end.next.dueNanos()) {
+            end = end.next;
+        }
+        ViewTask<?> rest = end.next;
+        end.next = null;
+        return rest;
+    }
+
+    private void addMerged(@Nullable ViewTask<?> older, @Nullable ViewTask<?> newer) {
+        while (true) {
+            ViewTask<?> task;
+            if (older != null && (newer == null || older.dueNanos() <= newer.dueNanos())) {
+                task = older;
+                older = task.next;
+            } else if (newer != null) {
+                task = newer;
+                newer = task.next;
+            } else {
+                return;
+            }
+            add(task);
+        }
     }
 }

@@ -3,8 +3,7 @@ package dev.timerwheel;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.timerwheel.internal.loop.Nanos;
-import dev.timerwheel.internal.loop.Timer;
-import dev.timerwheel.internal.loop.Waiter;
+import dev.timerwheel.internal.loop.OrderedTimer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Delayed;
@@ -15,12 +14,15 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task of an {@link ExecutorView}, and its future. It is in its {@link TaskList} for as long as it may still run or is
+ * A task of an {@link ExecutorView}, and its future. It is in the view's {@link TaskQueue} for as long as it may still run or is
  * running, cancelled or not: that is what termination waits for.
  */
 class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements RunnableScheduledFuture<V> {
 
-    // Guarded by the list's lock.
+    // Guarded by the view's lock. The first three are its place in the queue.
+    @Nullable
+    TaskList list;
+
     @Nullable
     ViewTask<?> previous;
 
@@ -29,35 +31,45 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
 
     private @Nullable Thread worker;
 
-    private final TaskList list;
+    private final ExecutorView view;
     private final Alarm alarm;
     private final long periodNanos; // 0 for a task that runs once
     private final boolean fixedRate;
 
-    private volatile long dueNanos; // written under the list's lock
+    private volatile long dueNanos; // written under the view's lock
 
-    ViewTask(TaskList list, Callable<V> work, long periodNanos, boolean fixedRate) {
+    ViewTask(ExecutorView view, Callable<V> work, long periodNanos, boolean fixedRate) {
         super(work);
-        this.list = list;
+        this.view = view;
         this.periodNanos = periodNanos;
         this.fixedRate = fixedRate;
         this.alarm = new Alarm();
     }
 
     final ViewTask<V> start(long delayNanos) {
-        long nowNanos = list.view.nowNanos();
-        list.lock.lock();
+        view.lock.lock();
         try {
-            if (list.view.isShutdown()) {
+            if (view.isShutdown()) {
                 throw new RejectedExecutionException("This executor has been shut down, or its timer wheel closed");
             }
+            // Under the lock, so that no task is given an earlier time than one that has already been handed over.
+            long nowNanos = view.nowNanos();
             dueNanos = Nanos.add(nowNanos, delayNanos);
-            alarm.start(nowNanos, delayNanos);
-            list.add(this);
+            view.queue.add(this);
+            try {
+                alarm.start(nowNanos, delayNanos);
+            } catch (RuntimeException | Error e) {
+                view.queue.remove(this);
+                throw e;
+            }
         } finally {
-            list.lock.unlock();
+            view.lock.unlock();
         }
         return this;
+    }
+
+    final long dueNanos() {
+        return dueNanos;
     }
 
     @Override
@@ -67,13 +79,13 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
 
     @Override
     public final long getDelay(TimeUnit unit) {
-        return unit.convert(dueNanos - list.view.nowNanos(), NANOSECONDS);
+        return unit.convert(dueNanos - view.nowNanos(), NANOSECONDS);
     }
 
     @Override
     public final int compareTo(Delayed other) {
         // Two readings of the clock would make tasks that are due together each earlier than the other.
-        return other instanceof ViewTask<?> task && task.list.view.sharesWheelWith(list.view)
+        return other instanceof ViewTask<?> task && task.view.sharesWheelWith(view)
                 ? Long.compare(dueNanos, task.dueNanos)
                 : Long.compare(getDelay(NANOSECONDS), other.getDelay(NANOSECONDS));
     }
@@ -90,7 +102,7 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
     /** Runs the work once. As in the JDK, a task that {@code shutdownNow} has returned is cancelled instead. */
     @Override
     public final void run() {
-        if (list.view.isStopped()) {
+        if (view.isStopped()) {
             cancel(false);
         } else {
             runOnce();
@@ -107,7 +119,7 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
         }
     }
 
-    /** Takes the task off the wheel and the list if it is waiting, and returns whether it was. */
+    /** Takes the task off the wheel and the queue if it is waiting, and returns whether it was. */
     final boolean withdraw() {
         return leave(false);
     }
@@ -117,32 +129,32 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
     }
 
     final void interruptIfRunning() {
-        list.lock.lock();
+        view.lock.lock();
         try {
             if (worker != null) {
                 worker.interrupt();
             }
         } finally {
-            list.lock.unlock();
+            view.lock.unlock();
         }
     }
 
     private boolean leave(boolean cancel) {
-        list.lock.lock();
+        view.lock.lock();
         try {
-            if (worker != null || !list.contains(this)) {
+            if (worker != null || !view.queue.contains(this)) {
                 return false;
             }
             if (cancel) {
-                // Before it leaves the list, so that whoever sees termination finds the future done.
+                // Before it leaves the queue, so that whoever sees termination finds the future done.
                 super.cancel(false);
             }
             alarm.stop();
-            list.remove(this);
+            view.queue.remove(this);
         } finally {
-            list.lock.unlock();
+            view.lock.unlock();
         }
-        list.view.noteTaskGone();
+        view.noteTaskGone();
         return true;
     }
 
@@ -155,36 +167,37 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
     }
 
     private boolean begin() {
-        list.lock.lock();
+        view.lock.lock();
         try {
-            worker = list.contains(this) ? Thread.currentThread() : null;
+            worker = view.queue.contains(this) ? Thread.currentThread() : null;
             return worker != null;
         } finally {
-            list.lock.unlock();
+            view.lock.unlock();
         }
     }
 
     private void end() {
-        list.lock.lock();
+        view.lock.lock();
         try {
             worker = null;
+            view.queue.remove(this);
             if (isPeriodic() && !isDone()) {
-                if (!list.view.isShutdown() && alarm.repeat()) {
+                if (!view.isShutdown() && alarm.repeat()) {
+                    view.queue.add(this);
                     return;
                 }
                 super.cancel(false);
             }
-            list.remove(this);
         } finally {
-            list.lock.unlock();
+            view.lock.unlock();
         }
-        list.view.noteTaskGone();
+        view.noteTaskGone();
     }
 
-    private final class Alarm extends Timer implements Waiter {
+    private final class Alarm extends OrderedTimer {
 
         Alarm() {
-            super(list.lane);
+            super(view.lane);
         }
 
         void start(long nowNanos, long delayNanos) {
@@ -200,6 +213,18 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
 
         void stop() {
             disarm();
+        }
+
+        @Override
+        protected @Nullable OrderedTimer takeFirst() {
+            view.lock.lock();
+            try {
+                // A periodic task that went ahead of another may already be waiting for its next run.
+                boolean due = view.queue.isWaiting(ViewTask.this) && dueNanos <= nowNanos();
+                return due ? view.queue.takeFirst().alarm : null;
+            } finally {
+                view.lock.unlock();
+            }
         }
 
         @Override

@@ -27,6 +27,9 @@ final class Batch implements ObjLongConsumer<Node> {
     private int size;
     private int next;
 
+    /** Taken out of its group's order, and not yet handed over. */
+    private @Nullable OrderedTimer taken;
+
     Batch(Callbacks callbacks) {
         this.callbacks = callbacks;
     }
@@ -62,8 +65,10 @@ final class Batch implements ObjLongConsumer<Node> {
         while (next < size) {
             Executor executor = Objects.requireNonNull(executors[next]);
             int end = next + 1;
-            if (executor instanceof ElasticPool pool) {
-                while (end < size && executors[end] == pool) {
+            if (tasks[next] instanceof OrderedTimer fired) {
+                submitUpTo(fired, executor, dueTicks[next]);
+            } else if (executor instanceof ElasticPool pool) {
+                while (end < size && executors[end] == pool && !(tasks[end] instanceof OrderedTimer)) {
                     end++;
                 }
                 List<Callbacks.Firing> firings = new ArrayList<>(end - next);
@@ -72,9 +77,7 @@ final class Batch implements ObjLongConsumer<Node> {
                 }
                 callbacks.submitAll(pool, firings);
             } else {
-                callbacks.submit(executor, task(next), dueTicks[next]);
-                // A callback that ran on this thread may have interrupted it.
-                Thread.interrupted();
+                submit(executor, task(next), dueTicks[next]);
             }
             for (; next < end; next++) {
                 tasks[next] = null;
@@ -83,6 +86,39 @@ final class Batch implements ObjLongConsumer<Node> {
         }
         size = 0;
         next = 0;
+    }
+
+    /** Hands over the timers of a group that come before one that has fired, and then that one. */
+    private void submitUpTo(OrderedTimer fired, Executor executor, long dueTick) {
+        OrderedTimer first;
+        do {
+            first = taken != null ? taken : fired.takeFirst();
+            if (first == null) {
+                // It has been cancelled, or went ahead of another.
+                callbacks.started.incrementAndGet();
+                return;
+            }
+            if (taken == null) {
+                first.claim();
+                if (first != fired) {
+                    // One more callback waits than the context has counted.
+                    callbacks.started.decrementAndGet();
+                }
+            }
+            taken = first;
+            submit(executor, first, dueTick);
+            taken = null;
+        } while (first != fired);
+    }
+
+    private void submit(Executor executor, Runnable task, long dueTick) {
+        if (executor instanceof ElasticPool pool) {
+            callbacks.submitAll(pool, List.of(callbacks.firing(task, dueTick)));
+        } else {
+            callbacks.submit(executor, task, dueTick);
+            // A callback that ran on this thread may have interrupted it.
+            Thread.interrupted();
+        }
     }
 
     private Runnable task(int index) {
