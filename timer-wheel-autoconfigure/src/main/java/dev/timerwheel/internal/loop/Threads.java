@@ -1,7 +1,9 @@
 package dev.timerwheel.internal.loop;
 
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
@@ -15,8 +17,9 @@ final class Threads {
 
     private static final int MIN_SWEEP_SIZE = 64;
 
-    // A thread stays listed until it is seen to be dead: one that struck itself off could still outlive close().
-    private final Set<Thread> started = ConcurrentHashMap.newKeySet();
+    // Weak, because a thread that has ended can still refer to its task. A thread does not remove itself, as close()
+    // could then return while it is still alive.
+    private final Set<WeakReference<Thread>> started = ConcurrentHashMap.newKeySet();
     private volatile int sweepSize = MIN_SWEEP_SIZE;
 
     private final @Nullable ClassLoader contextClassLoader =
@@ -39,14 +42,15 @@ final class Threads {
         thread.setPriority(Thread.NORM_PRIORITY);
         thread.setContextClassLoader(contextClassLoader);
         if (started.size() >= sweepSize) {
-            started.removeIf(other -> other.getState() == Thread.State.TERMINATED);
+            started.removeIf(Threads::hasEnded);
             sweepSize = Math.max(MIN_SWEEP_SIZE, 2 * started.size());
         }
-        started.add(thread);
+        WeakReference<Thread> entry = new WeakReference<>(thread);
+        started.add(entry);
         try {
             starter.accept(thread);
         } catch (RuntimeException | Error e) {
-            started.remove(thread);
+            started.remove(entry);
             throw e;
         }
     }
@@ -60,7 +64,7 @@ final class Threads {
             others.forEach(thread -> join(thread, endNanos));
             others = others();
         }
-        started.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
+        started.removeIf(Threads::hasEnded);
         return others;
     }
 
@@ -79,8 +83,15 @@ final class Threads {
         }
     }
 
+    private static boolean hasEnded(WeakReference<Thread> entry) {
+        Thread thread = entry.get();
+        return thread == null || thread.getState() == Thread.State.TERMINATED;
+    }
+
     private List<Thread> others() {
         return started.stream()
+                .map(WeakReference::get)
+                .filter(Objects::nonNull)
                 .filter(thread -> thread != Thread.currentThread() && thread.isAlive())
                 .toList();
     }
