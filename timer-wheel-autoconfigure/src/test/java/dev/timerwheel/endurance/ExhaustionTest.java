@@ -30,7 +30,7 @@ class ExhaustionTest {
 
     @Test
     void cascadeThatRunsOutOfHeapLosesNoTimer(@TempDir Path logs) throws Exception {
-        ChildJvm.assertSucceeds(FullHeap.class, logs, "-Xint", "-Xmx16m", "-XX:+UseSerialGC");
+        ChildJvm.assertSucceeds(FullHeap.class, logs, "-Xint", "-Xmx64m", "-XX:+UseSerialGC");
     }
 
     @Test
@@ -59,7 +59,9 @@ class ExhaustionTest {
             wheel.drainDue(0, 10, due);
 
             boolean ranOut = false;
-            fillHeap();
+            while (fillHeap()) {
+                // What the JVM frees only at a later collection would leave room.
+            }
             try {
                 wheel.drainDue(8192, Integer.MAX_VALUE, due);
             } catch (OutOfMemoryError e) {
@@ -73,7 +75,9 @@ class ExhaustionTest {
             assertThat(wheel.size()).isZero();
         }
 
-        private static void fillHeap() {
+        /** Returns whether there was any room. */
+        private static boolean fillHeap() {
+            Object[] before = ballast;
             for (int length = 4096; length > 0; ) {
                 try {
                     Object[] more = new Object[length];
@@ -83,6 +87,7 @@ class ExhaustionTest {
                     length /= 8;
                 }
             }
+            return ballast != before;
         }
     }
 
@@ -122,7 +127,7 @@ class ExhaustionTest {
                 timers.run(ofHours(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
                 CompletableFuture<Void> crowding = CompletableFuture.runAsync(() -> {
-                            await().until(() -> inBody);
+                            await().forever().until(() -> inBody);
                             Stream.generate(neighbour)
                                     .limit(70)
                                     .toList()

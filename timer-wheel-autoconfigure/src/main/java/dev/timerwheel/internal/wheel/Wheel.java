@@ -40,9 +40,9 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     /** A bit for each ring that may have nodes left to drain. */
     private int drainingRings;
 
-    // The bucket that is expected to take the next node, and the deadlines that belong in it. Most timers share their
-    // delay with the one before, and a branch that the processor predicts is far quicker than working the slot out.
-    // Whatever moves wheel time, or changes where a deadline belongs, ends the expectation.
+    // A cache of one slot: its bucket, and the deadlines that belong in it. Most timers have the same delay as the one
+    // before, and comparing with two bounds is far quicker than working the slot out. Whatever moves wheel time, or
+    // changes where a deadline belongs, empties the cache.
     private Bucket expected;
     private long expectedFromTick;
     private long expectedToTick;
@@ -82,7 +82,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return bucket == overdue ? elapsedTick : workTick(bucket);
     }
 
-    /** Lets {@link #addIfExpected} take nodes for the slot of this one, which has just been added. */
+    /** Remembers the slot of a node that has just been added, for {@link #addIfExpected}. */
     public final void expectMoreLike(Node node) {
         Bucket bucket = chunkOf(node).bucket;
         if (bucket != overdue) {
@@ -93,10 +93,13 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
     }
 
     /**
-     * A quicker {@link #add}, for a node that is served in time if the one given to {@link #expectMoreLike} is. It takes
-     * no more than a chunk's worth in a row, so that {@code add} notices a slot becoming crowded.
+     * Adds a node if its deadline belongs in the slot that {@link #expectMoreLike} remembered. Unlike {@link #add} it
+     * returns no tick, because the caller already plans to drain that slot in time.
      *
-     * @return false if nothing was done
+     * <p>It also declines when the slot's last chunk is full. So {@code add} sees the slot once for each chunk, and can
+     * ask for an earlier turn when the slot has grown so large that it must be moved down ahead of its time.
+     *
+     * @return false if nothing was done, and the caller must use {@code add}
      */
     public final boolean addIfExpected(Node node, long deadlineTick) {
         Chunk chunk = expected.tail;
@@ -107,7 +110,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return true;
     }
 
-    /** Undoes {@link #expectMoreLike}, as {@link #drainDue} does. */
+    /** Forgets the slot that {@link #expectMoreLike} remembered. {@link #drainDue} does so too. */
     public final void expectNothing() {
         expectedToTick = 0;
     }

@@ -128,7 +128,11 @@ class CoarseWheelTest {
         assertThat(wheel.add(new Entry(), wheel.firingTick(0, month), 0)).isEqualTo(64L << 25);
 
         assertThat(wakeUps(wheel)).containsExactly(64L << 25, 78L << 25);
-        assertThat(78L << 25).isBetween(month, month + (1L << 25));
+
+        Wheel another = new CoarseWheel();
+        Entry timer = add(another, 0, month);
+        assertThat(drain(another, month - 1)).isEmpty();
+        assertThat(drain(another, month + (1L << 25))).containsExactly(timer);
     }
 
     @Test
