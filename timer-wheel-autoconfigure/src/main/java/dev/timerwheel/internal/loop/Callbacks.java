@@ -3,6 +3,7 @@ package dev.timerwheel.internal.loop;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -31,10 +32,12 @@ final class Callbacks {
     void submit(Executor executor, Runnable task, long dueTick) {
         Firing firing = new Firing(task, dueTick);
         try {
-            if (executor instanceof ElasticPool pool) {
-                pool.executeAll(List.of(firing));
-            } else {
-                executor.execute(firing);
+            try {
+                execute(executor, firing);
+            } catch (OutOfMemoryError e) {
+                // Once only: the executor may be short of threads instead, and must not hold up the loop for that.
+                HeapReserve.release();
+                execute(executor, firing);
             }
         } catch (Throwable e) {
             refused(task, e);
@@ -49,6 +52,14 @@ final class Callbacks {
         }
     }
 
+    private static void execute(Executor executor, Firing firing) {
+        if (executor instanceof ElasticPool pool) {
+            pool.executeAll(List.of(firing));
+        } else {
+            executor.execute(firing);
+        }
+    }
+
     private void refused(Runnable task, Throwable cause) {
         started.incrementAndGet();
         failures.incrementAndGet();
@@ -59,8 +70,12 @@ final class Callbacks {
         }
     }
 
-    /** One run of a timer's task. It never throws. */
-    final class Firing implements Waiter {
+    /**
+     * One run of a timer's task. It never throws. The flag says that it has begun: an executor that ran out of memory
+     * may have queued it all the same, and then has it twice.
+     */
+    @SuppressWarnings("serial") // extends the flag only to save an object for each callback
+    final class Firing extends AtomicBoolean implements Waiter {
 
         private final Runnable task;
         private final long dueTick;
@@ -72,6 +87,9 @@ final class Callbacks {
 
         @Override
         public void run() {
+            if (getAndSet(true)) {
+                return;
+            }
             started.incrementAndGet();
             try {
                 LongConsumer lateness = engine.lateness;

@@ -11,8 +11,11 @@ final class Driver extends Thread {
 
     final WheelContext context;
 
-    /** Set by a thread whose stack overflowed while it started this one. */
-    volatile boolean stillborn;
+    /**
+     * Set by a thread whose stack overflowed while it started this one, so that the next timer starts another. A field,
+     * because that thread may have no room left for a method call.
+     */
+    volatile boolean startFailed;
 
     private final Batch batch;
 
@@ -44,6 +47,7 @@ final class Driver extends Thread {
                 } catch (OutOfMemoryError e) {
                     // The batch remembers its place, and a wheel allocates before it moves a timer, so the turn can be
                     // taken again.
+                    HeapReserve.release();
                     LockSupport.parkNanos(this, OUT_OF_MEMORY_PAUSE_NANOS);
                 }
             }

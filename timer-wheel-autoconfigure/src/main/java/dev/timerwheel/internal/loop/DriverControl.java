@@ -44,7 +44,7 @@ abstract class DriverControl extends ContextLock {
     /** Under the lock: returns the tick of the next slot, which may be overdue, or {@link Wheel#NEVER}. */
     abstract long nextSlotTick();
 
-    /** Under the lock: there is no driver any more. */
+    /** Under the lock: the driver has been stopped or could not start, so nothing may rely on its next turn. */
     abstract void driverGone();
 
     final String threadName() {
@@ -94,7 +94,7 @@ abstract class DriverControl extends ContextLock {
         boolean fresh = false;
         lock();
         try {
-            if ((driver == null || driver.stillborn) && running && !engine.isManual()) {
+            if ((driver == null || driver.startFailed) && running && !engine.isManual()) {
                 driver = newDriver();
                 fresh = true;
             }
@@ -112,8 +112,8 @@ abstract class DriverControl extends ContextLock {
             wakeOwed = false;
             return true;
         } catch (StackOverflowError e) {
-            // There may be no room for any call.
-            current.stillborn = true;
+            // Plain stores, because the stack may have no room for the call to forget().
+            current.startFailed = true;
             wakeOwed = true;
             throw e;
         } catch (RuntimeException | OutOfMemoryError e) {

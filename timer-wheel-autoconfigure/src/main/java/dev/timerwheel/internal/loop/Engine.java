@@ -43,6 +43,7 @@ public final class Engine extends TimeReader {
 
     public Engine(EngineSettings settings) {
         super(settings.time());
+        HeapReserve.hold();
         this.threads = new Threads(settings.threadStarter());
         this.clock = time.clock();
         this.manual = settings.manual();
@@ -69,7 +70,8 @@ public final class Engine extends TimeReader {
 
     /** Returns a new pool of at most this many threads, which closes with the engine. */
     public Executor newPool(String threadPrefix, int maxThreads) {
-        ElasticPool pool = new ElasticPool(threads, Threads.named(threadPrefix), maxThreads, KEEP_ALIVE.toNanos());
+        ElasticPool pool = new ElasticPool(
+                threads, Threads.named(threadPrefix), maxThreads, KEEP_ALIVE.toNanos(), System::nanoTime);
         pools.add(pool);
         return pool;
     }

@@ -14,7 +14,11 @@ public final class Log {
         try {
             LOGGER.log(Level.ERROR, message, cause);
         } catch (Throwable unprintable) {
-            warn(message + ": " + cause.getClass().getName());
+            try {
+                warn(message + ": " + cause.getClass().getName());
+            } catch (OutOfMemoryError ignored) {
+                // There is no room even for the message.
+            }
         }
     }
 

@@ -33,7 +33,7 @@ final class WheelContext extends DriverControl {
     private long handedOver;
     private @Nullable Lowres latestLowres; // outlasts the cached reading, for snapshots
 
-    /** Until this many have been scheduled, no limit can be reached. */
+    /** While {@link #scheduled} is below this, no limit can have been reached, so arming need not count the timers. */
     private long roomUntil;
 
     private volatile @Nullable Lowres lowres; // written under the lock
@@ -50,11 +50,13 @@ final class WheelContext extends DriverControl {
 
     /** Files a new timer. Returns false if the context is closed. */
     boolean add(Timer timer, Lane lane, long nowNanos, long delayNanos) {
+        HeapReserve.hold();
         boolean wake = false;
         String excess;
         lock();
         try {
             long tick = lane.firingTick(nowNanos, delayNanos);
+            // The short way: the timer joins the slot of the one before it, for which the driver will wake anyway.
             if (scheduled < roomUntil && !isWakeOwed() && lane.wheel.addIfExpected(timer, tick)) {
                 scheduled++;
                 return true;
@@ -64,7 +66,7 @@ final class WheelContext extends DriverControl {
                 timer.task = null;
                 return false;
             }
-            // Its state if it is refused, or if memory runs out.
+            // Filing overwrites this state. It stays if the timer is refused, or if memory runs out.
             timer.mark(Timer.CANCELLED);
             excess = scheduled < roomUntil ? null : checkRoom();
             if (excess == null) {
@@ -278,8 +280,9 @@ final class WheelContext extends DriverControl {
 
     @Override
     void driverGone() {
-        // Nobody would drop it.
+        // Only a driver drops a reading that has grown old, so without one the clock would stand still.
         lowres = null;
+        // The next timer must take the full way through add(), which asks for a new driver.
         precise.expectNothing();
         coarse.expectNothing();
     }
@@ -301,7 +304,7 @@ final class WheelContext extends DriverControl {
         return cached == null ? next : Math.min(next, cached.dropTick());
     }
 
-    /** Begins an arming, and returns whether {@link #wake} must follow. */
+    /** Puts a timer into its wheel, and returns whether {@link #wake} must follow. */
     private boolean file(Timer timer, long tick, long nowTick) {
         Wheel wheel = timer.lane.wheel;
         long workTick = wheel.add(timer, tick, nowTick);
@@ -310,7 +313,8 @@ final class WheelContext extends DriverControl {
             return true;
         }
         if (isRunning()) {
-            // The driver is sure to come in time for this slot, until its next turn or its end.
+            // The driver already plans to wake in time for this slot, so more timers may join it without asking. That
+            // holds until the driver plans anew or ends, and both withdraw the permission.
             wheel.expectMoreLike(timer);
         }
         return false;
