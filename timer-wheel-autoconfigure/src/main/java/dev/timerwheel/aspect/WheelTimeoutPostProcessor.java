@@ -82,6 +82,15 @@ public final class WheelTimeoutPostProcessor
         }
     }
 
+    /** Returns the timed methods of all classes that are known so far. */
+    List<TimedMethod> methods() {
+        return byType.values().stream().flatMap(List::stream).toList();
+    }
+
+    LimitReader limits() {
+        return limits;
+    }
+
     private void advise(Object bean, String beanName) {
         Object proxy = marker.takeProxy(beanName);
         AdviceChain chain = AdviceChain.of(bean, marker);
