@@ -10,15 +10,12 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
-import org.springframework.format.datetime.standard.DurationFormatterUtils;
 import org.springframework.util.StringValueResolver;
 
 /** Turns the text of an annotation, and of the properties that override it, into {@link Limits}. Thread-safe. */
 final class LimitReader {
 
     private static final String LIMIT = "timer-wheel.timeouts.limit";
-    private static final String SPELLINGS =
-            "Write a positive duration in whole units, such as 250ms, 2s, 1m30s or PT2S. A bare number is milliseconds.";
 
     private final Overrides limits;
     private final Overrides modes;
@@ -103,22 +100,11 @@ final class LimitReader {
 
     /** Returns null for {@code none}. */
     private static @Nullable Duration duration(AnnotatedMethod method, String described, String text) {
-        // Spring takes no space before a unit, and a compound such as 1m30s only in lower case.
-        String plain = text.strip().toLowerCase(Locale.ROOT).replaceAll("(?<=\\d)\\h+(?=[a-z])", "");
-        if (plain.equals("none")) {
-            return null;
-        }
-        Duration duration;
         try {
-            duration = DurationFormatterUtils.detectAndParse(plain);
-        } catch (IllegalArgumentException e) {
-            throw method.mistake("has " + described + ", which is not a duration", SPELLINGS);
+            return LimitText.parse(text);
+        } catch (LimitText.Unreadable e) {
+            throw method.mistake("has " + described + ", which " + e.problem, e.fix);
         }
-        if (duration.isZero() || duration.isNegative()) {
-            throw method.mistake(
-                    "has " + described + ", which is not positive", SPELLINGS + " To lift a limit, write none.");
-        }
-        return duration;
     }
 
     private static String quote(Property property) {
