@@ -59,7 +59,8 @@ final class Batch implements ObjLongConsumer<Node> {
     /** Hands over every callback, in order. If memory runs out, another call goes on where this one stopped. */
     void dispatch() {
         for (int i = next; i < size; i++) {
-            // Has the processor fetch all the tasks at once, rather than wait for each as it runs.
+            // The cast reads the task, so the processor fetches them all at once rather than waiting for each as it
+            // runs. Without this, firing a crowd of timers costs half as much again.
             task(i);
         }
         while (next < size) {

@@ -16,7 +16,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The event-loop executor: its contexts, its pools and their common life cycle. Thread-safe, and running once built. */
-public final class Engine extends TimeReader {
+public final class Engine {
 
     private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(5);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(1);
@@ -28,6 +28,8 @@ public final class Engine extends TimeReader {
     volatile @Nullable LongConsumer lateness;
     volatile @Nullable Runnable mayBlock;
 
+    private final TimeSource time;
+    private final long originNanos;
     private final Clock clock;
     private final boolean manual;
     private final Duration lowresResolution;
@@ -42,8 +44,9 @@ public final class Engine extends TimeReader {
     private volatile boolean closed;
 
     public Engine(EngineSettings settings) {
-        super(settings.time());
         HeapReserve.hold();
+        this.time = settings.time();
+        this.originNanos = time.nanoTime();
         this.threads = new Threads(settings.threadStarter());
         this.clock = time.clock();
         this.manual = settings.manual();
@@ -96,6 +99,11 @@ public final class Engine extends TimeReader {
         } catch (RejectedExecutionException e) {
             task.run();
         }
+    }
+
+    /** Returns the time since the engine was built. */
+    public long nowNanos() {
+        return time.nanoTime() - originNanos;
     }
 
     /** Returns the exact wall clock. */

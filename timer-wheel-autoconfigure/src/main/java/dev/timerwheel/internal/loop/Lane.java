@@ -6,7 +6,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 
 /** A context, one of its wheels and an executor: all that many timers share, behind one reference in each. */
-public final class Lane extends TimeReader {
+public final class Lane {
 
     final WheelContext context;
     final Wheel wheel;
@@ -15,7 +15,6 @@ public final class Lane extends TimeReader {
     private final boolean coarse;
 
     Lane(WheelContext context, Wheel wheel, Executor executor) {
-        super(context.engine);
         this.context = context;
         this.wheel = wheel;
         this.executor = executor;
@@ -31,6 +30,11 @@ public final class Lane extends TimeReader {
         if (!context.add(timer, this, nowNanos, delayNanos)) {
             throw context.refuseClosed();
         }
+    }
+
+    /** See {@link Engine#nowNanos}. */
+    public long nowNanos() {
+        return context.engine.nowNanos();
     }
 
     long firingTick(long nowNanos, long delayNanos) {

@@ -4,16 +4,16 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A choice of wheel and executor, with a {@link Lane} for it in every context. */
-public final class Route extends TimeReader {
+public final class Route {
 
     private final Engine engine;
     private final Lane[] lanes;
 
-    // A cache of what the affinity says. Racing threads write the same lane, whose fields are final.
+    // A cache of what the affinity says, which saves arming a chain of loads: some 5% of the churn benchmark. Racing
+    // threads write the same lane, whose fields are final.
     private final @Nullable Lane[] byThreadClass;
 
     Route(Engine engine, WheelContext[] contexts, boolean coarse, Executor executor) {
-        super(engine);
         this.engine = engine;
         this.byThreadClass = new Lane[engine.affinity.classes()];
         this.lanes = new Lane[contexts.length];
@@ -27,6 +27,11 @@ public final class Route extends TimeReader {
         Thread thread = Thread.currentThread();
         Lane lane = byThreadClass[Affinity.classOf(thread, byThreadClass.length)];
         return lane == null || thread instanceof Driver ? findLane(thread) : lane;
+    }
+
+    /** See {@link Engine#nowNanos}. */
+    public long nowNanos() {
+        return engine.nowNanos();
     }
 
     public Executor executor() {

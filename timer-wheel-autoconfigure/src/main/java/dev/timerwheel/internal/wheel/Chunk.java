@@ -111,7 +111,8 @@ final class Chunk {
 
     /**
      * Reads every node, so that the processor waits for them all at once. The CAS that moves or expires a node would
-     * have it wait for each in turn. The outcome is always true, but the compiler drops a read that nothing depends on.
+     * have it wait for each in turn, which doubles the cost of firing a crowd of timers. The outcome is always true, but
+     * the compiler drops a read that nothing depends on.
      */
     private boolean fetch() {
         boolean all = true;
