@@ -31,11 +31,14 @@ final class PublisherMethod extends TimedMethod {
         Schedulers.onScheduleHook(Deadline.class.getName(), WheelInternals::carryDeadlineOfStream);
     }
 
+    final boolean transactional;
+
     private final Shape shape;
     private final boolean single;
 
     PublisherMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel, Shape shape) {
         super(annotated, limits, wheel);
+        this.transactional = Transactions.isAnnotated(annotated);
         this.shape = shape;
         this.single = shape == Shape.MONO || shape == Shape.SUSPEND;
     }

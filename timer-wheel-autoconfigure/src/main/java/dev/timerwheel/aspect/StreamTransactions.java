@@ -27,9 +27,10 @@ final class StreamTransactions {
 
     private volatile boolean transactional;
 
-    StreamTransactions(Call call, ContextView subscriber, SpringCallerContext application) {
+    StreamTransactions(Call call, ContextView subscriber, PublisherMethod method) {
         this.call = call;
-        this.application = application;
+        this.application = method.callerContext();
+        this.transactional = method.transactional;
         this.begunBefore = application.reactiveTransactions.get();
         this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
     }

@@ -52,7 +52,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription, Cal
         this.actual = actual;
         this.single = single;
         this.call = method.site().open(policy, callAround(actual.currentContext()), 0);
-        this.transactions = new StreamTransactions(call, actual.currentContext(), method.callerContext());
+        this.transactions = new StreamTransactions(call, actual.currentContext(), method);
     }
 
     static void subscribe(

@@ -11,7 +11,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.guard.Outcome;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -156,22 +159,28 @@ class RealThreadsTest {
     @Test
     void noInterruptOutlivesACallThatEndsAroundItsLimit() throws Exception {
         Random random = new Random(1);
-        for (int i = 0; i < 400; i++) {
+        List<Outcome> seen = new ArrayList<>();
+        // Every tenth body waits for its interrupt, and a slow machine goes on until it has let one succeed.
+        for (int i = 0; i < 400 || !seen.contains(SUCCESS); i++) {
+            boolean waits = i % 10 == 0;
             long endNanos = System.nanoTime() + random.nextLong(1_000_000, 4_000_000);
             try {
                 work().brief(() -> {
-                    while (System.nanoTime() - endNanos < 0) {
+                    while (System.nanoTime() - endNanos < 0
+                            || (waits && !Thread.currentThread().isInterrupted())) {
                         LockSupport.parkNanos(50_000);
                     }
                     return "done";
                 });
+                seen.add(SUCCESS);
             } catch (WheelTimeoutException expected) {
+                seen.add(TIMEOUT);
                 assertThat(expected.getElapsed()).isGreaterThanOrEqualTo(ofMillis(2));
             }
             LockSupport.parkNanos(100_000);
             assertThat(Thread.interrupted()).isFalse();
         }
-        assertThat(app.outcomes()).hasSize(400).contains(SUCCESS, TIMEOUT);
+        assertThat(app.outcomes()).isEqualTo(seen).contains(SUCCESS, TIMEOUT);
     }
 
     @Test

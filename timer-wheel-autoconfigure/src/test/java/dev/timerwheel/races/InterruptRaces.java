@@ -50,6 +50,24 @@ class InterruptRaces {
     }
 
     @Test
+    @Tag("quick")
+    void holdAgainstInterrupt() {
+        explore(() -> {
+            ExpiringCall call = new ExpiringCall();
+            AtomicBoolean interrupted = new AtomicBoolean();
+
+            call.timesOut(() -> {
+                Deadline.Registration held = Deadline.holdInterrupt();
+                interrupted.set(Thread.currentThread().isInterrupted());
+                held.close();
+            });
+
+            require(!interrupted.get(), "no interrupt is seen while it is held");
+            require(!Thread.interrupted(), "the interrupt does not outlive the call");
+        });
+    }
+
+    @Test
     void detachedBlockAgainstInterrupt() {
         explore(() -> {
             ExpiringCall call = new ExpiringCall();

@@ -1,0 +1,119 @@
+package dev.timerwheel.races;
+
+import static dev.timerwheel.races.Race.explore;
+import static dev.timerwheel.races.Race.inParallel;
+import static dev.timerwheel.races.Race.require;
+import static java.time.Duration.ofMillis;
+
+import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Call;
+import dev.timerwheel.internal.guard.CallSite;
+import dev.timerwheel.internal.guard.FutureCall;
+import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.guard.Policy;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The work, the caller and the deadline race to finish a call: it gets one verdict, and is counted once. */
+class FinishRaces {
+
+    private static final Policy POLICY = Policy.of(ofMillis(1), Policy.Mode.COOPERATIVE);
+
+    private static CallSite site(Race race) {
+        return WheelInternals.of(race.wheel).guard().named("race");
+    }
+
+    private static void requireCountedOnce(Race race, CallSite site, boolean timedOut) {
+        require(site.stats().calls() == 1, "the call is counted once");
+        require(site.stats().timeouts() == (timedOut ? 1 : 0), "it is counted as its caller saw it");
+        require(site.stats().overrunning() == 0, "work that is over is not overrunning");
+        require(race.wheel.pending() == 0, "the timer is released");
+    }
+
+    @Test
+    @Tag("quick")
+    void futureAgainstItsDeadline() {
+        explore(() -> {
+            Race race = new Race();
+            CallSite site = site(race);
+            CompletableFuture<String> work = new CompletableFuture<>();
+            CompletableFuture<String> result = new FutureCall<String>(site.open(POLICY, null, 0), null).follow(work);
+
+            inParallel(() -> race.time.advance(ofMillis(1)), () -> work.complete("done"));
+
+            require(result.isDone(), "the caller gets an answer");
+            requireCountedOnce(race, site, result.isCompletedExceptionally());
+        });
+    }
+
+    @Test
+    void cancellationAgainstTheDeadline() {
+        explore(() -> {
+            Race race = new Race();
+            CallSite site = site(race);
+            CompletableFuture<String> work = new CompletableFuture<>();
+            CompletableFuture<String> result = new FutureCall<String>(site.open(POLICY, null, 0), null).follow(work);
+
+            inParallel(() -> race.time.advance(ofMillis(1)), () -> result.cancel(true));
+
+            require(work.isCancelled(), "the work is cancelled");
+            requireCountedOnce(race, site, site.stats().timeouts() > 0);
+        });
+    }
+
+    @Test
+    @Tag("quick")
+    void commitOfAStreamAgainstItsIdleLimit() {
+        explore(() -> {
+            Race race = new Race();
+            CallSite site = site(race);
+            Call call = site.open(new Policy(null, ofMillis(1), Policy.Mode.COOPERATIVE, "race", false), null, 0);
+            AtomicBoolean committed = new AtomicBoolean();
+            call.listen(null, new Call.Listener() {
+                @Override
+                public void expired() {
+                    call.finish(Outcome.TIMEOUT, null);
+                }
+
+                @Override
+                public void dropped(Throwable cause) {}
+            });
+
+            inParallel(() -> call.expireIdle(ofMillis(1), ofMillis(1)), () -> {
+                committed.set(call.settle(true));
+                call.end(null);
+            });
+
+            requireCountedOnce(race, site, !committed.get());
+        });
+    }
+
+    /** The steps of an abandoned call, without its pool: the body ends on one thread, the caller leaves on another. */
+    @Test
+    void abandonedBodyAgainstItsCaller() {
+        explore(() -> {
+            Race race = new Race();
+            CallSite site = site(race);
+            Call call = site.open(POLICY.with(Policy.Mode.ABANDON), null, 0);
+            AtomicBoolean inTime = new AtomicBoolean();
+            AtomicBoolean leftInterrupted = new AtomicBoolean();
+
+            inParallel(() -> race.time.advance(ofMillis(1)), () -> {
+                BlockingCall body = BlockingCall.join(call);
+                inTime.set(call.settle(false));
+                body.leave();
+                call.release(true);
+                leftInterrupted.set(Thread.interrupted());
+            });
+
+            require(
+                    (call.finish(Outcome.SUCCESS, null).timeout() == null) == inTime.get(),
+                    "both sides agree who has won");
+            require(!leftInterrupted.get(), "the pool's thread is left clean");
+            requireCountedOnce(race, site, !inTime.get());
+        });
+    }
+}
