@@ -1,29 +1,24 @@
 package dev.timerwheel.aspect;
 
 import dev.timerwheel.TimeoutMode;
-import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.aopalliance.aop.Advice;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.AfterReturningAdvice;
 import org.springframework.aop.MethodBeforeAdvice;
-import org.springframework.aop.Pointcut;
-import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.AspectJAfterAdvice;
 import org.springframework.aop.aspectj.AspectJAroundAdvice;
 import org.springframework.aop.framework.Advised;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.validation.beanvalidation.MethodValidationInterceptor;
 
 /**
@@ -47,12 +42,10 @@ final class AdviceChain {
 
     /** Returns null unless the bean has a proxy in which the marker still holds our place. */
     static @Nullable AdviceChain of(Object bean, Advisor marker) {
-        List<Advised> proxies = new ArrayList<>();
-        for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
-            // A frozen proxy around ours takes no advice, and is a wrapper like any other.
-            if (!proxies.isEmpty() || !proxy.isFrozen() || proxy.indexOf(marker) >= 0) {
-                proxies.add(proxy);
-            }
+        List<Advised> proxies = Link.proxiesOf(bean);
+        // A frozen proxy around ours takes no advice, and is a wrapper like any other.
+        while (!proxies.isEmpty() && proxies.get(0).isFrozen() && proxies.get(0).indexOf(marker) < 0) {
+            proxies.remove(0);
         }
         return proxies.stream()
                 .filter(proxy -> proxy.indexOf(marker) >= 0)
@@ -61,23 +54,36 @@ final class AdviceChain {
                 .orElse(null);
     }
 
+    /** Returns whether one of the bean's proxies has advice of ours. */
+    static boolean isInstalledIn(Object bean) {
+        return Link.allIn(Link.proxiesOf(bean)).stream().anyMatch(link -> link.is(Piece.Role.CLOCK));
+    }
+
+    /** Puts the marker back in place of our advice, in a proxy that may yet get other advice. */
+    static void uninstall(Advised proxy, Advisor marker) {
+        proxy.addAdvisor(0, marker);
+        Arrays.stream(proxy.getAdvisors()).filter(Piece.class::isInstance).forEach(proxy::removeAdvisor);
+    }
+
+    Advised outermost() {
+        return proxies.get(0);
+    }
+
     Class<?> beanType() {
         return Objects.requireNonNull(marked.getTargetClass());
     }
 
     /** Replaces the marker with the advice of these methods. */
-    void install(List<TimedMethod> methods) {
+    void install(List<TimedMethod> methods, BeanFactory beans) {
         methods.forEach(timed -> requireThawed(marked, timed.annotated));
         marked.removeAdvisor(marker);
         // A bean that is published under a second name gets a second proxy, but each call is timed once.
-        if (proxies.stream()
-                .flatMap(proxy -> Arrays.stream(proxy.getAdvisors()))
-                .noneMatch(Piece.class::isInstance)) {
-            methods.forEach(this::install);
+        if (!isInstalledIn(proxies.get(0))) {
+            methods.forEach(timed -> install(timed, beans));
         }
     }
 
-    private void install(TimedMethod timed) {
+    private void install(TimedMethod timed, BeanFactory beans) {
         AnnotatedMethod method = timed.annotated;
         if (AopUtils.isCglibProxy(marked)) {
             method.requireOpen();
@@ -90,27 +96,35 @@ final class AdviceChain {
             throw TimedMethod.unbounded(method);
         }
         Link transaction = first(
-                links, link -> Transactions.areAppliedBy(link.advice(), method.method(), link.proxy.getTargetClass()));
+                links,
+                link -> Transactions.areAppliedBy(
+                        link.advice(), method.method(), link.proxy().getTargetClass()));
         Link clock = installClock(timed, links, transaction);
+        if (timed instanceof BlockingMethod) {
+            installLateEviction(method, clock, beans);
+        }
         if (!timed.needsAnswer()) {
             return;
         }
         boolean joins = transaction != null
-                && Transactions.areJoinedBy(transaction.advice(), method.method(), transaction.proxy.getTargetClass());
+                && Transactions.areJoinedBy(
+                        transaction.advice(),
+                        method.method(),
+                        transaction.proxy().getTargetClass());
         Piece answer = new Piece(method, invocation -> timed.answer(invocation, joins));
         if (async == null) {
             proxies.get(0).addAdvisor(0, answer);
         } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
-            async.addBefore(new Piece(method, future::answerAhead));
+            thawed(async, method).addBefore(new Piece(method, future::answerAhead));
         } else {
-            async.addAfter(answer);
+            thawed(async, method).addAfter(answer);
         }
     }
 
     /** Puts the clock just outside the transaction or, if there is none, inside all other advice. */
     private Link installClock(TimedMethod timed, List<Link> links, @Nullable Link transaction) {
         AnnotatedMethod method = timed.annotated;
-        Piece clock = new Piece(method, timed::time);
+        Piece clock = new Piece(Piece.Role.CLOCK, method::isReachedBy, timed::time);
         if (transaction == null) {
             marked.addAdvisor(clock);
             return new Link(marked, clock);
@@ -118,13 +132,26 @@ final class AdviceChain {
         if (timed.limits.mode() == TimeoutMode.ABANDON) {
             throw timed.abandonsTransaction();
         }
-        transaction.addBefore(clock);
+        thawed(transaction, method).addBefore(clock);
         // A cache inside the transaction must not keep what a late body returned.
         int next = links.indexOf(transaction) + 1;
         boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
         // Even without a limit, since the method may be given one while the application runs.
-        (cached ? links.get(next) : transaction).addAfter(new Piece(method, timed::settle));
-        return new Link(transaction.proxy, clock);
+        thawed(cached ? links.get(next) : transaction, method).addAfter(new Piece(method, timed::settle));
+        return new Link(transaction.proxy(), clock);
+    }
+
+    private void installLateEviction(AnnotatedMethod method, Link clock, BeanFactory beans) {
+        List<Link> links = linksAround(method);
+        for (Link link : links.subList(0, links.indexOf(clock))) {
+            if (link.advice() instanceof CacheInterceptor cache) {
+                List<CacheOperation> evictions = CacheEntries.operations(
+                        cache, method.method(), method.beanType(), LateEviction::followsTheCall);
+                if (!evictions.isEmpty()) {
+                    clock.addAfter(new Piece(method, new LateEviction(new CacheEntries(cache, beans), evictions)));
+                }
+            }
+        }
     }
 
     /** For a plain {@code Future}, {@code @Async} hands out one that cannot be listened to. */
@@ -135,7 +162,7 @@ final class AdviceChain {
     /** Returns whether nothing lies between the two that might retry, or otherwise act on, a timeout. */
     private boolean isNext(Link outer, Link inner, AnnotatedMethod method) {
         List<Link> links = linksAround(method);
-        return outer.proxy == inner.proxy
+        return outer.proxy() == inner.proxy()
                 && links
                         .subList(links.indexOf(outer) + 1, Math.max(links.indexOf(outer) + 1, links.indexOf(inner)))
                         .stream()
@@ -155,6 +182,11 @@ final class AdviceChain {
                 || advice instanceof MethodValidationInterceptor;
     }
 
+    private static Link thawed(Link link, AnnotatedMethod method) {
+        requireThawed(link.proxy(), method);
+        return link;
+    }
+
     private static void requireThawed(Advised proxy, AnnotatedMethod method) {
         if (proxy.isFrozen()) {
             throw method.mistake(
@@ -164,75 +196,12 @@ final class AdviceChain {
     }
 
     private List<Link> linksAround(AnnotatedMethod method) {
-        List<Link> links = new ArrayList<>();
-        for (Advised proxy : proxies) {
-            Class<?> target = Objects.requireNonNullElse(proxy.getTargetClass(), method.beanType());
-            for (Advisor advisor : proxy.getAdvisors()) {
-                if (!(advisor instanceof PointcutAdvisor pointed)
-                        || pointed.getPointcut().getMethodMatcher().matches(method.method(), target)) {
-                    links.add(new Link(proxy, advisor));
-                }
-            }
-        }
-        return links;
+        return Link.allIn(proxies).stream()
+                .filter(link -> link.appliesTo(method.method(), method.beanType()))
+                .toList();
     }
 
     private static @Nullable Link first(List<Link> links, Predicate<Link> test) {
         return links.stream().filter(test).findFirst().orElse(null);
-    }
-
-    /** An advisor in a proxy. Compared by identity, since a proxy's {@code equals} may be the bean's. */
-    private record Link(Advised proxy, Advisor advisor) {
-
-        Advice advice() {
-            return advisor.getAdvice();
-        }
-
-        void addBefore(Piece ours) {
-            requireThawed(proxy, ours.method);
-            proxy.addAdvisor(proxy.indexOf(advisor), ours);
-        }
-
-        void addAfter(Piece ours) {
-            requireThawed(proxy, ours.method);
-            proxy.addAdvisor(proxy.indexOf(advisor) + 1, ours);
-        }
-
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Link link && link.proxy == proxy && link.advisor == advisor;
-        }
-
-        @Override
-        public int hashCode() {
-            return System.identityHashCode(advisor);
-        }
-    }
-
-    /** One piece of advice for one method. */
-    private static final class Piece extends StaticMethodMatcherPointcut implements PointcutAdvisor {
-
-        private final AnnotatedMethod method;
-        private final MethodInterceptor advice;
-
-        Piece(AnnotatedMethod method, MethodInterceptor advice) {
-            this.method = method;
-            this.advice = advice;
-        }
-
-        @Override
-        public boolean matches(Method invoked, Class<?> targetClass) {
-            return method.isReachedBy(invoked);
-        }
-
-        @Override
-        public Pointcut getPointcut() {
-            return this;
-        }
-
-        @Override
-        public Advice getAdvice() {
-            return advice;
-        }
     }
 }

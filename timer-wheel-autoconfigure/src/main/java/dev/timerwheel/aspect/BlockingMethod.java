@@ -21,10 +21,11 @@ final class BlockingMethod extends TimedMethod {
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
         Policy policy = policy();
+        long waitedNanos = waitedNanos();
         if (policy.abandons()) {
-            return AbandonedCall.run(site(), policy, 0, invocation::proceed);
+            return AbandonedCall.run(site(), policy, waitedNanos, invocation::proceed);
         }
-        BlockingCall running = site().enter(policy, 0);
+        BlockingCall running = site().enter(policy, waitedNanos);
         Object result;
         try {
             result = invocation.proceed();

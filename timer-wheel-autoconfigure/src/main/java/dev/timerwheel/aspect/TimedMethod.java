@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * subclass with three pieces of advice, which {@link AdviceChain} places:
  *
  * <pre>
- * answer  &gt;  retries, circuit breakers, caches  &gt;  time  &gt;  transaction  &gt;  settle  &gt;  the method
+ * answer  &gt;  retries, caches and their waits  &gt;  time  &gt;  transaction  &gt;  settle  &gt;  the method
  * </pre>
  */
 abstract class TimedMethod {
@@ -37,6 +37,7 @@ abstract class TimedMethod {
     private final Supplier<TimerWheel> wheel;
 
     private volatile Policy declared;
+    private volatile boolean mayWait;
 
     // Found on first use, since the wheel may itself depend on the bean.
     private volatile @Nullable CallSite site;
@@ -130,6 +131,16 @@ abstract class TimedMethod {
     /** Returns the policy for a call that starts now. */
     final Policy policy() {
         return site().policy(declared);
+    }
+
+    /** Notes that advice outside the clock may make a call wait. Other methods are spared the look. */
+    final void expectWaits() {
+        mayWait = true;
+    }
+
+    /** Returns how much of its limit the call that starts now has spent in a {@link Wait}. */
+    final long waitedNanos() {
+        return mayWait ? Wait.takeNanos(this) : 0;
     }
 
     final CallSite site() {

@@ -23,11 +23,14 @@ import org.springframework.util.ClassUtils;
  * Internal. Makes Spring's auto-proxy creator give each annotated bean a proxy, early enough for circular references and
  * for post-processors that register listeners. It only holds a place: {@link WheelTimeoutPostProcessor} replaces it.
  *
- * <p>As the post-processor that follows the proxy creator, it also notes that proxy, which later ones may hide.
+ * <p>As the post-processor that follows the proxy creator, it also notes that proxy, which later ones may hide, and
+ * shows them the {@link EarlyProxies}.
  */
 public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, Ordered {
 
     private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
+
+    final EarlyProxies earlyProxies = new EarlyProxies();
 
     private final Map<Class<?>, List<AnnotatedMethod>> byType = new ConcurrentHashMap<>();
     private final Map<Map.Entry<Thread, String>, Advised> proxies = new ConcurrentHashMap<>();
@@ -61,10 +64,17 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
-        if (bean instanceof Advised proxy && proxy.indexOf(this) >= 0) {
+        Object shown = bean;
+        Advised early = earlyProxies.proxyOf(bean, beanName);
+        if (early != null) {
+            // The post-processors may add advice now, so ours is placed anew after them.
+            AdviceChain.uninstall(early, this);
+            shown = early;
+        }
+        if (shown instanceof Advised proxy && proxy.indexOf(this) >= 0) {
             proxies.put(creation(beanName), proxy);
         }
-        return bean;
+        return shown;
     }
 
     /** Returns, once, the proxy that was made for the bean which this thread has created under that name. */

@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
@@ -39,6 +40,7 @@ import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.support.SimpleCacheManager;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -49,7 +51,11 @@ import org.springframework.integration.support.locks.LockRegistry;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.test.context.jdbc.Sql;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.event.TransactionPhase;
+import org.springframework.transaction.event.TransactionalEventListener;
+import org.springframework.transaction.support.TransactionSynchronization;
 
 /** With the JDBC adapter on, which refuses SQL after the deadline. */
 @SpringBootTest(
@@ -79,6 +85,9 @@ class LockReleaseTest {
 
     @Autowired
     JdbcLockRegistry registry;
+
+    @Autowired
+    ApplicationEventPublisher events;
 
     private volatile int heldAtTheDeadline;
     private volatile boolean ended;
@@ -172,6 +181,57 @@ class LockReleaseTest {
         }
     }
 
+    /** The outer deadline passes in the first callback, so the others begin after it. Each kind releases one lock. */
+    @ParameterizedTest
+    @EnumSource(names = {"INTERRUPT", "COOPERATIVE"})
+    void whatFollowsACommitStillReachesTheDatabase(TimeoutMode mode) {
+        List.of("commit", "completion", "event").forEach(this::lockByHand);
+        timesOut(
+                mode,
+                () -> billing.inTransaction(() -> {
+                    registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void afterCommit() {
+                            time.advance(ofSeconds(1));
+                            billing.release("commit");
+                        }
+
+                        @Override
+                        public void afterCompletion(int status) {
+                            billing.release("completion");
+                        }
+                    });
+                    events.publishEvent(new Ended("event"));
+                }));
+        assertThat(held()).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"INTERRUPT", "COOPERATIVE"})
+    void soDoesWhatFollowsARollback(TimeoutMode mode) {
+        List.of("completion", "event").forEach(this::lockByHand);
+        Runnable work = () -> {
+            registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCompletion(int status) {
+                    billing.release(status == STATUS_ROLLED_BACK ? "completion" : "");
+                }
+            });
+            events.publishEvent(new Ended("event"));
+            overrun();
+        };
+        timesOut(mode, () -> billing.inTransaction(work));
+        assertThat(held()).isZero();
+
+        List.of("completion", "event").forEach(this::lockByHand);
+        assertThatThrownBy(() -> billing.timedTransaction(work)).isInstanceOf(WheelTimeoutException.class);
+        assertThat(held()).isZero();
+    }
+
+    private void lockByHand(String key) {
+        jdbc.update("INSERT INTO INT_LOCK (LOCK_KEY, REGION, CREATED_DATE) VALUES (?, 'test', LOCALTIMESTAMP)", key);
+    }
+
     private void overrunHolding(LockRegistry locks) {
         Lock lock = locks.obtain("order");
         lock.lock();
@@ -217,7 +277,28 @@ class LockReleaseTest {
                 int.class);
     }
 
+    record Ended(String lock) {}
+
     static class Billing {
+
+        @Autowired
+        JdbcTemplate jdbc;
+
+        @Transactional
+        public void inTransaction(Runnable work) {
+            work.run();
+        }
+
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public void release(String lock) {
+            jdbc.update("DELETE FROM INT_LOCK WHERE LOCK_KEY = ?", lock);
+        }
+
+        @TransactionalEventListener(phase = TransactionPhase.AFTER_COMPLETION)
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public void on(Ended event) {
+            release(event.lock());
+        }
 
         @SchedulerLock(name = "timed")
         @WheelTimeout("1s")
