@@ -6,6 +6,7 @@ import dev.timerwheel.internal.guard.CallStats;
 import dev.timerwheel.internal.guard.Outcome;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.observation.ObservationView;
 
 /** Internal. Puts each timeout of a named call on its caller's current observation. */
 public final class ObservedTimeouts {
@@ -37,7 +38,20 @@ public final class ObservedTimeouts {
     private void mark(String name) {
         Observation current = observations.getCurrentObservation();
         if (current != null) {
-            current.highCardinalityKeyValue(TIMEOUT, name).event(Observation.Event.of(TIMEOUT));
+            outsideSecurity(current).highCardinalityKeyValue(TIMEOUT, name).event(Observation.Event.of(TIMEOUT));
         }
+    }
+
+    /** Spring Security wraps a request's handler in observations of its own, where nobody would look for a timeout. */
+    private static Observation outsideSecurity(Observation current) {
+        ObservationView view = current;
+        while (view instanceof Observation observation) {
+            String name = observation.getContextView().getName();
+            if (name != null && !name.startsWith("spring.security.")) {
+                return observation;
+            }
+            view = observation.getContextView().getParentObservation();
+        }
+        return current;
     }
 }

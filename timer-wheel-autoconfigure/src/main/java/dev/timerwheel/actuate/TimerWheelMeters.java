@@ -62,6 +62,10 @@ public final class TimerWheelMeters implements MeterBinder {
                 .description("The limit in force")
                 .tags(name)
                 .register(registry);
+        FunctionCounter.builder("timerwheel.calls.exceeded", stats, counts -> (double) counts.exceeded())
+                .description("Calls that ran past a limit which is only reported")
+                .tags(name)
+                .register(registry);
         // Every outcome exists from the start: a call then looks nothing up, and a rate sees the first timeout.
         Timer[] byOutcome = Arrays.stream(Outcome.values())
                 .map(outcome -> Timer.builder("timerwheel.calls")

@@ -48,6 +48,12 @@ final class LimitReader {
                 : new Limits(name, total, idle, mode(method, mode), origin, "the mode " + quote(mode));
     }
 
+    /** Reads the properties again, for the methods that are read from now on. */
+    void reload() {
+        limits.reload();
+        modes.reload();
+    }
+
     /** Notes that the method's name is in use, without judging its annotation. */
     void reserve(AnnotatedMethod method) {
         String name = name(method);

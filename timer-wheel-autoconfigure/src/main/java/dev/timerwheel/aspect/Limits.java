@@ -20,6 +20,10 @@ record Limits(
         String origin,
         String describedMode) {
 
+    Limits withTotal(Duration other) {
+        return new Limits(name, other, idle, mode, origin, describedMode);
+    }
+
     Policy policy() {
         return new Policy(total, idle, Policy.Mode.valueOf(mode.name()), origin, false);
     }

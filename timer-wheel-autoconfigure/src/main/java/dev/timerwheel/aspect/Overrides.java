@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -23,10 +24,39 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
  */
 final class Overrides {
 
-    private final List<Property> properties = new ArrayList<>(); // highest precedence first
+    private static final Pattern DASHES = Pattern.compile("[-_]");
+    private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
+
+    private final Environment environment;
+    private final String prefix;
     private final Set<String> names = ConcurrentHashMap.newKeySet();
 
+    private volatile List<Property> properties; // highest precedence first
+
     Overrides(Environment environment, String prefix) {
+        this.environment = environment;
+        this.prefix = prefix;
+        this.properties = read(environment, prefix);
+    }
+
+    void reload() {
+        properties = read(environment, prefix);
+    }
+
+    /**
+     * Returns whether a name as a property spells it means this one.
+     *
+     * @param variable whether it is from an environment variable, whose underscores may stand for dots or for dashes
+     */
+    static boolean means(String spelled, String name, boolean variable) {
+        Pattern ignored = variable ? PUNCTUATION : DASHES;
+        return ignored.matcher(spelled.toLowerCase(Locale.ROOT))
+                .replaceAll("")
+                .equals(ignored.matcher(name.toLowerCase(Locale.ROOT)).replaceAll(""));
+    }
+
+    private static List<Property> read(Environment environment, String prefix) {
+        List<Property> properties = new ArrayList<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             Binder binder = new Binder(List.of(source), new PropertySourcesPlaceholdersResolver(environment));
             boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
@@ -37,6 +67,7 @@ final class Overrides {
                         .forEach((key, value) -> properties.add(new Property(prefix, key, value, variables)));
             }
         }
+        return List.copyOf(properties);
     }
 
     /** Returns the property in force for this name, and notes that the name is in use. */
@@ -56,7 +87,7 @@ final class Overrides {
                 .toList();
     }
 
-    /** @param variable whether it is an environment variable, whose underscores may stand for dots or for dashes */
+    /** @param variable whether it is an environment variable */
     record Property(String prefix, String key, String value, boolean variable) {
 
         String fullName() {
@@ -64,11 +95,7 @@ final class Overrides {
         }
 
         boolean matches(String name) {
-            return canonical(key).equals(canonical(name));
-        }
-
-        private String canonical(String name) {
-            return name.toLowerCase(Locale.ROOT).replaceAll(variable ? "[^\\p{L}\\p{N}]" : "[-_]", "");
+            return means(key, name, variable);
         }
     }
 }

@@ -1,25 +1,49 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelInternals;
 import dev.timerwheel.actuate.Boot3HealthIndicator;
 import dev.timerwheel.actuate.Boot4HealthIndicator;
+import dev.timerwheel.actuate.CallHistory;
 import dev.timerwheel.actuate.EndpointSection;
+import dev.timerwheel.actuate.LimitOverrides;
 import dev.timerwheel.actuate.LoopWatch;
+import dev.timerwheel.actuate.MicrometerTraceIds;
 import dev.timerwheel.actuate.ObservedTimeouts;
 import dev.timerwheel.actuate.TimerWheelEndpoint;
 import dev.timerwheel.actuate.TimerWheelMeters;
+import dev.timerwheel.actuate.TimerWheelWebExtension;
+import dev.timerwheel.actuate.TraceIds;
+import dev.timerwheel.aspect.LimitChanges;
+import dev.timerwheel.aspect.LimitText;
+import dev.timerwheel.aspect.ReportOnlyNames;
+import dev.timerwheel.aspect.WheelTimeoutPostProcessor;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.Tracer;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 
-/** Internal. Provides the endpoint, health, meters and marks on observations, each if its library is present. */
+/**
+ * Internal. Provides what an operator works with: report-only and refreshed limits, the log of timeouts and, each if its
+ * library is present, the endpoint, health, meters and marks on observations.
+ */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties(HealthProperties.class)
@@ -36,6 +60,38 @@ public final class TimerWheelActuatorAutoConfiguration {
         return LoopWatch.of(wheel, properties.maxLag());
     }
 
+    @Bean
+    @Lazy(false)
+    CallHistory timerWheelCallHistory(TimerWheel wheel, BeanFactory beans, ObjectProvider<TraceIds> traces) {
+        return CallHistory.of(
+                WheelInternals.of(wheel),
+                AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of(),
+                traces.getIfAvailable(() -> () -> null));
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ReportOnlyNames timerWheelReportOnlyNames(Environment environment) {
+        return new ReportOnlyNames(environment);
+    }
+
+    @Bean
+    @Lazy(false)
+    LimitChanges timerWheelLimitChanges(
+            ReportOnlyNames reportOnly, ObjectProvider<WheelTimeoutPostProcessor> annotations) {
+        return new LimitChanges(reportOnly, annotations.getIfAvailable());
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(Tracer.class)
+    static class TracingConfiguration {
+
+        @Bean
+        TraceIds timerWheelTraceIds(ObjectProvider<Tracer> tracers) {
+            return new MicrometerTraceIds(tracers);
+        }
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
     static class EndpointConfiguration {
@@ -43,8 +99,29 @@ public final class TimerWheelActuatorAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
-        TimerWheelEndpoint timerWheelEndpoint(LoopWatch watch, ObjectProvider<EndpointSection> sections) {
-            return new TimerWheelEndpoint(watch, sections.orderedStream().toList());
+        TimerWheelEndpoint timerWheelEndpoint(
+                LoopWatch watch,
+                TimerWheel wheel,
+                CallHistory history,
+                LimitChanges changes,
+                ObjectProvider<EndpointSection> sections,
+                Environment environment) {
+            // Boot also takes a broad default, or the old 'enabled=true', for leave to write. Neither means limits.
+            boolean writable = Binder.get(environment)
+                            .bind(LimitOverrides.ACCESS, Access.class)
+                            .orElse(Access.READ_ONLY)
+                    == Access.UNRESTRICTED;
+            LimitOverrides overrides = new LimitOverrides(wheel, writable, LimitText::parse, changes::requireBoundable);
+            return new TimerWheelEndpoint(
+                    watch, history, overrides, sections.orderedStream().toList());
+        }
+
+        @Bean
+        @ConditionalOnMissingBean
+        @ConditionalOnBean(TimerWheelEndpoint.class)
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        TimerWheelWebExtension timerWheelWebExtension(TimerWheelEndpoint endpoint) {
+            return new TimerWheelWebExtension(endpoint);
         }
     }
 

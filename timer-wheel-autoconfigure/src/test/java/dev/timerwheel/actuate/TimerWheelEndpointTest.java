@@ -140,6 +140,7 @@ class TimerWheelEndpointTest {
 
         assertThat(read(wheel).get("timeouts")).isEqualTo(JSON.readTree("""
                 [{"name": "quote", "limitMillis": 250, "origin": "template", "mode": "INTERRUPT",
+                  "reportOnly": false, "exceeded": 0,
                   "calls": 2, "timeouts": 1, "overrunning": 0, "oldestOverrunning": []}]"""));
     }
 

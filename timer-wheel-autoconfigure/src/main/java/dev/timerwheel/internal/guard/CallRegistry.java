@@ -6,13 +6,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The counts of every name, up to a bound, so that names made from data cannot fill the heap. Thread-safe. */
 public final class CallRegistry {
 
     /** The name under which calls are counted once {@link #MAX_NAMES} are in use. */
-    private static final String OTHER = "other";
+    public static final String OTHER = "other";
 
     static final int MAX_NAMES = 1000;
 
@@ -20,6 +22,8 @@ public final class CallRegistry {
     private final List<Function<CallStats, CallStats.Listener>> subscribers = new ArrayList<>(); // guarded by it
 
     private final Supplier<Guard.Quotas> quotas;
+
+    private Predicate<String> reportOnly = name -> false; // guarded by the monitor
 
     CallRegistry(Supplier<Guard.Quotas> quotas) {
         this.quotas = quotas;
@@ -30,6 +34,17 @@ public final class CallRegistry {
         return byName.values().stream()
                 .sorted(Comparator.comparing(CallStats::name))
                 .toList();
+    }
+
+    /** Returns the counts of this name, or null if it is not in use. */
+    public @Nullable CallStats find(String name) {
+        return byName.get(name);
+    }
+
+    /** Has the limits of these names, present and future, only measured. It replaces the choice made before. */
+    public synchronized void reportOnly(Predicate<String> names) {
+        reportOnly = names;
+        byName.values().forEach(stats -> stats.reportOnly(names.test(stats.name())));
     }
 
     /** Asks {@code subscriber} for a listener to each name, present and future. */
@@ -53,6 +68,7 @@ public final class CallRegistry {
             return known;
         }
         CallStats stats = new CallStats(key, !key.equals(name), quotas.get());
+        stats.reportOnly(reportOnly.test(key));
         subscribers.forEach(subscriber -> stats.listen(subscriber.apply(stats)));
         byName.put(key, stats);
         return stats;

@@ -4,6 +4,7 @@ import dev.timerwheel.internal.loop.Log;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The limit and the counts of the calls of one name. Thread-safe. */
 public final class CallStats {
+
+    private static final Policy UNKNOWN = new Policy(null, null, Policy.Mode.INTERRUPT, Policy.TEMPLATE, false);
 
     final Guard.Quotas quotas;
 
@@ -31,6 +34,7 @@ public final class CallStats {
             Comparator.comparingLong(OverrunKey::startNanos).thenComparingLong(OverrunKey::sequence));
 
     private volatile @Nullable Policy declared;
+    private volatile boolean reportOnly;
     private volatile @Nullable UnaryOperator<Policy> adjustment;
 
     CallStats(String name, boolean overflow, Guard.Quotas quotas) {
@@ -81,6 +85,11 @@ public final class CallStats {
         }
     }
 
+    /** Returns whether the limit is only measured. Unlike the {@link #policy}, that is known before the first call. */
+    public boolean isReportOnly() {
+        return adjusted(Objects.requireNonNullElse(declared, UNKNOWN)).reportOnly();
+    }
+
     /** Returns the number of calls that ran past a limit which is only reported. */
     public long exceeded() {
         return exceeded.sum();
@@ -129,9 +138,15 @@ public final class CallStats {
         }
     }
 
+    void reportOnly(boolean only) {
+        reportOnly = only;
+    }
+
     Policy adjusted(Policy policy) {
+        Policy configured =
+                reportOnly ? new Policy(policy.limit(), policy.idle(), policy.mode(), policy.origin(), true) : policy;
         UnaryOperator<Policy> change = adjustment;
-        return change == null ? policy : change.apply(policy);
+        return change == null ? configured : change.apply(configured);
     }
 
     void deadlinePassed(Call call) {
@@ -184,7 +199,7 @@ public final class CallStats {
      * A limit and where it comes from.
      *
      * @param limit null if there is none
-     * @param origin {@code annotation}, {@code property} or {@code template}
+     * @param origin {@code annotation}, {@code property}, {@code template} or {@code endpoint}
      */
     public record Setting(@Nullable Duration limit, String origin, String mode) {}
 
