@@ -99,6 +99,12 @@ final class AdviceChain {
                 links,
                 link -> Transactions.areAppliedBy(
                         link.advice(), method.method(), link.proxy().getTargetClass()));
+        if (async != null) {
+            timed.underAsync = true;
+        }
+        if (transaction != null) {
+            timed.underTransaction = true;
+        }
         Link clock = installClock(timed, links, transaction);
         if (timed instanceof BlockingMethod) {
             installLateEviction(method, clock, beans);

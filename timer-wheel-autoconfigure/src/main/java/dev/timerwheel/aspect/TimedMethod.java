@@ -34,6 +34,10 @@ abstract class TimedMethod {
     final Limits limits;
     final @Nullable Fallback fallback;
 
+    // What AdviceChain found around the method, for judging a limit or a mode that it gets later.
+    volatile boolean underAsync;
+    volatile boolean underTransaction;
+
     private final Supplier<TimerWheel> wheel;
 
     private volatile Policy declared;
