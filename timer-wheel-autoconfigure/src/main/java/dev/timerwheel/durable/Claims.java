@@ -4,6 +4,7 @@ import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.TaskResolver;
 import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepository;
+import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepositoryContext;
 import com.github.kagkarlsson.scheduler.serializer.Serializer;
 import com.github.kagkarlsson.scheduler.task.Execution;
 import java.sql.Connection;
@@ -26,9 +27,15 @@ final class Claims extends JdbcTaskRepository {
 
     private final TimerTable table;
 
-    private boolean filled; // the claiming thread only
+    private final Intake intake;
 
-    Claims(TimerTable table, Set<String> names, TaskResolver resolver, SchedulerName instance, Clock clock) {
+    Claims(
+            TimerTable table,
+            Set<String> names,
+            TaskResolver resolver,
+            SchedulerName instance,
+            Clock clock,
+            Intake intake) {
         super(
                 table.dialect.isInnoDb() ? new ReadCommitted(table.database.dataSource()) : table.database.dataSource(),
                 true,
@@ -40,19 +47,18 @@ final class Claims extends JdbcTaskRepository {
                 false,
                 clock::instant);
         this.table = table;
+        this.intake = intake;
     }
 
     @Override
     public List<Execution> lockAndGetDue(Instant now, int limit) {
-        filled = false;
-        List<Execution> claimed = super.lockAndGetDue(now, limit);
-        filled = claimed.size() == limit;
+        int asked = Math.min(limit, intake.ask(System.nanoTime()));
+        if (asked == 0) {
+            return List.of();
+        }
+        List<Execution> claimed = super.lockAndGetDue(now, asked);
+        intake.claimed(asked, claimed.size(), System.nanoTime());
         return claimed;
-    }
-
-    /** Returns whether the latest claim took all it had threads for, so that more may be due. */
-    boolean filledThePool() {
-        return filled;
     }
 
     /** Passes over a row that a transaction holds. That row cannot be taken over, and waiting would starve the rest. */
@@ -96,6 +102,31 @@ final class Claims extends JdbcTaskRepository {
                 String table, int limit, String andCondition, boolean byPriority) {
             return "select * from " + table + " where picked = ? and execution_time <= ? " + andCondition + ownNames
                     + dialect.earliest(limit) + " for update skip locked";
+        }
+
+        @Override
+        public boolean supportsSingleStatementLockAndFetch() {
+            return dialect == Dialect.POSTGRESQL;
+        }
+
+        /** The same claim in one trip, where the database can return what it has updated. */
+        @Override
+        public List<Execution> lockAndFetchSingleStatement(
+                JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
+            String due = "select task_name, task_instance from " + context.tableName
+                    + " where picked = false and execution_time <= ?" + ownNames + dialect.earliest(limit)
+                    + " for update skip locked";
+            return context.jdbcRunner.query(
+                    "with due as materialized (" + due + "), claimed as (update " + context.tableName
+                            + " timer set picked = true, picked_by = left(?, 50), last_heartbeat = ?, version = version + 1"
+                            + " from due where timer.task_name = due.task_name and timer.task_instance = due.task_instance"
+                            + " returning timer.*) select * from claimed order by execution_time",
+                    statement -> {
+                        setInstant(statement, 1, now);
+                        statement.setString(2, context.schedulerName.getName());
+                        setInstant(statement, 3, now);
+                    },
+                    context.resultSetMapper.get());
         }
     }
 

@@ -5,14 +5,17 @@ import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.TaskResolver;
 import com.github.kagkarlsson.scheduler.Waiter;
+import com.github.kagkarlsson.scheduler.event.AbstractSchedulerListener;
 import com.github.kagkarlsson.scheduler.event.SchedulerListeners;
 import com.github.kagkarlsson.scheduler.logging.LogLevel;
+import com.github.kagkarlsson.scheduler.task.ExecutionComplete;
 import com.github.kagkarlsson.scheduler.task.Task;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -37,12 +40,11 @@ final class Firing extends Scheduler {
     private static final int HEARTBEATS_TO_MISS = 6;
     private static final Duration NEVER = Duration.ofMillis(Long.MAX_VALUE);
 
-    // A timer that is claimed ahead of a free thread would get no heartbeat, and could no longer be moved or cancelled.
-    // So no more are claimed than there are threads, and each thread that comes free asks for more.
-    private static final PollingStrategyConfig ONLY_FOR_FREE_THREADS =
-            new PollingStrategyConfig(PollingStrategyConfig.Type.LOCK_AND_FETCH, Math.nextDown(1.0f), 1.0);
+    // Wider than the intake ever goes, so that it alone decides.
+    private static final PollingStrategyConfig LOCK_AND_FETCH =
+            new PollingStrategyConfig(PollingStrategyConfig.Type.LOCK_AND_FETCH, 0, 2 * Intake.MOST_PER_THREAD);
 
-    private final Claims claims;
+    private final Intake intake;
     private final Threads threads;
     private final Duration heartbeatInterval;
     private final Clock clock;
@@ -57,6 +59,7 @@ final class Firing extends Scheduler {
                 tasks.stream().<Task<?>>map(TimerTask::asTask).toList());
         SchedulerName instance = new SchedulerName.Hostname();
         Threads threads = WheelInternals.of(wheel).isVirtual() ? Threads.callers() : Threads.pools(settings.threads());
+        Intake intake = new Intake(threads.count(), !WheelInternals.of(wheel).isVirtual());
         return new Firing(
                 wheel,
                 table,
@@ -64,7 +67,8 @@ final class Firing extends Scheduler {
                 names,
                 resolver,
                 instance,
-                new Claims(table, names, resolver, instance, clock),
+                new Claims(table, names, resolver, instance, clock, intake),
+                intake,
                 threads);
     }
 
@@ -76,6 +80,7 @@ final class Firing extends Scheduler {
             TaskResolver resolver,
             SchedulerName instance,
             Claims claims,
+            Intake intake,
             Threads threads) {
         super(
                 WheelInternals.of(wheel).clock()::instant,
@@ -88,9 +93,9 @@ final class Firing extends Scheduler {
                 new Waiter(settings.pollInterval()),
                 settings.recoverAfter().dividedBy(HEARTBEATS_TO_MISS),
                 HEARTBEATS_TO_MISS,
+                new ArrayList<>(),
                 List.of(),
-                List.of(),
-                ONLY_FOR_FREE_THREADS,
+                LOCK_AND_FETCH,
                 /* deleteUnresolvedAfter= */ NEVER,
                 settings.shutdownWait(),
                 LogLevel.OFF,
@@ -98,7 +103,7 @@ final class Firing extends Scheduler {
                 List.of(),
                 threads.lookout(),
                 threads.heartbeats());
-        this.claims = claims;
+        this.intake = intake;
         this.threads = threads;
         this.heartbeatInterval = settings.recoverAfter().dividedBy(HEARTBEATS_TO_MISS);
         this.clock = WheelInternals.of(wheel).clock();
@@ -108,6 +113,14 @@ final class Firing extends Scheduler {
 
     @Override
     public void start() {
+        registerSchedulerListener(new AbstractSchedulerListener() {
+            @Override
+            public void onExecutionComplete(ExecutionComplete run) {
+                if (intake.ended(System.nanoTime())) {
+                    lookout.wakeNow();
+                }
+            }
+        });
         long nanos = heartbeatInterval.toNanos();
         var unused =
                 threads.heartbeats().scheduleWithFixedDelay(this::sendHeartbeats, nanos, nanos, TimeUnit.NANOSECONDS);
@@ -123,15 +136,9 @@ final class Firing extends Scheduler {
         lookout.wakeAt(due);
     }
 
-    /** db-scheduler calls this when a thread comes free and more may be due. */
-    @Override
-    public void triggerCheckForDueExecutions() {
-        lookout.wakeNow();
-    }
-
     private boolean claim() {
         executeDue();
-        return claims.filledThePool();
+        return intake.hasBacklog();
     }
 
     private void sendHeartbeats() {

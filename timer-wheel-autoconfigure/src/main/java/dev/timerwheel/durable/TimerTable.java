@@ -162,8 +162,7 @@ final class TimerTable {
      * @param retryAt null if the run succeeded
      */
     Optional<Instant> end(Sql sql, Execution run, Locked row, @Nullable Instant retryAt) {
-        boolean rearmed = REARM.equals(row.afterRun());
-        Instant next = rearmed ? row.due() : retryAt;
+        Instant next = row.isRearmed() ? row.due() : retryAt;
         if (next == null || DROP.equals(row.afterRun())) {
             sql.update("delete from " + name + KEY, run.getTaskName(), run.getId());
             return Optional.empty();
@@ -235,7 +234,12 @@ final class TimerTable {
     record Locked(
             @Nullable String afterRun,
             Instant due,
-            @Nullable Instant heartbeat) {}
+            @Nullable Instant heartbeat) {
+
+        boolean isRearmed() {
+            return REARM.equals(afterRun);
+        }
+    }
 
     record Outlook(@Nullable Instant nextDue, @Nullable Instant oldestHeartbeat) {}
 }

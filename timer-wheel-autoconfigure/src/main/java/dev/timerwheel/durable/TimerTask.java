@@ -12,12 +12,14 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.log.LogFormatUtils;
 import org.springframework.util.ReflectionUtils;
@@ -28,9 +30,11 @@ final class TimerTask {
     private static final Log LOG = LogFactory.getLog(TimerTask.class);
     private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(10);
+    private static final Duration FRESH_CLAIM = Duration.ofMillis(100);
 
     private final TimerMethod method;
     private final BeanFactory beans;
+    private final String beanName;
     private final TimerTable table;
     private final Clock clock;
     private final Consumer<Instant> wakeAt;
@@ -47,16 +51,19 @@ final class TimerTask {
             List<RunListener> listeners) {
         this.method = method;
         this.beans = beans;
+        // The transaction's proxy is behind a scoped proxy, and may be a new one at each call.
+        String scopedTarget = ScopedProxyUtils.getTargetBeanName(method.beanName());
+        this.beanName = beans.containsBean(scopedTarget) ? scopedTarget : method.beanName();
         this.table = table;
         this.clock = clock;
         this.wakeAt = wakeAt;
         this.listeners = listeners;
         this.removal = new TransactionalRemoval(method.method(), table, wakeAt);
         // So that a bean that cannot be called stops start-up, and its proxy changes before other threads use it.
-        if (beans.isSingleton(method.beanName())) {
-            Object bean = beans.getBean(method.beanName());
+        if (beans.isSingleton(beanName)) {
+            Object bean = beans.getBean(beanName);
             var unused = method.on(bean);
-            removal.install(bean, false);
+            removal.install(bean);
         }
     }
 
@@ -72,14 +79,18 @@ final class TimerTask {
     }
 
     private CompletionHandler<Void> run(Execution claim) {
+        if (Duration.between(claim.lastHeartbeat, clock.instant()).compareTo(FRESH_CLAIM) > 0 && !confirm(claim)) {
+            return (completion, operations) -> {};
+        }
         Instant began = clock.instant();
         listeners.forEach(listener -> listener.began(name(), Duration.between(claim.executionTime, began)));
         running.add(claim.version);
         boolean failed = true;
         try {
-            Object bean = beans.getBean(method.beanName());
-            removal.install(bean, true);
-            boolean ended = removal.around(claim, key -> ReflectionUtils.invokeMethod(method.on(bean), bean, key));
+            Object bean = beans.getBean(beanName);
+            removal.install(bean);
+            boolean ended =
+                    removal.around(claim, () -> ReflectionUtils.invokeMethod(method.on(bean), bean, claim.getId()));
             failed = false;
             return (completion, operations) -> {
                 if (!ended && !table.removeUntouched(claim)) {
@@ -94,6 +105,24 @@ final class TimerTask {
                 listener.ended(name(), Duration.between(began, clock.instant()), failed);
             }
         }
+    }
+
+    /**
+     * Returns whether a claim that had to wait for a thread is still to run: it may have been taken over, or the timer
+     * moved. One that was cancelled runs, because {@code cancel} has answered that it came too late.
+     */
+    private boolean confirm(Execution claim) {
+        Optional<TimerTable.Locked> row = table.database.transaction(sql -> {
+            Optional<TimerTable.Locked> locked = table.lock(sql, claim, true);
+            if (locked.isPresent() && locked.get().isRearmed()) {
+                table.end(sql, claim, locked.get(), null);
+            } else if (locked.isPresent()) {
+                table.heartbeat(sql, claim, clock.instant());
+            }
+            return locked;
+        });
+        row.filter(TimerTable.Locked::isRearmed).ifPresent(moved -> wakeAt.accept(moved.due()));
+        return row.isPresent() && !row.get().isRearmed();
     }
 
     private void retry(ExecutionComplete failure) {

@@ -4,9 +4,8 @@ import com.github.kagkarlsson.scheduler.task.Execution;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.IdentityHashMap;
-import java.util.Map;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -16,7 +15,6 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
-import org.springframework.aop.target.SimpleBeanTargetSource;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.NoTransactionException;
@@ -39,9 +37,8 @@ final class TransactionalRemoval implements MethodInterceptor {
     private final Consumer<Instant> wakeAt;
     private final Advisor advisor;
 
-    // By the identity of the key, which tells a timer's call from the application's own, on whatever thread advice
-    // moves it to.
-    private final Map<Object, Run> runs = Collections.synchronizedMap(new IdentityHashMap<>());
+    @SuppressWarnings("ThreadLocalUsage") // one for each method, and empty between runs
+    private final ThreadLocal<@Nullable Run> current = new ThreadLocal<>();
 
     // Set once a run has come to its end in vain. With snapshot isolation a heartbeat makes the row unwritable, and
     // with
@@ -57,12 +54,8 @@ final class TransactionalRemoval implements MethodInterceptor {
         this.advisor = byName;
     }
 
-    /**
-     * Adds this advice to whichever of the bean's proxies applies transactions, unless it is there.
-     *
-     * @param throughScopes whether to go on to the current target of a scoped proxy, which may create it
-     */
-    synchronized void install(Object bean, boolean throughScopes) {
+    /** Adds this advice to whichever of the bean's proxies applies transactions, unless it is there. */
+    synchronized void install(Object bean) {
         Object layer = bean;
         while (layer instanceof Advised proxy) {
             Advisor[] chain = proxy.getAdvisors();
@@ -75,29 +68,29 @@ final class TransactionalRemoval implements MethodInterceptor {
                     return;
                 }
             }
-            layer = throughScopes && proxy.getTargetSource() instanceof SimpleBeanTargetSource scoped
-                    ? scoped.getBeanFactory().getBean(scoped.getTargetBeanName())
-                    : AopProxyUtils.getSingletonTarget(proxy);
+            layer = AopProxyUtils.getSingletonTarget(proxy);
         }
     }
 
-    /** Calls the method with the timer's key, and returns whether the run's end has been committed with it. */
-    boolean around(Execution claim, Consumer<String> method) {
-        String key = new String(claim.getId().toCharArray());
+    /** Calls the method, and returns whether the run's end has been committed with it. */
+    boolean around(Execution claim, Runnable method) {
         Run run = new Run(claim);
-        runs.put(key, run);
+        current.set(run);
         try {
-            method.accept(key);
+            method.run();
             return run.committed;
         } finally {
-            runs.remove(key);
+            current.remove();
         }
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        Run run = call.getArguments().length == 1 ? runs.get(call.getArguments()[0]) : null;
-        if (run == null || !table.database.inTransaction()) {
+        // The application may call the method too, even from inside a run, and that must leave the timer alone.
+        Run run = current.get();
+        if (run == null
+                || !List.of(run.claim.getId()).equals(Arrays.asList(call.getArguments()))
+                || !table.database.inTransaction()) {
             return call.proceed();
         }
         TransactionStatus transaction;
@@ -172,7 +165,7 @@ final class TransactionalRemoval implements MethodInterceptor {
         final Execution claim;
         final long beganNanos = System.nanoTime();
 
-        volatile boolean committed;
+        boolean committed;
 
         Run(Execution claim) {
             this.claim = claim;

@@ -1,5 +1,6 @@
 package dev.timerwheel.durable;
 
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -63,8 +64,7 @@ abstract class RacesContract {
     void closeInstances() {
         threads.shutdownNow();
         two.close();
-        one.context().stop();
-        one.context().start();
+        one.bean(DurableRuntime.class).stop();
         one.jdbc().execute("drop table " + table + ", " + orders);
         one.close();
     }
@@ -73,6 +73,9 @@ abstract class RacesContract {
     @BeforeEach
     void startAfresh() {
         two.bean(DurableRuntime.class).stop();
+        one.bean(DurableRuntime.class).stop();
+        one.jdbc().update("delete from " + table);
+        one.bean(DurableRuntime.class).start();
         key = Instance.newName();
         one.jdbc().update("insert into " + orders + " values (?, 0)", key);
     }
@@ -256,6 +259,41 @@ abstract class RacesContract {
         finish.countDown();
         eventually(this::isGone);
         assertThat(begun).hasValue(59);
+    }
+
+    @Test
+    void aTimerThatWasClaimedAheadAndThenMovedDoesNotFireAtItsOldTime() {
+        CountDownLatch finish = new CountDownLatch(1);
+        AtomicInteger stuck = new AtomicInteger();
+        String claimed = "select task_instance from " + table + " where picked = true and task_instance like ?";
+        // Quick methods make the instance claim ahead, and then every method hangs.
+        one.inTransaction(status -> {
+            for (int i = 0; i < 130; i++) {
+                if (i >= 60) {
+                    one.bean(Scripted.class).on(key + i, attempt -> {
+                        stuck.incrementAndGet();
+                        finish.await();
+                    });
+                }
+                one.timers().schedule("plain", key + i, Instant.EPOCH.plusSeconds(i));
+            }
+        });
+        eventually(() -> stuck.get() == 10);
+        List<String> waiting = IntStream.range(60, 130)
+                .mapToObj(i -> key + i)
+                .filter(id -> calls(id).isEmpty())
+                .toList();
+        waiting.forEach(id -> two.timers().schedule("plain", id, ofHours(1)));
+        Instant stale = Instant.now().plusMillis(101);
+        eventually(() -> Instant.now().isAfter(stale));
+        finish.countDown();
+
+        eventually(
+                () -> one.jdbc().queryForList(claimed, String.class, key + "%").isEmpty());
+        assertThat(waiting).hasSize(60).allSatisfy(id -> {
+            assertThat(calls(id)).isEmpty();
+            assertThat(two.timers().cancel("plain", id)).isTrue();
+        });
     }
 
     @Test
