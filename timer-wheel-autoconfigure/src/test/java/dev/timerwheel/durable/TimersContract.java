@@ -11,13 +11,16 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,6 +28,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -35,6 +41,7 @@ abstract class TimersContract {
     private final String table = Instance.newName();
     private final String effects = Instance.newName();
 
+    private String url;
     private Instance app;
     private DurableTimers timers;
     private VirtualTime time;
@@ -48,11 +55,24 @@ abstract class TimersContract {
         return List.of();
     }
 
+    List<Class<?>> beans() {
+        return List.of();
+    }
+
+    final Instance app() {
+        return app;
+    }
+
     @BeforeAll
     void startApplication() {
         String[] properties = Stream.concat(properties().stream(), Stream.of("timer-wheel.durable.table=" + table))
                 .toArray(String[]::new);
-        app = Instance.start(url(), List.of(VirtualTime.class, Scripted.class), properties);
+        url = url();
+        app = Instance.start(
+                url,
+                Stream.concat(beans().stream(), Stream.of(VirtualTime.class, Scripted.class))
+                        .toList(),
+                properties);
         timers = app.timers();
         time = app.bean(VirtualTime.class);
         methods = app.bean(Scripted.class);
@@ -343,6 +363,38 @@ abstract class TimersContract {
                         new TimerCount("atomic", 0, 0, 0, null),
                         new TimerCount("gone", 1, 1, 0, start),
                         new TimerCount("plain", 2, 0, 1, start.plusSeconds(15)));
+    }
+
+    @Test
+    void opensAndFiresADumpOfFormatOne() throws IOException {
+        String dumped = Instance.newName();
+        String dialect = app.bean(DurableRuntime.class).table().dialect.name().toLowerCase(Locale.ROOT);
+        String dump = new ClassPathResource("durable/format-1-" + dialect + ".sql")
+                .getContentAsString(StandardCharsets.UTF_8);
+        ResourceDatabasePopulator script = new ResourceDatabasePopulator(
+                new ByteArrayResource(dump.replace("timer_wheel_timers", dumped).getBytes(StandardCharsets.UTF_8)));
+        script.setSqlScriptEncoding("UTF-8");
+        script.execute(app.bean(DataSource.class));
+
+        try (Instance later = Instance.start(
+                url,
+                List.of(VirtualTime.class, Scripted.class),
+                "timer-wheel.durable.table=" + dumped,
+                "timer-wheel.durable.initialize-schema=never")) {
+            later.bean(VirtualTime.class).advance(ofDays(30));
+            Scripted fired = later.bean(Scripted.class);
+            assertThat(fired.calls("failed")).containsExactly(Instant.parse("2000-01-01T00:00:04Z"));
+            assertThat(fired.calls("running")).containsExactly(Instant.parse("2000-01-01T00:00:32Z"));
+            assertThat(fired.calls("rearmed")).containsExactly(Instant.parse("2000-01-01T00:10:00Z"));
+            assertThat(fired.calls("waiting")).containsExactly(Instant.parse("2000-01-01T01:00:00Z"));
+            // Due at .123456, and the wheel ticks each millisecond.
+            assertThat(fired.calls("Waiting é😀 ")).containsExactly(Instant.parse("2000-01-01T02:00:00.124Z"));
+            assertThat(fired.calls("dropped")).isEmpty();
+            assertThat(later.jdbc().queryForList("select task_name from " + dumped, String.class))
+                    .containsExactly("retired");
+        } finally {
+            app.inTransaction(status -> app.jdbc().execute("drop table " + dumped));
+        }
     }
 
     private void restart() {
