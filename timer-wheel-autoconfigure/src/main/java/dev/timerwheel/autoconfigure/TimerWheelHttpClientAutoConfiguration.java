@@ -1,11 +1,64 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.HttpSurvey;
+import dev.timerwheel.client.http.BlockingClients;
+import dev.timerwheel.client.http.HttpClientHints;
+import dev.timerwheel.client.http.ReactiveClients;
+import dev.timerwheel.client.http.ServiceGroups;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.core.env.Environment;
 
 /** Internal. Carries deadlines to HTTP clients. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(name = "org.springframework.web.client.RestClient")
+@ImportRuntimeHints(HttpClientHints.class)
 public final class TimerWheelHttpClientAutoConfiguration {
 
     TimerWheelHttpClientAutoConfiguration() {}
+
+    @Bean
+    HttpSurvey timerWheelHttpSurvey(ConfigurableListableBeanFactory beans) {
+        return new HttpSurvey(beans);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClient(ClientKind.HTTP)
+    static class Blocking {
+
+        @Bean
+        static BlockingClients timerWheelBlockingClients(Environment environment) {
+            return new BlockingClients(SentHeader.of(environment));
+        }
+
+        @Bean
+        @ConditionalOnClass(name = ServiceGroups.REST_CLIENT)
+        static FactoryBean<?> timerWheelRestClientGroups(BlockingClients clients) {
+            return clients.serviceGroups();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClient(ClientKind.HTTP)
+    @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
+    static class Reactive {
+
+        @Bean
+        static ReactiveClients timerWheelReactiveClients(Environment environment) {
+            return new ReactiveClients(SentHeader.of(environment));
+        }
+
+        @Bean
+        @ConditionalOnClass(name = ServiceGroups.WEB_CLIENT)
+        static FactoryBean<?> timerWheelWebClientGroups(ReactiveClients clients) {
+            return clients.serviceGroups();
+        }
+    }
 }

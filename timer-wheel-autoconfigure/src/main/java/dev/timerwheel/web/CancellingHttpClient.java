@@ -1,5 +1,6 @@
 package dev.timerwheel.web;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.Authenticator;
 import java.net.CookieHandler;
@@ -31,9 +32,19 @@ final class CancellingHttpClient extends HttpClient {
         CompletableFuture<HttpResponse<T>> response = client.sendAsync(request, handler);
         Exchange exchange = Exchange.sending();
         if (exchange != null) {
-            exchange.abortWith(() -> response.cancel(true));
+            exchange.abortWith(() -> abort(response));
         }
         return response;
+    }
+
+    /** Closing the body wakes its reader, whatever Spring has wrapped around the response by then. */
+    private static void abort(CompletableFuture<? extends HttpResponse<?>> response) throws IOException {
+        response.cancel(true);
+        if (response.isDone()
+                && !response.isCompletedExceptionally()
+                && response.join().body() instanceof Closeable body) {
+            body.close();
+        }
     }
 
     @Override

@@ -16,7 +16,8 @@ import org.springframework.http.client.ClientHttpResponse;
  * Outside a deadline it does nothing. Thread-safe.
  *
  * <p>Add it after any interceptor that waits or retries. To end a request that is under way in every mode, also take the
- * client's request factory from {@link DeadlineRequestFactories}.
+ * client's request factory from {@link DeadlineRequestFactories}. {@code timer-wheel.clients.enabled=true} does both
+ * without code, and keeps the factory that Boot configured.
  */
 public final class DeadlineRequestInterceptor implements ClientHttpRequestInterceptor {
 

@@ -34,6 +34,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
@@ -45,7 +46,7 @@ import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
-/** Holds the table of clients in docs/stopping-work.md. */
+/** Holds what is said of wiring by hand in docs/stopping-work.md. */
 class OutgoingDeadlineTest {
 
     private static final String HEADER = "X-Request-Timeout-Ms";
@@ -129,6 +130,13 @@ class OutgoingDeadlineTest {
                         .isInstanceOf(ResourceAccessException.class);
             }
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void ourFactoriesEndABodyThatIsBeingBuffered(Client client) throws Exception {
+        Supplier<ClientHttpRequestFactory> buffering = () -> new BufferingClientHttpRequestFactory(client.ours.get());
+        assertThat(endsTheCall(buffering, COOPERATIVE, HALF_A_BODY, 10_000)).isTrue();
     }
 
     @Test

@@ -1,0 +1,36 @@
+package dev.timerwheel.client.http;
+
+import dev.timerwheel.Deadline;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * Tells the server how many whole milliseconds are left.
+ *
+ * @param name the header, or null to tell it nothing
+ */
+record BudgetHeader(@Nullable String name) {
+
+    private static final Pattern DIGITS = Pattern.compile("[0-9]+");
+
+    /** A stream that has only an idle limit has centuries left, which is no budget. */
+    private static final Duration LONGEST = Duration.ofDays(365);
+
+    /** A smaller budget that the request already has stays. */
+    void addTo(HttpHeaders headers, Deadline deadline) {
+        Duration left = deadline.remaining();
+        if (name == null || left.compareTo(LONGEST) > 0) {
+            return;
+        }
+        BigInteger millis = BigInteger.valueOf(left.toMillis());
+        for (String given : headers.getValuesAsList(name)) {
+            if (DIGITS.matcher(given).matches()) {
+                millis = millis.min(new BigInteger(given));
+            }
+        }
+        headers.set(name, millis.toString());
+    }
+}

@@ -1,0 +1,53 @@
+package dev.timerwheel.client.http;
+
+import java.lang.reflect.Field;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** The private fields that lead from one of Spring's clients to its connection. Spring has no getters for them. */
+enum SpringField {
+    CLIENT_FACTORY("web.client.DefaultRestClient", "clientRequestFactory"),
+    TEMPLATE_FACTORY("http.client.support.HttpAccessor", "requestFactory"),
+    BUFFERED_REQUEST("http.client.BufferingClientHttpRequestWrapper", "request"),
+    BUFFERED_RESPONSE("http.client.BufferingClientHttpResponseWrapper", "response"),
+    APACHE_REQUEST("http.client.HttpComponentsClientHttpRequest", "httpRequest"),
+    JETTY_REQUEST("http.client.JettyClientHttpRequest", "request"),
+    SIMPLE_CONNECTION("http.client.SimpleClientHttpRequest", "connection"),
+    REACTOR_CONNECTION("http.client.ReactorClientHttpResponse", "connection");
+
+    final String owner;
+    final String field;
+
+    SpringField(String owner, String field) {
+        this.owner = "org.springframework." + owner;
+        this.field = field;
+    }
+
+    boolean isDeclaredBy(Object target) {
+        return target.getClass().getName().equals(owner);
+    }
+
+    boolean isSetIn(Object target) {
+        return read(target) != null;
+    }
+
+    Object of(Object target) {
+        return Objects.requireNonNull(read(target), field);
+    }
+
+    private @Nullable Object read(Object target) {
+        Field found = ReflectionUtils.findField(target.getClass(), field);
+        if (found == null) {
+            throw new IllegalStateException("Timer Wheel does not know this version of Spring: " + owner
+                    + " has no field '" + field + "'. Upgrade Timer Wheel, or set timer-wheel.clients.exclude=http");
+        }
+        ReflectionUtils.makeAccessible(found);
+        return ReflectionUtils.getField(found, target);
+    }
+
+    /** Returns what the target wraps, if it is this field's owner, and else the target. */
+    Object unwrap(Object target) {
+        return isDeclaredBy(target) ? unwrap(of(target)) : target;
+    }
+}

@@ -1,0 +1,12 @@
+package dev.timerwheel.client.http;
+
+import org.junit.jupiter.api.Tag;
+
+@Tag("slow")
+class JdkWebClientTest extends WebClientContract {
+
+    @Override
+    String connector() {
+        return "jdk";
+    }
+}
