@@ -2,21 +2,21 @@ package dev.timerwheel.endurance;
 
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.Deadline;
-import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.Policy;
 import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -106,49 +106,47 @@ class ExhaustionTest {
         }
     }
 
-    /** Ending a call takes more stack than beginning it if its timer leaves a chunk that then has to be merged. */
+    /**
+     * The call begins with stack to spare, and ends with just enough to take it off its thread. Its timer leaves a chunk
+     * that then has to be merged, which takes many frames more on any JVM.
+     */
     static final class FullStackAtTheEnd {
 
-        private static volatile boolean inBody;
-        private static volatile boolean mayReturn;
-        private static int attemptsAfterTheBody;
+        /** Calls of {@link #descend}. Unbinding takes about 4 of them, and merging more than 20. */
+        private static final int FRAMES_TO_UNBIND = 10;
+
+        private static int attemptsToEnd;
 
         public static void main(String[] args) {
             try (TimerWheel wheel =
                     TimerWheel.builder().virtualTime(new VirtualTime()).build()) {
                 TimerTemplate timers = new TimerTemplate(wheel);
                 Supplier<TimerHandle> neighbour = () -> timers.schedule(ofHours(1), () -> {});
-                TimedRun<RuntimeException> body = () -> {
-                    inBody = true;
-                    while (!mayReturn) {
-                        // There may be no room for a call.
-                    }
-                };
                 timers.run(ofHours(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
-                CompletableFuture<Void> crowding = CompletableFuture.runAsync(() -> {
-                            await().forever().until(() -> inBody);
-                            Stream.generate(neighbour)
-                                    .limit(70)
-                                    .toList()
-                                    .subList(0, 69)
-                                    .forEach(TimerHandle::cancel);
-                        })
-                        .whenComplete((done, failure) -> mayReturn = true);
+                BlockingCall call = WheelInternals.of(wheel)
+                        .guard()
+                        .unnamed()
+                        .enter(Policy.of(ofHours(1), Policy.Mode.INTERRUPT), 0);
+                Stream.generate(neighbour).limit(70).toList().subList(0, 69).forEach(TimerHandle::cancel);
 
                 StackOverflowTest.atTheStackLimit(() -> {
-                    if (inBody) {
-                        attemptsAfterTheBody++;
-                    } else {
-                        timers.run(ofHours(1), body);
+                    descend(FRAMES_TO_UNBIND);
+                    if (attemptsToEnd++ == 0) {
+                        call.end(null);
                     }
                 });
 
-                crowding.join();
-                assertThat(attemptsAfterTheBody)
-                        .as("overflows as the call ended")
-                        .isOne();
+                assertThat(attemptsToEnd)
+                        .as("a second attempt follows an overflow")
+                        .isEqualTo(2);
                 assertThat(Deadline.current()).isEmpty();
+            }
+        }
+
+        private static void descend(int frames) {
+            if (frames > 0) {
+                descend(frames - 1);
             }
         }
     }
