@@ -87,9 +87,17 @@ public final class CallHistory {
 
         @Override
         public void callEnded(Outcome outcome, long nanos) {
+            callEnded(outcome, nanos, CallStats.NOT_READ);
+        }
+
+        @Override
+        public void callEnded(Outcome outcome, long nanos, long nowNanos) {
             // A call that was refused or given up says nothing of how long the work takes.
             if (outcome != Outcome.REJECTED && outcome != Outcome.CANCELLED) {
-                window.record(wheel.nowNanos(), nanos, outcome == Outcome.TIMEOUT);
+                window.record(
+                        nowNanos == CallStats.NOT_READ ? wheel.nowNanos() : nowNanos,
+                        nanos,
+                        outcome == Outcome.TIMEOUT);
             }
         }
 

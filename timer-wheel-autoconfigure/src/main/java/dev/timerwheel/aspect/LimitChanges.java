@@ -1,5 +1,6 @@
 package dev.timerwheel.aspect;
 
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.guard.PolicyText;
 import java.time.Duration;
 import java.util.HashMap;
@@ -11,8 +12,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.event.SmartApplicationListener;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.scheduling.annotation.Async;
 
 /**
  * Internal. Holds limits that change at run time to the rules of start-up, and reads the properties again when Spring
@@ -117,16 +116,14 @@ public final class LimitChanges implements SmartApplicationListener {
 
     /** Repeats what start-up checks: first on the method itself, then on the advice around it. */
     private static void check(TimedMethod method, Limits limits) {
-        TimedMethod.of(method.annotated, limits, method::wheel);
+        TimedMethod candidate = TimedMethod.of(method.annotated, limits, method::wheel);
         boolean firstLimit = limits.total() != null && method.limits.total() == null;
-        if (firstLimit && Shape.of(method.annotated) == Shape.FUTURE && !isAsync(method.annotated)) {
+        if (firstLimit && Shape.of(method.annotated) == Shape.FUTURE && !method.underAsync) {
             throw TimedMethod.unbounded(method.annotated);
         }
-    }
-
-    private static boolean isAsync(AnnotatedMethod method) {
-        return AnnotatedElementUtils.hasAnnotation(method.method(), Async.class)
-                || AnnotatedElementUtils.hasAnnotation(method.beanType(), Async.class);
+        if (limits.mode() == TimeoutMode.ABANDON && method.underTransaction) {
+            throw candidate.abandonsTransaction();
+        }
     }
 
     private static void keepOldIfBad(String what, Runnable change) {

@@ -12,8 +12,10 @@ import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
@@ -86,6 +88,12 @@ public final class ReportOnlyNames implements BeanPostProcessor {
                         .toList();
                 names.forEach(ReportOnlyNames::requireName);
                 return new Choice(names, source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource);
+            }
+            // Written like its neighbours 'limit' and 'mode', it would be ignored, and the limits enforced.
+            if (source.containsDescendantOf(ConfigurationPropertyName.of(PROPERTY))
+                    == ConfigurationPropertyState.PRESENT) {
+                throw new InvalidConfigurationPropertyValueException(
+                        PROPERTY, "a map", "It takes a list: write " + PROPERTY + "=Orders.place,Orders.cancel.");
             }
         }
         return new Choice(List.of(), false);

@@ -18,7 +18,7 @@ record Operator(String base, String user) {
     private static final HttpClient HTTP = HttpClient.newHttpClient();
 
     static Operator atEndpoint(ApplicationContext app, String user) {
-        String port = app.getEnvironment().getProperty("local.management.port");
+        String port = app.getEnvironment().resolveRequiredPlaceholders("${local.management.port:${local.server.port}}");
         return new Operator("http://127.0.0.1:" + port + "/actuator/timerwheel", user);
     }
 

@@ -92,7 +92,8 @@ final class Shop {
     }
 
     private static void spend(VirtualTime time, String client, long millis) {
-        try (Deadline.Registration ignored = Deadline.blockedOn(client)) {
+        Deadline.Registration wait = Deadline.blockedOn(client);
+        try (wait) {
             time.advance(Duration.ofMillis(millis));
         }
     }

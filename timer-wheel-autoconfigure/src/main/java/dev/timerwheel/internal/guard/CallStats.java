@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** The limit and the counts of the calls of one name. Thread-safe. */
 public final class CallStats {
 
+    /** In place of a time: whoever ended the call had no reading of the clock to pass on. */
+    public static final long NOT_READ = -1;
+
     private static final Policy UNKNOWN = new Policy(null, null, Policy.Mode.INTERRUPT, Policy.TEMPLATE, false);
 
     final Guard.Quotas quotas;
@@ -125,13 +128,17 @@ public final class CallStats {
     }
 
     void record(Outcome outcome, long nanos) {
+        record(outcome, nanos, NOT_READ);
+    }
+
+    void record(Outcome outcome, long nanos, long nowNanos) {
         calls.increment();
         if (outcome == Outcome.TIMEOUT) {
             timeouts.increment();
         }
         for (Listener listener : listeners) {
             try {
-                listener.callEnded(outcome, nanos);
+                listener.callEnded(outcome, nanos, nowNanos);
             } catch (RuntimeException e) {
                 Log.error("Recording a timed call failed", e);
             }
@@ -187,6 +194,15 @@ public final class CallStats {
     @FunctionalInterface
     public interface Listener {
         void callEnded(Outcome outcome, long nanos);
+
+        /**
+         * The same for a listener that needs the time, since reading the clock again would add a fifth to a call's cost.
+         *
+         * @param nowNanos the wheel's time, or {@link #NOT_READ}
+         */
+        default void callEnded(Outcome outcome, long nanos, long nowNanos) {
+            callEnded(outcome, nanos);
+        }
 
         /** The work is still going on at the limit, and has not been disturbed yet. Called on any thread; be quick. */
         default void deadlinePassed(Call call) {}

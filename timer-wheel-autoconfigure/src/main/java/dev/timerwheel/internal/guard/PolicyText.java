@@ -18,10 +18,10 @@ public final class PolicyText {
         if (limit == null) {
             return "none";
         }
-        if (limit.getNano() == 0) {
-            return limit.getSeconds() + "s";
+        if (limit.toNanosPart() == 0) {
+            return limit.toSeconds() + "s";
         }
-        boolean wholeMillis = limit.getNano() % 1_000_000 == 0 && limit.toDays() == 0;
+        boolean wholeMillis = limit.toNanosPart() % 1_000_000 == 0 && limit.toDays() == 0;
         return wholeMillis ? limit.toMillis() + "ms" : limit.toString();
     }
 }
