@@ -7,20 +7,15 @@ import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepository;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepositoryContext;
 import com.github.kagkarlsson.scheduler.serializer.Serializer;
 import com.github.kagkarlsson.scheduler.task.Execution;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.sql.Types;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.datasource.DelegatingDataSource;
-import org.springframework.jdbc.support.JdbcUtils;
 
 /** db-scheduler's repository, fitted to our table. */
 final class Claims extends JdbcTaskRepository {
@@ -37,7 +32,7 @@ final class Claims extends JdbcTaskRepository {
             Clock clock,
             Intake intake) {
         super(
-                table.dialect.isInnoDb() ? new ReadCommitted(table.database.dataSource()) : table.database.dataSource(),
+                table.database.dataSource(),
                 true,
                 new Format(table.dialect, names),
                 table.name,
@@ -72,6 +67,10 @@ final class Claims extends JdbcTaskRepository {
 
     private static final class Format extends DefaultJdbcCustomization {
 
+        private static final int LONGEST_HOST = 50;
+        private static final String PICK =
+                " set picked = true, picked_by = ?, last_heartbeat = ?, version = version + 1";
+
         private final Dialect dialect;
         private final String ownNames;
 
@@ -92,62 +91,65 @@ final class Claims extends JdbcTaskRepository {
         }
 
         @Override
-        public boolean supportsGenericLockAndFetch() {
+        public boolean supportsSingleStatementLockAndFetch() {
             return true;
         }
 
-        /** Left to itself, db-scheduler claims the timers of a name that it lacks, and only then learns to avoid it. */
-        @Override
-        public String createGenericSelectForUpdateQuery(
-                String table, int limit, String andCondition, boolean byPriority) {
-            return "select * from " + table + " where picked = ? and execution_time <= ? " + andCondition + ownNames
-                    + dialect.earliest(limit) + " for update skip locked";
-        }
-
-        @Override
-        public boolean supportsSingleStatementLockAndFetch() {
-            return dialect == Dialect.POSTGRESQL;
-        }
-
-        /** The same claim in one trip, where the database can return what it has updated. */
+        /**
+         * db-scheduler's lock-and-fetch, kept to this instance's names. Left to itself, it claims the timers of a name
+         * that it lacks, and only then learns to avoid it.
+         */
         @Override
         public List<Execution> lockAndFetchSingleStatement(
                 JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
-            String due = "select task_name, task_instance from " + context.tableName
-                    + " where picked = false and execution_time <= ?" + ownNames + dialect.earliest(limit)
-                    + " for update skip locked";
+            String due = " from " + context.tableName + " where picked = false and execution_time <= ?" + ownNames
+                    + dialect.earliest(limit) + " for update skip locked";
+            String name = context.schedulerName.getName();
+            String host = name.substring(0, Math.min(name.length(), LONGEST_HOST));
+            return dialect == Dialect.POSTGRESQL
+                    ? inOneTrip(context, due, host, now)
+                    : inATransaction(context, due, host, now);
+        }
+
+        private List<Execution> inOneTrip(JdbcTaskRepositoryContext context, String due, String host, Instant now) {
             return context.jdbcRunner.query(
-                    "with due as materialized (" + due + "), claimed as (update " + context.tableName
-                            + " timer set picked = true, picked_by = left(?, 50), last_heartbeat = ?, version = version + 1"
+                    "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
+                            + context.tableName + " timer" + PICK
                             + " from due where timer.task_name = due.task_name and timer.task_instance = due.task_instance"
                             + " returning timer.*) select * from claimed order by execution_time",
                     statement -> {
                         setInstant(statement, 1, now);
-                        statement.setString(2, context.schedulerName.getName());
+                        statement.setString(2, host);
                         setInstant(statement, 3, now);
                     },
                     context.resultSetMapper.get());
         }
-    }
 
-    /** At InnoDB's default isolation a claim locks gaps of the index, and the claims of two instances deadlock. */
-    private static final class ReadCommitted extends DelegatingDataSource {
-
-        ReadCommitted(DataSource target) {
-            super(target);
-        }
-
-        @Override
-        public Connection getConnection() throws SQLException {
-            Connection connection = super.getConnection();
-            // This holds for the next transaction only, so the pool gets its connection back as it was.
-            try (Statement statement = connection.createStatement()) {
-                statement.execute("set transaction isolation level read committed");
-                return connection;
-            } catch (SQLException | RuntimeException e) {
-                JdbcUtils.closeConnection(connection);
-                throw e;
-            }
+        private List<Execution> inATransaction(
+                JdbcTaskRepositoryContext context, String due, String host, Instant now) {
+            return context.jdbcRunner.inTransaction(transaction -> {
+                if (dialect.isInnoDb()) {
+                    // For this transaction only. By default a claim locks gaps of the index, and two claims deadlock.
+                    transaction.execute("set transaction isolation level read committed", statement -> {});
+                }
+                List<Execution> locked = transaction.query(
+                        "select *" + due, statement -> setInstant(statement, 1, now), context.resultSetMapper.get());
+                if (!locked.isEmpty()) {
+                    // The rows are locked, so the update counts do not matter. MariaDB's bulk protocol reports none.
+                    transaction.executeBatch(
+                            "update " + context.tableName + PICK + " where task_name = ? and task_instance = ?",
+                            locked,
+                            (timer, statement) -> {
+                                statement.setString(1, host);
+                                setInstant(statement, 2, now);
+                                statement.setString(3, timer.getTaskName());
+                                statement.setString(4, timer.getId());
+                            });
+                }
+                return locked.stream()
+                        .map(timer -> timer.updateToPicked(host, now))
+                        .toList();
+            });
         }
     }
 
