@@ -32,10 +32,19 @@ public final class Deadline {
     }
 
     /** Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link #propagating(Executor)} or {@link #call}. */
+    @SuppressWarnings("unchecked") // only this method sets the face
     public static Optional<Deadline> current() {
         Call innermost = CallStack.current();
         Call call = innermost == null ? null : innermost.enforcing();
-        return call == null ? Optional.empty() : Optional.of(new Deadline(call));
+        if (call == null) {
+            return Optional.empty();
+        }
+        Object face = call.face;
+        if (face == null) {
+            face = Optional.of(new Deadline(call));
+            call.face = face;
+        }
+        return (Optional<Deadline>) face;
     }
 
     /**

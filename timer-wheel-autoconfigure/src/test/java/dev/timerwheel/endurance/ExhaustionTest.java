@@ -15,6 +15,7 @@ import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
@@ -121,13 +122,13 @@ class ExhaustionTest {
             try (TimerWheel wheel =
                     TimerWheel.builder().virtualTime(new VirtualTime()).build()) {
                 TimerTemplate timers = new TimerTemplate(wheel);
-                Supplier<TimerHandle> neighbour = () -> timers.schedule(ofHours(1), () -> {});
-                timers.run(ofHours(2), () -> {});
+                // Short, so that the call gets its timer at once.
+                Duration limit = Duration.ofMillis(10);
+                Supplier<TimerHandle> neighbour = () -> timers.schedule(limit, () -> {});
+                timers.run(limit.multipliedBy(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
-                BlockingCall call = WheelInternals.of(wheel)
-                        .guard()
-                        .unnamed()
-                        .enter(Policy.of(ofHours(1), Policy.Mode.INTERRUPT), 0);
+                BlockingCall call =
+                        WheelInternals.of(wheel).guard().unnamed().enter(Policy.of(limit, Policy.Mode.INTERRUPT), 0);
                 Stream.generate(neighbour).limit(70).toList().subList(0, 69).forEach(TimerHandle::cancel);
 
                 StackOverflowTest.atTheStackLimit(() -> {

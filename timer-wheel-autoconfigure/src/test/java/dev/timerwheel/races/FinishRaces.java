@@ -12,6 +12,7 @@ import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.FutureCall;
 import dev.timerwheel.internal.guard.Outcome;
 import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
@@ -88,6 +89,22 @@ class FinishRaces {
             });
 
             requireCountedOnce(race, site, !committed.get());
+        });
+    }
+
+    @Test
+    @Tag("quick")
+    void returnAgainstTheSweepThatArmsItsTimer() {
+        explore(() -> {
+            Race race = new Race();
+            race.timers.run(ofMillis(100), () -> {});
+            BlockingCall running = site(race).enter(Policy.of(ofMillis(100), Policy.Mode.INTERRUPT), 0);
+
+            inParallel(() -> running.end(null), race.wheel::pending);
+
+            CountersSnapshot counters = WheelInternals.of(race.wheel).counters(0);
+            require(counters.pending() == 0, "no timer outlives the call");
+            require(counters.scheduled() == 2 && counters.cancelled() == 2, "each call counts as one timer");
         });
     }
 

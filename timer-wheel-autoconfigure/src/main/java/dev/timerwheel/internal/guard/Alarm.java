@@ -28,6 +28,19 @@ final class Alarm extends Timer implements Waiter {
         }
     }
 
+    /** Starts it for a call that is under way already, and so can no longer be refused. */
+    void startLate() {
+        mark(EXPIRED);
+        long nowNanos = nowNanos();
+        if (rearm(nowNanos, call.alarmNanos() - nowNanos)) {
+            call.alarm = this;
+            // A call that has ended meanwhile may not have seen it.
+            if (call.is(CallState.RELEASED)) {
+                stop();
+            }
+        }
+    }
+
     /** Has it ring again, unless it has been stopped. */
     void ringAgain(long nowNanos, long atNanos) {
         rearm(nowNanos, atNanos - nowNanos);
@@ -49,6 +62,7 @@ final class Alarm extends Timer implements Waiter {
 
     @Override
     public void run() {
+        call.alarm = this;
         call.expire();
         call.expiry().interruptIfDue();
     }

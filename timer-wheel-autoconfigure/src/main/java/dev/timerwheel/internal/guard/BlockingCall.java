@@ -1,11 +1,13 @@
 package dev.timerwheel.internal.guard;
 
+import dev.timerwheel.internal.loop.Doorstep;
+import dev.timerwheel.internal.loop.Lane;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose work runs on one thread, from its start to {@link #end}. For use by that thread alone. */
-public final class BlockingCall extends Binding {
+public final class BlockingCall extends Binding implements Doorstep.Guest {
 
     private final Call own;
 
@@ -13,6 +15,7 @@ public final class BlockingCall extends Binding {
     private boolean committing;
 
     private @Nullable Throwable bodyFailure;
+    private int predecessors; // written before the doorstep publishes this object
 
     private BlockingCall(@Nullable Object[] cell, Call call) {
         super(cell, call);
@@ -21,11 +24,14 @@ public final class BlockingCall extends Binding {
 
     /** Binds a new call to this thread and arms it. */
     static BlockingCall start(@Nullable Object[] cell, Call call, long nowNanos) {
+        CallSite.refuseIfSpent(call, nowNanos);
         BlockingCall running = new BlockingCall(cell, call);
         call.binding = running;
         try {
             running.bind(running.takesOver());
-            call.site.arm(call, nowNanos);
+            if (call.needsAlarm() && !call.site.route.lane().defer(running, call.alarmNanos() - nowNanos)) {
+                call.site.arm(call, nowNanos);
+            }
         } catch (RuntimeException | Error e) {
             // Without a call, since the stack may have overflowed: a pooled thread would stay in this call for good.
             if (running.below == null) {
@@ -148,6 +154,26 @@ public final class BlockingCall extends Binding {
         } catch (RuntimeException timeout) {
             return timeout;
         }
+    }
+
+    @Override
+    public boolean isOver() {
+        return own.is(CallState.RELEASED);
+    }
+
+    @Override
+    public void arm(Lane lane) {
+        new Alarm(lane, own).startLate();
+    }
+
+    @Override
+    public int predecessors() {
+        return predecessors;
+    }
+
+    @Override
+    public void predecessors(int count) {
+        predecessors = count;
     }
 
     /** A commit that fails after the deadline was stopped by it. One that succeeds stands, however late. */

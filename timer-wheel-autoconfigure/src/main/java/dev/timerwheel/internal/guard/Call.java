@@ -33,12 +33,15 @@ public final class Call extends CallState {
     private final @Nullable Duration limit;
     private final boolean enforced;
 
-    // Both are set before the alarm is armed, if at all.
-    @Nullable
-    Alarm alarm;
+    /** Null if the call needs none, or has none yet. */
+    volatile @Nullable Alarm alarm;
 
+    /** Set before the call starts, if its work begins on the starting thread. */
     @Nullable
     Binding binding;
+
+    /** What the API hands out for this call, kept since clients ask for it on every row. Racing threads make equal ones. */
+    public @Nullable Object face;
 
     // Both are made on demand, under this object's monitor, since most calls just return.
     private volatile @Nullable Expiry expiry;
@@ -182,7 +185,7 @@ public final class Call extends CallState {
      * @return false if the deadline has won
      */
     public boolean settle(boolean seal) {
-        catchUp(alarm != null && alarm.hasRung());
+        catchUp(hasRung());
         boolean won = !enforced || !has(workStep(seal ? SEALED : 0), DEADLINE_WON);
         Expiry state = expiry;
         if (won && seal && state != null) {
@@ -193,7 +196,7 @@ public final class Call extends CallState {
 
     /** Returns whether the deadline has won, having first delivered an expiry that is on its way. */
     public boolean hasLost() {
-        catchUp(alarm != null && alarm.hasRung());
+        catchUp(hasRung());
         return enforced && is(DEADLINE_WON);
     }
 
@@ -205,7 +208,7 @@ public final class Call extends CallState {
      * @return null if another has finished the call
      */
     public @Nullable Verdict finish(Outcome outcome, @Nullable Throwable failure) {
-        catchUp(alarm != null && alarm.hasRung());
+        catchUp(hasRung());
         return judge(workStep(FINISHED), outcome, failure);
     }
 
@@ -259,8 +262,14 @@ public final class Call extends CallState {
 
     /** Stops the alarm and takes the last steps. Follow it with {@link #cleanUp}. Returns the state before. */
     int close(int steps) {
-        catchUp(alarm != null && alarm.stop());
-        return workStep(steps);
+        Alarm known = alarm;
+        catchUp(known != null && known.stop());
+        int before = workStep(steps);
+        Alarm latecomer = alarm;
+        if (latecomer != null && latecomer != known) {
+            latecomer.stop();
+        }
+        return before;
     }
 
     void cleanUp(boolean awaitHooks) {
@@ -300,8 +309,9 @@ public final class Call extends CallState {
         if (around != null && !is(LATE)) {
             around.expireIfDue();
         }
-        if (alarm != null && !is(LATE)) {
-            alarm.markRung();
+        Alarm known = alarm;
+        if (known != null && !is(LATE)) {
+            known.markRung();
         }
         if (!has(deadlineStep(), LATE | RELEASED)) {
             expiry().deliver();
@@ -355,6 +365,11 @@ public final class Call extends CallState {
         if (rung || (enforced && parent != null && parent.isLate())) {
             expire();
         }
+    }
+
+    private boolean hasRung() {
+        Alarm known = alarm;
+        return known != null && known.hasRung();
     }
 
     private Expiry.@Nullable Idle idle() {

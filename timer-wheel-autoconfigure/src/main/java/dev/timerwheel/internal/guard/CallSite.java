@@ -65,9 +65,8 @@ public final class CallSite {
     public BlockingCall enter(Policy policy, long waitedNanos) {
         @Nullable Object[] cell = CallStack.cell();
         long nowNanos = route.nowNanos();
-        Call call = create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos);
-        refuseIfSpent(call, nowNanos);
-        return BlockingCall.start(cell, call, nowNanos);
+        return BlockingCall.start(
+                cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
     }
 
     /**
@@ -201,7 +200,7 @@ public final class CallSite {
         return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, interruptAround);
     }
 
-    private static void refuseIfSpent(Call call, long nowNanos) {
+    static void refuseIfSpent(Call call, long nowNanos) {
         if (call.isEnforced() && (call.deadlineNanos <= nowNanos || call.isLate())) {
             call.expire();
             throw Objects.requireNonNull(Objects.requireNonNull(call.end(null)).timeout());

@@ -109,8 +109,9 @@ final class Expiry {
                     : call.interruptNanos;
             // A wheel that is stopped interrupts nobody. If it starts again, the alarm rings.
             if (nowNanos < dueNanos || !guard.engine.isRunning()) {
-                if (call.alarm != null) {
-                    call.alarm.ringAgain(nowNanos, dueNanos);
+                Alarm alarm = call.alarm;
+                if (alarm != null) {
+                    alarm.ringAgain(nowNanos, dueNanos);
                 }
                 return;
             }

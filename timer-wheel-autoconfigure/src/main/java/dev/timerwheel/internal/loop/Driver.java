@@ -61,6 +61,7 @@ final class Driver extends Thread {
     private boolean turn() {
         Engine engine = context.engine;
         long nowTick = engine.nowTick();
+        context.sweepIfDue(nowTick);
         long wakeTick = batch.size() > 0 ? nowTick : context.poll(this, nowTick, batch);
         if (wakeTick == WheelContext.STALE) {
             return false;

@@ -230,6 +230,7 @@ public final class Engine {
         Batch batch = new Batch(context.callbacks);
         context.callbacks.wakeUps.incrementAndGet();
         while (nanosUntilDue() == 0) {
+            context.sweepIfDue(nowTick());
             context.poll(null, nowTick(), batch);
             batch.dispatch();
         }

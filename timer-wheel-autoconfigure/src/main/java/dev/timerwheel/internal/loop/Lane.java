@@ -32,6 +32,11 @@ public final class Lane {
         }
     }
 
+    /** Lets a timed call go without a timer for a while, as {@link Doorstep} says. Returns false if it needs one now. */
+    public boolean defer(Doorstep.Guest guest, long delayNanos) {
+        return delayNanos >= Doorstep.LEAST_DELAY_NANOS && context.doorstep.admit(guest, this);
+    }
+
     /** See {@link Engine#nowNanos}. */
     public long nowNanos() {
         return context.engine.nowNanos();

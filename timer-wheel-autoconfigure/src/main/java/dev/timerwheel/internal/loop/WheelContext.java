@@ -20,6 +20,7 @@ final class WheelContext extends DriverControl {
     static final long STALE = -1;
 
     final Callbacks callbacks;
+    final Doorstep doorstep;
 
     private final int maxPending;
 
@@ -36,12 +37,14 @@ final class WheelContext extends DriverControl {
     /** While {@link #scheduled} is below this, no limit can have been reached, so arming need not count the timers. */
     private long roomUntil;
 
+    private volatile long sweepTick = Wheel.NEVER; // written under the lock
     private volatile @Nullable Lowres lowres; // written under the lock
 
     WheelContext(Engine engine, int id, int maxPending) {
         super(engine, id);
         this.maxPending = maxPending;
         this.callbacks = new Callbacks(engine);
+        this.doorstep = new Doorstep(this);
     }
 
     Lane lane(boolean useCoarse, Executor executor) {
@@ -82,6 +85,55 @@ final class WheelContext extends DriverControl {
             wakeFor(timer);
         }
         return true;
+    }
+
+    /** Read without the lock. A stale answer lets a few calls past the limit, or sends one the long way. */
+    boolean surelyHasRoom() {
+        return scheduled < roomUntil;
+    }
+
+    /** Has the loop sweep the doorstep soon. Returns false if it will not, as when the wheel is stopped. */
+    boolean askForSweep() {
+        long tick = engine.nowTick() + Doorstep.SWEEP_TICKS;
+        boolean wake;
+        lock();
+        try {
+            if (!isRunning()) {
+                return false;
+            }
+            tick = Math.min(sweepTick, tick);
+            sweepTick = tick;
+            wake = wakeBy(tick);
+        } finally {
+            unlock();
+        }
+        return !wake || wake();
+    }
+
+    /** For the loop, before it polls. */
+    void sweepIfDue(long nowTick) {
+        if (sweepTick <= nowTick) {
+            lock();
+            sweepTick = Wheel.NEVER;
+            unlock();
+            boolean swept = false;
+            try {
+                doorstep.sweep();
+                swept = true;
+            } finally {
+                if (!swept) {
+                    askForSweep();
+                }
+            }
+        }
+    }
+
+    /** Counts calls that ended before they had a timer. */
+    void countCancelled(long calls) {
+        lock();
+        scheduled += calls;
+        roomUntil += calls;
+        unlock();
     }
 
     /** Files a pending timer anew, or with {@code revive} also one that has fired. */
@@ -214,6 +266,7 @@ final class WheelContext extends DriverControl {
 
     /** Cancels every timer of a stopped context, and returns the tasks that must be told. */
     List<Waiter> close() {
+        doorstep.sweep();
         List<Waiter> waiters = new ArrayList<>();
         lock();
         try {
@@ -234,6 +287,7 @@ final class WheelContext extends DriverControl {
     }
 
     ContextSnapshot snapshot() {
+        doorstep.sweep();
         long generation;
         Wheel.State preciseState;
         Wheel.State coarseState;
@@ -253,6 +307,7 @@ final class WheelContext extends DriverControl {
     }
 
     CountersSnapshot counters() {
+        doorstep.sweep();
         lock();
         try {
             int precisePending = precise.size();
@@ -300,7 +355,7 @@ final class WheelContext extends DriverControl {
     @Override
     long nextWorkTick() {
         Lowres cached = lowres;
-        long next = Math.min(precise.nextWorkTick(), coarse.nextWorkTick());
+        long next = Math.min(sweepTick, Math.min(precise.nextWorkTick(), coarse.nextWorkTick()));
         return cached == null ? next : Math.min(next, cached.dropTick());
     }
 

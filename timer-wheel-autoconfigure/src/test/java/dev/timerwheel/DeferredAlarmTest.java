@@ -1,0 +1,96 @@
+package dev.timerwheel;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import org.junit.jupiter.api.Test;
+
+/** A blocking call gets its timer only if it lasts, and nobody outside can tell. */
+class DeferredAlarmTest extends OnVirtualTime {
+
+    private static final Duration LIMIT = ofSeconds(1);
+
+    private List<Long> counts() {
+        return List.of(
+                counters().scheduled(),
+                counters().fired(),
+                counters().cancelled(),
+                counters().pending());
+    }
+
+    @Test
+    void everyCallCountsAsATimerWhetherOrNotItGotOne() {
+        for (int i = 0; i < 100; i++) {
+            timers.run(LIMIT, NOTHING::run);
+        }
+        assertThat(counts()).containsExactly(100L, 0L, 100L, 0L);
+
+        timers.run(LIMIT, NOTHING::run);
+        assertThat(timers.call(LIMIT, () -> timers.call(LIMIT, this::counts))).containsExactly(103L, 0L, 101L, 2L);
+        timers.run(LIMIT, () -> advance(500));
+        assertThat(counts()).containsExactly(104L, 0L, 104L, 0L);
+    }
+
+    @Test
+    void callExpiresOnTimeWhateverItsLimitAndHoweverNearTheNextSweep() {
+        for (int limit = 1; limit < 120; limit += 7) {
+            for (int sinceLastCall = 0; sinceLastCall < 30; sinceLastCall += 4) {
+                timers.run(LIMIT, NOTHING::run);
+                advance(sinceLastCall);
+                runs.clear();
+                Duration duration = ofMillis(limit);
+                long due = time.elapsed().plus(duration).toMillis();
+
+                assertThatThrownBy(() -> timers.run(duration, () -> {
+                            Deadline.current().orElseThrow().onExpiry(this::note);
+                            advance(200);
+                        }))
+                        .isInstanceOf(WheelTimeoutException.class);
+
+                assertThat(runs).containsExactly(due);
+            }
+        }
+    }
+
+    @Test
+    void loopFallsSilentAfterOneSweep() {
+        timers.run(LIMIT, NOTHING::run);
+        timers.run(LIMIT, NOTHING::run);
+        assertThat(wheel.engine.nanosUntilDue()).isEqualTo(ofMillis(25).toNanos());
+
+        advance(25);
+
+        assertThat(wheel.engine.nanosUntilDue()).isEqualTo(Long.MAX_VALUE);
+    }
+
+    @Test
+    void callThatBeganBeforeAStopIsInterruptedAfterTheStart() {
+        timers.run(LIMIT, NOTHING::run);
+
+        assertThatThrownBy(() -> timers.run(LIMIT, () -> {
+                    wheel.stop();
+                    advance(2000);
+                    wheel.start();
+                    advance(0);
+                    Thread.sleep(60_000);
+                }))
+                .hasCauseInstanceOf(InterruptedException.class);
+    }
+
+    @Test
+    void fullWheelRefusesACall() {
+        try (TimerWheel small =
+                TimerWheel.builder().maxPendingPerLoop(2).virtualTime(time).build()) {
+            TimerTemplate template = new TimerTemplate(small);
+            template.schedule(LIMIT, NOTHING);
+            template.schedule(LIMIT, NOTHING);
+
+            assertThatThrownBy(() -> template.run(LIMIT, NOTHING::run)).isInstanceOf(RejectedExecutionException.class);
+        }
+    }
+}
