@@ -38,7 +38,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.config.EnableWebFlux;
 
-/** The web classes are compiled against Spring 6. This runs them on Spring 7, and without Apache's client. */
+/** The web classes are compiled against Spring 6. This runs them on Spring 7. */
 @SpringBootTest(
         classes = HttpDeadlinesOnBoot4Test.Application.class,
         webEnvironment = WebEnvironment.RANDOM_PORT,

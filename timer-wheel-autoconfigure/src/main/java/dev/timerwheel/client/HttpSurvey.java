@@ -1,6 +1,7 @@
 package dev.timerwheel.client;
 
 import dev.timerwheel.client.http.BlockingClients;
+import dev.timerwheel.client.http.ReactiveClients;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +24,7 @@ public final class HttpSurvey implements ClientSurvey {
     private static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.WebClient";
     private static final String SIMPLE_FACTORY =
             "org.springframework.boot.http.client.SimpleClientHttpRequestFactoryBuilder";
+    private static final String CONNECTOR = "org.springframework.http.client.reactive.ClientHttpConnector";
     private static final String GROUP_ATTRIBUTE = "httpServiceGroupName";
 
     private final ConfigurableListableBeanFactory beans;
@@ -57,7 +59,9 @@ public final class HttpSurvey implements ClientSurvey {
             return Optional.of(new Client(
                     name, client == null || client instanceof FactoryBean ? null : BlockingClients.shortfall(client)));
         }
-        return is(type, WEB_CLIENT) ? Optional.of(new Client(name, null)) : Optional.empty();
+        return is(type, WEB_CLIENT)
+                ? Optional.of(new Client(name, ReactiveClients.shortfall(beneathAdvice(beans.getSingleton(name)))))
+                : Optional.empty();
     }
 
     /** Boot always has its builders, so they count only where a bean has asked for one. */
@@ -69,7 +73,9 @@ public final class HttpSurvey implements ClientSurvey {
         if (RestClient.Builder.class.isAssignableFrom(type) || BlockingClients.isTemplateBuilder(type)) {
             return Optional.of(new Client(name, shortfallOfBootsFactory()));
         }
-        return is(type, WEB_CLIENT + "$Builder") ? Optional.of(new Client(name, null)) : Optional.empty();
+        return is(type, WEB_CLIENT + "$Builder")
+                ? Optional.of(new Client(name, shortfallOfBootsConnector()))
+                : Optional.empty();
     }
 
     private Optional<Client> asOwnerOfOne(String name) {
@@ -104,6 +110,12 @@ public final class HttpSurvey implements ClientSurvey {
     private @Nullable String shortfallOfBootsFactory() {
         Object builder = beans.getSingleton("clientHttpRequestFactoryBuilder");
         return builder != null && is(builder.getClass(), SIMPLE_FACTORY) ? BlockingClients.SIMPLE_SHORTFALL : null;
+    }
+
+    private @Nullable String shortfallOfBootsConnector() {
+        Class<?> type = ClassUtils.resolveClassName(CONNECTOR, beans.getBeanClassLoader());
+        String[] names = beans.getBeanNamesForType(type, false, false);
+        return ReactiveClients.shortfall(names.length == 0 ? null : beans.getSingleton(names[0]));
     }
 
     private static boolean isServiceProxy(@Nullable Object bean) {

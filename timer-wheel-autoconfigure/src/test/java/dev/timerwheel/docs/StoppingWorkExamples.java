@@ -8,6 +8,8 @@ import java.net.Socket;
 import java.net.http.HttpClient;
 import java.util.List;
 import java.util.function.Consumer;
+import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
+import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.client.RestClient;
 
@@ -21,13 +23,32 @@ class StoppingWorkExamples {
                 .build();
     }
 
-    byte[] read(Socket socket) throws IOException {
-        var hook = Deadline.current().map(deadline -> deadline.onExpiry(socket));
-        try {
-            return socket.getInputStream().readAllBytes();
-        } finally {
-            hook.ifPresent(Deadline.Registration::close);
+    @Bean
+    ClientHttpRequestFactoryBuilder<?> withoutRetries() {
+        return ClientHttpRequestFactoryBuilder.httpComponents()
+                .withHttpClientCustomizer(HttpClientBuilder::disableAutomaticRetries);
+    }
+
+    byte[] ask(Socket socket, byte[] question) throws IOException {
+        Deadline deadline = Deadline.current().orElse(null);
+        if (deadline == null) {
+            return exchange(socket, question);
         }
+        deadline.check(); // send nothing after the deadline
+        var wait = Deadline.blockedOn("ledger"); // name the wait, for the endpoint
+        var hook = deadline.onExpiry(socket); // end the wait, and tell the other side
+        try (wait;
+                hook) {
+            return exchange(socket, question);
+        } catch (IOException e) {
+            deadline.check(e); // fail as a timeout, and not as something to retry
+            throw e;
+        }
+    }
+
+    private static byte[] exchange(Socket socket, byte[] question) throws IOException {
+        socket.getOutputStream().write(question);
+        return socket.getInputStream().readAllBytes();
     }
 
     void render(List<String> pages, Consumer<String> renderer) {

@@ -93,7 +93,7 @@ public final class BlockingClients implements BeanPostProcessor, PriorityOrdered
 
     /** A proxy or a mock was never constructed, and has no factory. The target of a scoped proxy is a bean itself. */
     private static boolean isPlain(RestTemplate template) {
-        return SpringField.TEMPLATE_FACTORY.isSetIn(template);
+        return SpringField.TEMPLATE_FACTORY.read(template) != null;
     }
 
     private static ClientHttpRequestFactory factoryOf(RestClient client) {

@@ -5,13 +5,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /** Internal. Makes each {@code WebClient} that is a bean, or is built by one, heed the deadline. */
 public final class ReactiveClients implements BeanPostProcessor, PriorityOrdered {
 
-    static final String SPRINGS_CLIENT = "org.springframework.web.reactive.function.client.DefaultWebClient";
+    private static final String SPRINGS_CLIENT = "org.springframework.web.reactive.function.client.DefaultWebClient";
 
     private static final String SPRINGS_BUILDER = SPRINGS_CLIENT + "Builder";
 
@@ -35,6 +36,22 @@ public final class ReactiveClients implements BeanPostProcessor, PriorityOrdered
             case SPRINGS_BUILDER -> FinishingBuilder.around(WebClient.Builder.class, bean, this::adapt);
             default -> bean;
         };
+    }
+
+    /** Returns which rule a {@code WebClient}, or any client on a connector, cannot meet; null if it meets all. */
+    public static @Nullable String shortfall(@Nullable Object clientOrConnector) {
+        Object connector = clientOrConnector;
+        if (connector != null && SpringField.WEB_CLIENT_BUILDER.isDeclaredBy(connector)) {
+            connector = SpringField.CONNECTOR.read(SpringField.WEB_CLIENT_BUILDER.of(connector));
+        }
+        // Where none is set, Spring and Boot prefer Reactor Netty.
+        boolean onNetty = connector == null
+                ? ClassUtils.isPresent("reactor.netty.http.client.HttpClient", ReactiveClients.class.getClassLoader())
+                : connector.getClass().getName().endsWith(".ReactorClientHttpConnector");
+        return onNetty
+                ? null
+                : "The caller is released, but the connection may stay open, as the JDK's does once the body has"
+                        + " begun. Use WebClient on Reactor Netty";
     }
 
     /** Returns the bean for the service groups that use {@code WebClient}. */

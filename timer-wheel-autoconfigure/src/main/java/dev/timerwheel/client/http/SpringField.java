@@ -14,7 +14,9 @@ enum SpringField {
     APACHE_REQUEST("http.client.HttpComponentsClientHttpRequest", "httpRequest"),
     JETTY_REQUEST("http.client.JettyClientHttpRequest", "request"),
     SIMPLE_CONNECTION("http.client.SimpleClientHttpRequest", "connection"),
-    REACTOR_CONNECTION("http.client.ReactorClientHttpResponse", "connection");
+    REACTOR_CONNECTION("http.client.ReactorClientHttpResponse", "connection"),
+    WEB_CLIENT_BUILDER("web.reactive.function.client.DefaultWebClient", "builder"),
+    CONNECTOR("web.reactive.function.client.DefaultWebClientBuilder", "connector");
 
     final String owner;
     final String field;
@@ -28,15 +30,12 @@ enum SpringField {
         return target.getClass().getName().equals(owner);
     }
 
-    boolean isSetIn(Object target) {
-        return read(target) != null;
-    }
-
     Object of(Object target) {
         return Objects.requireNonNull(read(target), field);
     }
 
-    private @Nullable Object read(Object target) {
+    @Nullable
+    Object read(Object target) {
         Field found = ReflectionUtils.findField(target.getClass(), field);
         if (found == null) {
             throw new IllegalStateException("Timer Wheel does not know this version of Spring: " + owner

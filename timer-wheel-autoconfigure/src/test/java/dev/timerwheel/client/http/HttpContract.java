@@ -50,7 +50,13 @@ public abstract class HttpContract extends ClientContract {
 
     @AfterEach
     protected void everyCallThatTimedOutHasHungUp() {
-        eventually().until(() -> service.stalled() == 0);
+        try {
+            eventually().until(() -> service.stalled() == 0);
+        } catch (RuntimeException leftOpen) {
+            // Or each later test would fail for this one.
+            relay.dropConnections();
+            throw leftOpen;
+        }
     }
 
     @AfterAll

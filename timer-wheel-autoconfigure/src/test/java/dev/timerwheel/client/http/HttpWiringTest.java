@@ -48,6 +48,7 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.mock.http.client.MockClientHttpRequest;
 import org.springframework.test.web.client.MockRestServiceServer;
 import org.springframework.web.client.ResourceAccessException;
@@ -270,6 +271,15 @@ class HttpWiringTest {
                 .run(context -> assertThat(survey(context))
                         .extractingByKeys("built", "service", "owner")
                         .containsOnly(BlockingClients.SIMPLE_SHORTFALL));
+    }
+
+    @Test
+    void surveyKnowsAWebClientThatIsNotOnReactorNetty() {
+        WebClient client = WebClient.builder()
+                .clientConnector(new JdkClientHttpConnector())
+                .build();
+        on.withBean("onJdk", WebClient.class, () -> client)
+                .run(context -> assertThat(survey(context).get("onJdk")).contains("may stay open"));
     }
 
     @Test

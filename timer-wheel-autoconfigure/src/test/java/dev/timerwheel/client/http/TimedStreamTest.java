@@ -1,0 +1,131 @@
+package dev.timerwheel.client.http;
+
+import static dev.timerwheel.TimeoutMode.COOPERATIVE;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.awaitility.Awaitility.await;
+
+import dev.timerwheel.Deadline;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
+import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
+import dev.timerwheel.client.Caller;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.web.reactive.function.client.WebClientAutoConfiguration;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Import;
+import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** A {@code WebClient} that gets its deadline from the Reactor context, on threads that have none. */
+@SpringBootTest(
+        classes = TimedStreamTest.Application.class,
+        webEnvironment = SpringBootTest.WebEnvironment.NONE,
+        properties = "timer-wheel.clients.enabled=true")
+@DirtiesContext
+class TimedStreamTest {
+
+    private static final OtherService SERVICE = new OtherService();
+    private static final String BUDGET = "/header?" + OtherService.HEADER;
+
+    @Autowired
+    private Calls calls;
+
+    @Autowired
+    private TimerTemplate timers;
+
+    @AfterAll
+    static void stop() throws IOException {
+        SERVICE.close();
+    }
+
+    @Test
+    void budgetOfTheStreamIsSent() {
+        assertThat(calls.withAMinute(BUDGET).block()).matches("\\[[3-6]\\d{4}]");
+    }
+
+    @Test
+    void idleLimitIsNoBudget() {
+        assertThat(calls.untilIdle(BUDGET).blockLast()).isEqualTo("[]");
+    }
+
+    @Test
+    void timeoutOfTheStreamClosesTheConnection() {
+        calls.withAMinute("/quick").block();
+        assertThatExceptionOfType(WheelTimeoutException.class)
+                .isThrownBy(() -> calls.briefly("/hang").block(Caller.PATIENCE));
+        await().atMost(Caller.PATIENCE).until(() -> SERVICE.stalled() == 0);
+    }
+
+    @Test
+    void blockingCallCanHandItsDeadlineToLaterRequests() {
+        new Caller(COOPERATIVE, false)
+                .timesOut(
+                        timers,
+                        ofMillis(200),
+                        () -> calls.later("/hang")
+                                .contextWrite(context -> context.put(
+                                        Deadline.class, Deadline.current().orElseThrow()))
+                                .block());
+    }
+
+    @Test
+    void detachedRequestHasNoDeadline() {
+        assertThat(timers.call(
+                        ofMinutes(1),
+                        () -> Deadline.detached(() -> calls.now(BUDGET).block())))
+                .isEqualTo("[]");
+    }
+
+    @ImportAutoConfiguration({
+        WebClientAutoConfiguration.class,
+        TimerWheelAutoConfiguration.class,
+        WheelTimeoutAutoConfiguration.class,
+        TimerWheelHttpClientAutoConfiguration.class
+    })
+    @Import(Calls.class)
+    static class Application {}
+
+    static class Calls {
+
+        private final WebClient client;
+
+        Calls(WebClient.Builder builder) {
+            client = builder.baseUrl(SERVICE.url()).build();
+        }
+
+        @WheelTimeout("1m")
+        public Mono<String> withAMinute(String path) {
+            return later(path);
+        }
+
+        @WheelTimeout("200ms")
+        public Mono<String> briefly(String path) {
+            return later(path);
+        }
+
+        @WheelTimeout(idle = "1m")
+        public Flux<String> untilIdle(String path) {
+            return later(path).flux();
+        }
+
+        public Mono<String> later(String path) {
+            return Mono.delay(ofMillis(1)).then(now(path));
+        }
+
+        public Mono<String> now(String path) {
+            return client.get().uri(path).retrieve().bodyToMono(String.class);
+        }
+    }
+}
