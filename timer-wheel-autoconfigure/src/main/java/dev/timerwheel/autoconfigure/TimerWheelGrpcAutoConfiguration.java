@@ -1,11 +1,52 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.client.BeanSurvey;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.client.grpc.DeadlineClientInterceptor;
+import dev.timerwheel.client.grpc.DeadlineServerInterceptor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.grpc.client.GlobalClientInterceptor;
+import org.springframework.grpc.client.GrpcChannelFactory;
+import org.springframework.grpc.server.GlobalServerInterceptor;
 
 /** Internal. Carries deadlines over gRPC. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(name = {"io.grpc.Channel", "org.springframework.grpc.client.GrpcChannelFactory"})
+@EnableConfigurationProperties(WebDeadlineProperties.class)
 public final class TimerWheelGrpcAutoConfiguration {
 
     TimerWheelGrpcAutoConfiguration() {}
+
+    /** Last, since an interceptor that sets a default deadline leaves a call alone that has one. */
+    @Bean
+    @Order(Ordered.LOWEST_PRECEDENCE)
+    @GlobalClientInterceptor
+    @ConditionalOnClient(ClientKind.GRPC)
+    DeadlineClientInterceptor timerWheelGrpcClientInterceptor(WebDeadlineProperties properties) {
+        return new DeadlineClientInterceptor(properties.sendHeader());
+    }
+
+    /** Last, so that no caller can cut short what Spring Security does. */
+    @Bean
+    @Order(Ordered.LOWEST_PRECEDENCE)
+    @GlobalServerInterceptor
+    @ConditionalOnSwitch("timer-wheel.web.accept-header")
+    DeadlineServerInterceptor timerWheelGrpcServerInterceptor(TimerWheel wheel) {
+        return new DeadlineServerInterceptor(new TimerTemplate(wheel));
+    }
+
+    @Bean
+    ClientSurvey timerWheelGrpcSurvey(ConfigurableListableBeanFactory beans) {
+        return new BeanSurvey<>(ClientKind.GRPC, beans, GrpcChannelFactory.class, factory -> null);
+    }
 }

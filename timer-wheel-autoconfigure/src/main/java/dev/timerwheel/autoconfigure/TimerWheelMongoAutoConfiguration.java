@@ -1,11 +1,39 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.client.AdvisingPostProcessor;
+import dev.timerwheel.client.BeanSurvey;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.client.mongo.DatabaseFactoryAdvice;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.mongodb.MongoDatabaseFactory;
 
 /** Internal. Carries deadlines to MongoDB. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(
+        name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
 public final class TimerWheelMongoAutoConfiguration {
 
     TimerWheelMongoAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnClient(ClientKind.MONGO)
+    static AdvisingPostProcessor<MongoDatabaseFactory> timerWheelMongoPostProcessor(ObjectProvider<TimerWheel> wheel) {
+        return new AdvisingPostProcessor<>(
+                MongoDatabaseFactory.class,
+                factory -> new DatabaseFactoryAdvice(factory, new TimerTemplate(wheel.getObject())));
+    }
+
+    @Bean
+    ClientSurvey timerWheelMongoSurvey(ConfigurableListableBeanFactory beans) {
+        return new BeanSurvey<>(
+                ClientKind.MONGO, beans, MongoDatabaseFactory.class, factory -> DatabaseFactoryAdvice.SHORTFALL);
+    }
 }

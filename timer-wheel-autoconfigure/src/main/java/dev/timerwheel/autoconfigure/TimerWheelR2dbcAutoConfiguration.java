@@ -1,11 +1,32 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.client.AdvisingPostProcessor;
+import dev.timerwheel.client.BeanSurvey;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.client.r2dbc.ConnectionFactoryAdvice;
+import io.r2dbc.spi.ConnectionFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
 
 /** Internal. Carries deadlines to R2DBC. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(name = {"io.r2dbc.spi.ConnectionFactory", "reactor.core.publisher.Mono"})
 public final class TimerWheelR2dbcAutoConfiguration {
 
     TimerWheelR2dbcAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnClient(ClientKind.R2DBC)
+    static AdvisingPostProcessor<ConnectionFactory> timerWheelR2dbcPostProcessor() {
+        return new AdvisingPostProcessor<>(ConnectionFactory.class, factory -> new ConnectionFactoryAdvice());
+    }
+
+    @Bean
+    ClientSurvey timerWheelR2dbcSurvey(ConfigurableListableBeanFactory beans) {
+        return new BeanSurvey<>(ClientKind.R2DBC, beans, ConnectionFactory.class, ConnectionFactoryAdvice::shortfall);
+    }
 }

@@ -1,11 +1,38 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.client.AdvisingPostProcessor;
+import dev.timerwheel.client.BeanSurvey;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.client.redis.RedisFactoryAdvice;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Internal. Carries deadlines to Redis. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
 public final class TimerWheelRedisAutoConfiguration {
 
     TimerWheelRedisAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnClient(ClientKind.REDIS)
+    static AdvisingPostProcessor<RedisConnectionFactory> timerWheelRedisPostProcessor(
+            ObjectProvider<TimerWheel> wheel) {
+        return new AdvisingPostProcessor<>(
+                RedisConnectionFactory.class,
+                factory -> new RedisFactoryAdvice(factory, new TimerTemplate(wheel.getObject())));
+    }
+
+    @Bean
+    ClientSurvey timerWheelRedisSurvey(ConfigurableListableBeanFactory beans) {
+        return new BeanSurvey<>(ClientKind.REDIS, beans, RedisConnectionFactory.class, RedisFactoryAdvice::shortfall);
+    }
 }

@@ -1,0 +1,128 @@
+package dev.timerwheel.boot4;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.mongodb.MongoCommandException;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelMongoAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelR2dbcAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelRedisAutoConfiguration;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import org.bson.Document;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.data.mongodb.autoconfigure.DataMongoAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.mongodb.autoconfigure.MongoAutoConfiguration;
+import org.springframework.boot.r2dbc.autoconfigure.R2dbcAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import org.springframework.data.mongodb.MongoTransactionManager;
+import org.springframework.data.mongodb.core.MongoTemplate;
+import org.springframework.data.mongodb.core.query.BasicQuery;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Boot 4 brings other major versions of the drivers and of Spring Data than the library's own tests have. */
+class StoresOnBoot4Test {
+
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final int ALREADY_INITIALIZED = 23;
+
+    private final ApplicationContextRunner runner = new ApplicationContextRunner()
+            .withPropertyValues("timer-wheel.clients.enabled=true", "test.with=r2dbc,redis,mongodb")
+            .withConfiguration(AutoConfigurations.of(
+                    TimerWheelAutoConfiguration.class,
+                    TimerWheelR2dbcAutoConfiguration.class,
+                    TimerWheelRedisAutoConfiguration.class,
+                    TimerWheelMongoAutoConfiguration.class));
+
+    @Test
+    @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
+    void r2dbcStatementIsCancelled() {
+        String url = System.getenv("TIMERWHEEL_TEST_POSTGRES_URL")
+                .replaceFirst("jdbc:(\\w+)://(.*)\\?user=(.*)&password=(.*)", "r2dbc:$1://$3:$4@$2");
+        runner.withConfiguration(AutoConfigurations.of(R2dbcAutoConfiguration.class))
+                .withPropertyValues("spring.r2dbc.url=" + url)
+                .run(context -> {
+                    DatabaseClient database = context.getBean(DatabaseClient.class);
+                    assertStopped(
+                            context,
+                            () -> database.sql("SELECT pg_sleep(61)").then().block(),
+                            () -> database.sql(
+                                            "SELECT 1 FROM pg_stat_activity WHERE query = 'SELECT pg_sleep(61)' AND state = 'active'")
+                                    .fetch()
+                                    .first()
+                                    .hasElement()
+                                    .block());
+                });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_REDIS_URL", matches = ".+")
+    void blockedRedisCommandIsStopped(String clientType) {
+        runner.withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
+                .withPropertyValues(
+                        "spring.data.redis.url=" + System.getenv("TIMERWHEEL_TEST_REDIS_URL"),
+                        "spring.data.redis.client-type=" + clientType)
+                .run(context -> {
+                    StringRedisTemplate redis = context.getBean(StringRedisTemplate.class);
+                    assertStopped(
+                            context,
+                            () -> redis.opsForList().leftPop("jobs", Duration.ofMinutes(1)),
+                            () -> redis.getClientList().stream()
+                                    .anyMatch(client -> client.getFlags().contains("b")));
+                    redis.opsForList().rightPush("jobs", "next");
+                    assertThat(redis.opsForList().leftPop("jobs", PATIENCE)).isEqualTo("next");
+                });
+    }
+
+    @Test
+    @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_MONGO_URL", matches = ".+")
+    void mongoOperationIsStoppedInsideATransactionAndOutside() {
+        runner.withConfiguration(AutoConfigurations.of(MongoAutoConfiguration.class, DataMongoAutoConfiguration.class))
+                .withPropertyValues("spring.mongodb.uri=" + System.getenv("TIMERWHEEL_TEST_MONGO_URL"))
+                .run(context -> {
+                    MongoTemplate mongo = context.getBean(MongoTemplate.class);
+                    var admin = mongo.getMongoDatabaseFactory().getMongoDatabase("admin");
+                    try {
+                        admin.runCommand(new Document("replSetInitiate", new Document()));
+                    } catch (MongoCommandException e) {
+                        assertThat(e.getErrorCode()).isEqualTo(ALREADY_INITIALIZED);
+                    }
+                    await().atMost(PATIENCE)
+                            .ignoreExceptions()
+                            .untilAsserted(() -> mongo.save(new Document("_id", 1), "boot4"));
+                    Runnable hang = () -> mongo.remove(new BasicQuery("{$where: 'sleep(61000)'}"), "boot4");
+                    BooleanSupplier running =
+                            () -> admin.runCommand(new Document("currentOp", 1).append("active", true))
+                                    .toJson()
+                                    .contains("sleep(61000)");
+                    TransactionTemplate transaction =
+                            new TransactionTemplate(new MongoTransactionManager(mongo.getMongoDatabaseFactory()));
+                    assertStopped(context, hang, running);
+                    assertStopped(context, () -> transaction.executeWithoutResult(status -> hang.run()), running);
+                });
+    }
+
+    private static void assertStopped(ApplicationContext context, Runnable hang, BooleanSupplier running) {
+        TimerTemplate timers = context.getBean(TimerTemplate.class).withMode(TimeoutMode.COOPERATIVE);
+        assertThat(timers.call(PATIENCE, running::getAsBoolean)).isFalse();
+        assertThatThrownBy(() -> timers.run(Duration.ofMillis(500), hang::run))
+                .isInstanceOfSatisfying(
+                        WheelTimeoutException.class,
+                        timeout -> assertThat(timeout.getElapsed()).isLessThan(PATIENCE));
+        await().atMost(PATIENCE).until(() -> !running.getAsBoolean());
+    }
+}
