@@ -45,13 +45,17 @@ public final class TimerWheelEndpoint {
     private final LimitOverrides overrides;
     private final List<EndpointSection> sections;
 
-    /** Makes an endpoint that changes nothing, and knows the history of the calls from now on. */
     public TimerWheelEndpoint(LoopWatch watch) {
+        this(watch, List.of());
+    }
+
+    /** Makes an endpoint that changes nothing, and knows the history of the calls from now on. */
+    public TimerWheelEndpoint(LoopWatch watch, List<EndpointSection> sections) {
         this(
                 watch,
                 CallHistory.of(watch.wheel(), List.of(), () -> null),
                 new LimitOverrides(watch.watched, false, text -> null, (name, limit) -> {}),
-                List.of());
+                sections);
     }
 
     public TimerWheelEndpoint(

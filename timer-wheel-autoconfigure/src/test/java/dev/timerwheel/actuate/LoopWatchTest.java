@@ -105,7 +105,7 @@ class LoopWatchTest {
 
         Blockade first = blockTheLoop();
         await().until(() -> {
-            assertThat(new TimerWheelEndpoint(watch).timerWheel()).containsEntry("running", true);
+            assertThat(Endpoints.of(wheel, watch).timerWheel()).containsEntry("running", true);
             return health().getStatus().equals(Status.DOWN)
                     && registry.get("timerwheel.loop.lag").timeGauge().value(SECONDS) > 1;
         });

@@ -211,7 +211,8 @@ class TimerWheelEndpointTest {
 
     private static JsonNode read(TimerWheel wheel) throws Exception {
         try (LoopWatch watch = LoopWatch.of(wheel, ofSeconds(5))) {
-            return JSON.readTree(JSON.writeValueAsString(new TimerWheelEndpoint(watch).timerWheel()));
+            return JSON.readTree(
+                    JSON.writeValueAsString(Endpoints.of(wheel, watch).timerWheel()));
         }
     }
 }
