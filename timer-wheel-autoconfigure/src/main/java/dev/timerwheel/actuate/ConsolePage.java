@@ -19,6 +19,7 @@ import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.core.env.Environment;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.web.util.HtmlUtils;
 
@@ -35,13 +36,16 @@ public final class ConsolePage {
     private static final String FOLDER = "dev/timerwheel/actuate/console/";
 
     private final Supplier<PathMappedEndpoints> endpoints;
-    private final EndpointAccessResolver access;
+    private final boolean writable;
     private final String template;
 
     /** The paths are asked for late, because Boot finds them by creating the endpoints, this page's among them. */
-    public ConsolePage(Supplier<PathMappedEndpoints> endpoints, EndpointAccessResolver access) {
+    public ConsolePage(
+            Supplier<PathMappedEndpoints> endpoints, EndpointAccessResolver access, Environment environment) {
         this.endpoints = endpoints;
-        this.access = access;
+        // The endpoint takes writes only if its own property allows them, and Boot may still cap that.
+        this.writable = environment.containsProperty(LimitOverrides.ACCESS)
+                && access.accessFor(REPORT, Access.READ_ONLY) == Access.UNRESTRICTED;
         String style = read("console.css");
         String script = read("text.js", "server.js", "editor.js", "timeouts.js", "wheels.js", "console.js");
         this.template = read("console.html")
@@ -58,7 +62,7 @@ public final class ConsolePage {
                 "console-path", Objects.requireNonNullElse(paths.getRootPath(EndpointId.of(ID)), ID),
                 "exposed", String.valueOf(reportPath != null),
                 "report-path", Objects.requireNonNullElse(reportPath, ""),
-                "writable", String.valueOf(access.accessFor(REPORT, Access.READ_ONLY) == Access.UNRESTRICTED),
+                "writable", String.valueOf(writable),
                 "csrf-header", csrf.name(),
                 "csrf-token", csrf.token());
         String attributes = settings.entrySet().stream()

@@ -13,6 +13,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 
 /** Internal. Serves the console. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
@@ -29,8 +30,8 @@ public final class TimerWheelConsoleAutoConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         ServletConsoleEndpoint timerWheelConsoleEndpoint(
-                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access) {
-            return new ServletConsoleEndpoint(new ConsolePage(paths::getObject, access));
+                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access, Environment environment) {
+            return new ServletConsoleEndpoint(new ConsolePage(paths::getObject, access, environment));
         }
     }
 
@@ -41,8 +42,8 @@ public final class TimerWheelConsoleAutoConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         ReactiveConsoleEndpoint timerWheelConsoleEndpoint(
-                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access) {
-            return new ReactiveConsoleEndpoint(new ConsolePage(paths::getObject, access));
+                ObjectProvider<PathMappedEndpoints> paths, EndpointAccessResolver access, Environment environment) {
+            return new ReactiveConsoleEndpoint(new ConsolePage(paths::getObject, access, environment));
         }
     }
 }

@@ -55,11 +55,12 @@ class TimerWheelConsoleAutoConfigurationTest {
     @CsvSource({
         "'', false",
         "management.endpoint.timerwheel.access=unrestricted, true",
-        "management.endpoints.access.default=unrestricted, true",
+        "management.endpoints.access.default=unrestricted, false",
+        "management.endpoint.timerwheel.enabled=true, false",
         "management.endpoint.timerwheelui.access=unrestricted, false",
         "management.endpoint.timerwheel.access=unrestricted management.endpoints.access.max-permitted=read-only, false"
     })
-    void thePageOffersChangesExactlyWhereBootAllowsThem(String properties, boolean writable) {
+    void thePageOffersChangesExactlyWhereTheEndpointTakesThem(String properties, boolean writable) {
         app.withPropertyValues(properties.split(" ", -1))
                 .run(context -> assertThat(
                                 context.getBean(ServletConsoleEndpoint.class).console())

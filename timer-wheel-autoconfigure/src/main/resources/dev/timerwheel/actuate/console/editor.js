@@ -33,7 +33,7 @@ class Editor {
     undo.hidden = timeout.origin !== 'endpoint';
     if (!this.#touched) {
       // A template's limit is only that of its latest call, so applying it to all of them has to be asked for.
-      const text = timeout.origin === 'template' ? '' : typed(timeout.limitMillis);
+      const text = [undefined, 'template'].includes(timeout.origin) ? '' : typed(timeout.limitMillis);
       if (limit.value !== text) {
         limit.value = text;
       }
@@ -74,7 +74,7 @@ class Editor {
 // A limit as the endpoint reads it.
 function typed(millis) {
   if (millis === undefined) {
-    return '';
+    return 'none';
   }
   return millis % 1000 === 0 ? `${millis / 1000}s` : `${millis}ms`;
 }

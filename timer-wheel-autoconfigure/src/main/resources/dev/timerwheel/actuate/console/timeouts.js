@@ -64,7 +64,7 @@ class TimeoutRow {
     this.askedAt = performance.now();
     try {
       const details = await readTimeout(this.#timeout.name);
-      this.#recent = details.recentTimeouts.sort((a, b) => Date.parse(b.time) - Date.parse(a.time));
+      this.#recent = details.recentTimeouts;
       this.#overLimitWhenRead = overLimit(details);
       this.#drawRecent();
     } catch (failure) {
