@@ -15,7 +15,7 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
-/** What the buttons of the home page do. */
+/** What the home page's buttons for the wheel do. */
 @RestController
 @RequestMapping("/demo")
 class DemoController {

@@ -1,7 +1,6 @@
 package dev.timerwheel.sample;
 
 import java.time.Duration;
-import java.util.Locale;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -10,7 +9,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Serves quotes. {@code delayMillis} says how slow the supplier is to be. */
 @RestController
-@RequestMapping("/quotes/{symbol:[A-Za-z]{1,8}}")
+@RequestMapping("/quotes/{symbol:" + Inputs.SYMBOL + "}")
 class QuoteController {
 
     private static final int LONGEST_DELAY_MILLIS = 60_000;
@@ -24,13 +23,13 @@ class QuoteController {
     @GetMapping
     Quote quote(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis)
             throws InterruptedException {
-        return quotes.quote(symbol.toUpperCase(Locale.ROOT), delay(delayMillis));
+        return quotes.quote(Inputs.symbol(symbol), delay(delayMillis));
     }
 
     @GetMapping("/or-last-close")
     Quote quoteOrLastClose(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis)
             throws InterruptedException {
-        return quotes.quoteOrLastClose(symbol.toUpperCase(Locale.ROOT), delay(delayMillis));
+        return quotes.quoteOrLastClose(Inputs.symbol(symbol), delay(delayMillis));
     }
 
     private static Duration delay(int millis) {

@@ -8,23 +8,23 @@ import org.springframework.stereotype.Service;
 @Service
 public class QuoteService {
 
-    private final QuoteSupplier supplier;
+    private final Market market;
 
-    QuoteService(QuoteSupplier supplier) {
-        this.supplier = supplier;
+    QuoteService(Market market) {
+        this.market = market;
     }
 
     @WheelTimeout("250ms")
     public Quote quote(String symbol, Duration delay) throws InterruptedException {
-        return supplier.fetch(symbol, delay);
+        return new Quote(symbol, market.bestPrice(symbol, delay), false);
     }
 
     @WheelTimeout(value = "250ms", fallback = "lastClose")
     public Quote quoteOrLastClose(String symbol, Duration delay) throws InterruptedException {
-        return supplier.fetch(symbol, delay);
+        return new Quote(symbol, market.bestPrice(symbol, delay), false);
     }
 
     Quote lastClose(String symbol, Duration delay) {
-        return supplier.lastClose(symbol);
+        return new Quote(symbol, ClosingPrices.of(symbol), true);
     }
 }

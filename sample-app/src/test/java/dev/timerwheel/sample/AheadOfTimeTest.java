@@ -2,9 +2,11 @@ package dev.timerwheel.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.springframework.boot.SpringApplication;
@@ -20,10 +22,7 @@ class AheadOfTimeTest {
 
     @Test
     void limitsFallbacksOverridesAndTheEndpointWork() {
-        SpringApplication application = new SpringApplication(SampleApplication.class);
-        application.setMainApplicationClass(SampleApplication.class);
-        try (ConfigurableApplicationContext context =
-                application.run("--server.port=0", "--timer-wheel.timeouts.limit.QuoteService.quote=40ms")) {
+        try (ConfigurableApplicationContext context = start("--timer-wheel.timeouts.limit.QuoteService.quote=40ms")) {
             assertThat(context.containsBean(AnnotationConfigUtils.CONFIGURATION_ANNOTATION_PROCESSOR_BEAN_NAME))
                     .as("configuration classes were parsed at run time")
                     .isFalse();
@@ -36,6 +35,19 @@ class AheadOfTimeTest {
                     .contains("\"stale\":true");
             assertThat(get(client, "/actuator/timerwheel"))
                     .contains("\"name\":\"QuoteService.quote\",\"limitMillis\":40,\"origin\":\"property\"");
+            assertThat(get(client, "/actuator/timerwheelui")).contains("data-writable=\"true\"");
+        }
+    }
+
+    @Test
+    void anOrderExpiresByItsDurableTimer() throws Exception {
+        try (ConfigurableApplicationContext context =
+                start("--sample.hold=1s", "--timer-wheel.timeouts.report-only=*")) {
+            Visitor visitor = new Visitor(context.getEnvironment());
+
+            long order = visitor.placeOrder();
+
+            await().atMost(Visitor.PATIENCE).until(() -> visitor.statusOf(order).equals("EXPIRED"));
         }
     }
 
@@ -45,7 +57,18 @@ class AheadOfTimeTest {
                         "META-INF/native-image/dev.timerwheel/sample-app/reachability-metadata.json")
                 .getContentAsString(StandardCharsets.UTF_8);
         assertThat(hints)
-                .contains("\"dev.timerwheel.WheelTimeout\"", "\"lastClose\"", "dev.timerwheel.actuate.WheelReport");
+                .contains(
+                        "\"dev.timerwheel.WheelTimeout\"",
+                        "\"lastClose\"",
+                        "dev.timerwheel.actuate.WheelReport",
+                        "dev/timerwheel/actuate/console/");
+    }
+
+    private static ConfigurableApplicationContext start(String... arguments) {
+        SpringApplication application = new SpringApplication(SampleApplication.class);
+        application.setMainApplicationClass(SampleApplication.class);
+        application.setDefaultProperties(Map.of("server.port", 0));
+        return application.run(arguments);
     }
 
     private static String get(RestClient client, String path) {

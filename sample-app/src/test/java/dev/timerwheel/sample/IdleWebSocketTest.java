@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
@@ -23,7 +24,7 @@ import org.springframework.context.annotation.Import;
 
 /** The JDK's WebSocket client against the running server, whose idle timers are on virtual time. */
 @SpringBootTest(webEnvironment = RANDOM_PORT)
-@Import(VirtualTime.class)
+@Import(OnVirtualTime.class)
 class IdleWebSocketTest {
 
     private static final Duration IDLE = ofSeconds(30);
@@ -38,13 +39,21 @@ class IdleWebSocketTest {
     @Autowired
     private TimerWheel wheel;
 
+    private long others;
+
+    @BeforeEach
+    void countTheTimersThatLookAfterOrders() {
+        time.advance(Duration.ofMinutes(5));
+        others = wheel.pending();
+    }
+
     @Test
     void aSilentSessionIsClosedWhileOneThatTalksStaysOpen() throws Exception {
         Client silent = connect();
         Client talking = connect();
 
         time.advance(IDLE.minusMillis(1));
-        assertThat(wheel.pending()).isEqualTo(2);
+        assertThat(wheel.pending()).isEqualTo(others + 2);
         assertThat(talking.say("one")).isEqualTo("one");
 
         time.advance(COARSE_SLACK.plusMillis(1));
@@ -53,13 +62,13 @@ class IdleWebSocketTest {
 
         time.advance(IDLE.plus(COARSE_SLACK));
         assertThat(talking.next()).isEqualTo("closed 1001 idle");
-        assertThat(wheel.pending()).isZero();
+        assertThat(wheel.pending()).isEqualTo(others);
     }
 
     @Test
     void aSessionThatTheClientClosesReleasesItsTimer() throws Exception {
         connect().socket.sendClose(WebSocket.NORMAL_CLOSURE, "").get(30, SECONDS);
-        await().atMost(ofSeconds(30)).until(() -> wheel.pending() == 0);
+        await().atMost(ofSeconds(30)).until(() -> wheel.pending() == others);
     }
 
     private Client connect() throws Exception {

@@ -9,9 +9,6 @@ import dev.timerwheel.Precision;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import java.net.InetAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
@@ -22,11 +19,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
-import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.boot.tomcat.TomcatWebServer;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
+import org.springframework.core.env.Environment;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The application on Boot 4, over real HTTP. Its own mapper renames fields, which the endpoint's must not follow. */
 @SpringBootTest(
@@ -41,12 +39,10 @@ import tools.jackson.databind.json.JsonMapper;
         })
 class QuoteServiceTest {
 
-    private static final HttpClient HTTP = HttpClient.newHttpClient();
     private static final JsonMapper JSON = JsonMapper.shared();
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    @LocalServerPort
-    private int port;
+    @Autowired
+    private Environment app;
 
     @Test
     void aFastSupplierGivesAFreshQuoteAndASlowOneTheLastClose() throws Exception {
@@ -59,7 +55,8 @@ class QuoteServiceTest {
         assertThat(quote.get("stale").booleanValue()).isTrue();
         assertThat(timeout("QuoteService.quoteOrLastClose")).isEqualTo(JSON.readTree("""
                 {"name": "QuoteService.quoteOrLastClose", "limitMillis": 2000, "origin": "property",
-                 "mode": "INTERRUPT", "calls": 2, "timeouts": 1, "overrunning": 0, "oldestOverrunning": []}"""));
+                 "mode": "INTERRUPT", "calls": 2, "timeouts": 1, "reportOnly": false, "exceeded": 0,
+                 "overrunning": 0, "oldestOverrunning": []}"""));
     }
 
     @Test
@@ -70,7 +67,8 @@ class QuoteServiceTest {
         assertThat(response.statusCode()).isEqualTo(503);
         assertThat(timeout("QuoteService.quote")).isEqualTo(JSON.readTree("""
                 {"name": "QuoteService.quote", "limitMillis": 250, "origin": "annotation", "mode": "INTERRUPT",
-                 "calls": 1, "timeouts": 1, "overrunning": 0, "oldestOverrunning": []}"""));
+                 "calls": 1, "timeouts": 1, "reportOnly": false, "exceeded": 0,
+                 "overrunning": 0, "oldestOverrunning": []}"""));
         String scrape = send("GET", "/actuator/prometheus").body();
         assertThat(scrape.lines())
                 .contains(
@@ -99,9 +97,9 @@ class QuoteServiceTest {
         assertThat(after.at("/contexts/1/wheels/0/levels")).hasSize(6);
         assertThat(after.at("/contexts/1/wheels/1/levels")).hasSize(8);
         assertThat(after.findValues("nextExpiry"))
-                .singleElement()
-                .satisfies(next ->
-                        assertThat(next.propertyNames()).containsExactly("inMillis", "precision", "level", "slot"));
+                .isNotEmpty()
+                .allSatisfy(next -> assertThat(next.propertyNames())
+                        .containsExactly("inMillis", "precision", "level", "slot", "cascade", "dueWithinMillis"));
     }
 
     @Test
@@ -132,7 +130,8 @@ class QuoteServiceTest {
         Semaphore lifted = new Semaphore(0);
         timers.withExecutor(Runnable::run).schedule(Duration.ZERO, lifted::acquireUninterruptibly);
         try {
-            await().atMost(PATIENCE).until(() -> send("GET", "/actuator/health").statusCode() == 503);
+            await().atMost(Visitor.PATIENCE)
+                    .until(() -> send("GET", "/actuator/health").statusCode() == 503);
 
             JsonNode health = json("/actuator/health").at("/components/timerWheel");
             assertThat(health.get("status").stringValue()).isEqualTo("DOWN");
@@ -142,7 +141,8 @@ class QuoteServiceTest {
         } finally {
             lifted.release();
         }
-        await().atMost(PATIENCE).until(() -> send("GET", "/actuator/health").statusCode() == 200);
+        await().atMost(Visitor.PATIENCE)
+                .until(() -> send("GET", "/actuator/health").statusCode() == 200);
     }
 
     @ParameterizedTest
@@ -175,25 +175,23 @@ class QuoteServiceTest {
                         bound -> assertThat(bound.isLoopbackAddress()).isTrue());
     }
 
+    /** Without its latency, which differs from run to run. */
     private JsonNode timeout(String name) throws Exception {
-        return json("/actuator/timerwheel")
+        ObjectNode entry = (ObjectNode) json("/actuator/timerwheel")
                 .get("timeouts")
                 .valueStream()
                 .filter(timeout -> timeout.get("name").stringValue().equals(name))
                 .findAny()
                 .orElseThrow();
+        assertThat(entry.remove("latency").get("samples")).isEqualTo(entry.get("calls"));
+        return entry;
     }
 
     private JsonNode json(String path) throws Exception {
-        return JSON.readTree(send("GET", path).body());
+        return new Visitor(app).json("GET", path);
     }
 
     private HttpResponse<String> send(String method, String path) throws Exception {
-        return HTTP.send(
-                HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
-                        .method(method, HttpRequest.BodyPublishers.noBody())
-                        .timeout(PATIENCE)
-                        .build(),
-                HttpResponse.BodyHandlers.ofString());
+        return new Visitor(app).send(method, path);
     }
 }

@@ -18,6 +18,9 @@ public final class OptInSettings implements EnvironmentPostProcessor, Ordered {
 
     @Override
     public void postProcessEnvironment(ConfigurableEnvironment environment, SpringApplication application) {
+        if (environment.containsProperty("spring.config.name")) {
+            return;
+        }
         Map<String, Object> settings = application.getAllSources().contains(SampleApplication.class)
                 ? Map.of("sample.data-directory", "./target/test-data/" + UUID.randomUUID())
                 : Map.of("spring.config.name", "plain");

@@ -1,4 +1,4 @@
-package dev.timerwheel.sample;
+package dev.timerwheel.support;
 
 import java.io.File;
 import java.nio.file.Files;

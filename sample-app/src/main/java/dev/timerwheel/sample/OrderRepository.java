@@ -1,0 +1,25 @@
+package dev.timerwheel.sample;
+
+import jakarta.persistence.LockModeType;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.data.jpa.repository.Lock;
+import org.springframework.data.repository.Repository;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ResponseStatusException;
+
+interface OrderRepository extends Repository<Order, Long> {
+
+    Order save(Order order);
+
+    List<Order> findTop10ByOrderByIdDesc();
+
+    /** Waits for the order's row, and holds it until the transaction ends. */
+    @Lock(LockModeType.PESSIMISTIC_WRITE)
+    Optional<Order> findLockedById(long id);
+
+    default Order lock(long id) {
+        return findLockedById(id)
+                .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no order " + id));
+    }
+}

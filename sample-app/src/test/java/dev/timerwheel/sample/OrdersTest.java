@@ -1,0 +1,83 @@
+package dev.timerwheel.sample;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
+
+import dev.timerwheel.VirtualTime;
+import dev.timerwheel.durable.DurableTimers;
+import java.net.http.HttpResponse;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+
+/** The life of an order, over HTTP and on virtual time. */
+@SpringBootTest(webEnvironment = RANDOM_PORT)
+@Import(OnVirtualTime.class)
+class OrdersTest {
+
+    private final Visitor visitor;
+    private final VirtualTime time;
+    private final DurableTimers timers;
+
+    @Autowired
+    OrdersTest(Environment app, VirtualTime time, DurableTimers timers) {
+        this.visitor = new Visitor(app);
+        this.time = time;
+        this.timers = timers;
+    }
+
+    @Test
+    void anOrderHoldsTheBetterPriceAndExpiresUnlessItIsConfirmed() throws Exception {
+        long forgotten = visitor.placeOrder();
+        long confirmed = visitor.placeOrder();
+
+        time.advance(ofSeconds(59));
+        assertThat(visitor.json("POST", "/orders/" + confirmed + "/confirm")
+                        .get("price")
+                        .asString())
+                .isEqualTo("443.58");
+        assertThat(timers.dueAt(OrderService.EXPIRY, Long.toString(confirmed))).isEmpty();
+        assertThat(visitor.statusOf(forgotten)).isEqualTo("HELD");
+
+        time.advance(ofSeconds(2));
+        assertThat(visitor.statusOf(forgotten)).isEqualTo("EXPIRED");
+        assertThat(visitor.statusOf(confirmed)).isEqualTo("CONFIRMED");
+        assertThat(visitor.send("POST", "/orders/" + forgotten + "/confirm").statusCode())
+                .isEqualTo(409);
+        assertThat(visitor.send("POST", "/orders/" + confirmed + "/extend").statusCode())
+                .isEqualTo(409);
+    }
+
+    @Test
+    void anExtendedOrderExpiresAtItsNewTime() throws Exception {
+        long order = visitor.placeOrder();
+        time.advance(ofSeconds(50));
+
+        visitor.send("POST", "/orders/" + order + "/extend");
+
+        time.advance(ofSeconds(59));
+        assertThat(visitor.statusOf(order)).isEqualTo("HELD");
+        time.advance(ofSeconds(2));
+        assertThat(visitor.statusOf(order)).isEqualTo("EXPIRED");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "POST, /orders?symbol=A1, 400, symbol",
+        "POST, /orders, 400, symbol",
+        "POST, /orders?symbol=ACME&quantity=0, 400, quantity",
+        "POST, /orders/999/confirm, 404, no order 999",
+        "PUT, /demo/trouble/lock/999, 404, no order 999"
+    })
+    void aBadRequestIsRefusedWithItsCause(String method, String path, int status, String cause) throws Exception {
+        HttpResponse<String> response = visitor.send(method, path);
+
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(response.body()).contains(cause);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.timerwheel.sample;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import org.springframework.core.env.Environment;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Calls one instance of the sample over HTTP. */
+record Visitor(Environment app) {
+
+    static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    /** So that a busy machine cannot time out a quote that is meant to be fast. */
+    static final String PATIENT_QUOTES = "timer-wheel.timeouts.limit.QuoteService.quote=2s";
+
+    private static final HttpClient HTTP = HttpClient.newHttpClient();
+
+    String url(String path) {
+        return "http://127.0.0.1:" + app.getRequiredProperty("local.server.port") + path;
+    }
+
+    HttpResponse<String> send(String method, String path) throws Exception {
+        return HTTP.send(
+                HttpRequest.newBuilder(URI.create(url(path)))
+                        .method(method, HttpRequest.BodyPublishers.noBody())
+                        .timeout(PATIENCE)
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+    }
+
+    JsonNode json(String method, String path) throws Exception {
+        return JsonMapper.shared().readTree(send(method, path).body());
+    }
+
+    long placeOrder() throws Exception {
+        return json("POST", "/orders?symbol=acme&quantity=10").required("id").longValue();
+    }
+
+    String statusOf(long order) throws Exception {
+        return json("GET", "/orders")
+                .valueStream()
+                .filter(each -> each.get("id").longValue() == order)
+                .findAny()
+                .orElseThrow()
+                .get("status")
+                .stringValue();
+    }
+}
