@@ -1,11 +1,52 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelInternals;
+import dev.timerwheel.actuate.EndpointSection;
+import dev.timerwheel.client.ClientReach;
+import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.client.ClientSwitch;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.env.Environment;
 
 /** Internal. Reports which clients a deadline reaches. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@EnableConfigurationProperties(ClientsProperties.class)
 public final class TimerWheelClientsAutoConfiguration {
 
     TimerWheelClientsAutoConfiguration() {}
+
+    @Bean
+    ClientReach timerWheelClientReach(Environment environment, ObjectProvider<ClientSurvey> surveys) {
+        return new ClientReach(ClientSwitch.of(environment), surveys::stream);
+    }
+
+    @Bean
+    EndpointSection timerWheelClientsSection(ClientReach reach) {
+        return new EndpointSection("clients", reach::entries);
+    }
+
+    @Bean
+    ApplicationListener<ContextRefreshedEvent> timerWheelClientsWarning(
+            ClientReach reach, TimerWheel wheel, ApplicationContext context) {
+        return event -> {
+            // A child context, such as that of the management port, passes its events on to this one.
+            if (context.equals(event.getApplicationContext()) && hasLimit(wheel)) {
+                reach.warnIfUndecided();
+            }
+        };
+    }
+
+    private static boolean hasLimit(TimerWheel wheel) {
+        return WheelInternals.of(wheel).guard().calls().all().stream()
+                .map(calls -> calls.setting())
+                .anyMatch(setting -> setting != null && setting.limit() != null);
+    }
 }

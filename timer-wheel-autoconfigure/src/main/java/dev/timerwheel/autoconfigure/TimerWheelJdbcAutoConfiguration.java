@@ -1,28 +1,48 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.jdbc.DeadlineDataSourcePostProcessor;
+import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.client.JdbcSurvey;
+import dev.timerwheel.client.jdbc.DeadlineDataSourcePostProcessor;
 import java.util.Objects;
+import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 
-/** Internal. Makes deadlines cancel SQL statements. */
+/** Internal. Makes deadlines reach the database. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnClass(DataSource.class)
 @EnableConfigurationProperties(JdbcDeadlineProperties.class)
 public final class TimerWheelJdbcAutoConfiguration {
 
     TimerWheelJdbcAutoConfiguration() {}
 
     @Bean
-    @ConditionalOnSwitch("timer-wheel.jdbc.enabled")
+    @ConditionalOnClient(ClientKind.JDBC)
     @ConditionalOnMissingBean
     static DeadlineDataSourcePostProcessor timerWheelDataSourcePostProcessor(
             ObjectProvider<TimerWheel> wheel, ApplicationContext context) {
-        return new DeadlineDataSourcePostProcessor(wheel::getObject, Objects.requireNonNull(context.getClassLoader()));
+        // Bound here, since a bean that a post-processor asks for is made too early.
+        JdbcDeadlineProperties properties = Binder.get(context.getEnvironment())
+                .bindOrCreate(JdbcDeadlineProperties.PREFIX, JdbcDeadlineProperties.class);
+        return new DeadlineDataSourcePostProcessor(
+                wheel::getObject,
+                properties.grace(),
+                properties.commitGrace(),
+                Objects.requireNonNull(context.getClassLoader()));
+    }
+
+    @Bean
+    JdbcSurvey timerWheelJdbcSurvey(
+            ConfigurableListableBeanFactory beans, ObjectProvider<DeadlineDataSourcePostProcessor> adapter) {
+        return new JdbcSurvey(beans, adapter.getIfAvailable());
     }
 }

@@ -27,9 +27,26 @@ public record ClientSwitch(
     }
 
     public boolean isOn(ClientKind kind) {
+        return whyOff(kind) == null;
+    }
+
+    /** Returns whether no property says yes or no for this kind. */
+    boolean isUndecided(ClientKind kind) {
+        return enabled == null && !excluded.contains(kind) && (kind != ClientKind.JDBC || jdbc == null);
+    }
+
+    /** Returns the setting that keeps this kind off, or null if it is on. */
+    @Nullable
+    String whyOff(ClientKind kind) {
         if (kind == ClientKind.JDBC && jdbc != null) {
-            return jdbc;
+            return jdbc ? null : "timer-wheel.jdbc.enabled is false";
         }
-        return Boolean.TRUE.equals(enabled) && !excluded.contains(kind);
+        if (excluded.contains(kind)) {
+            return "timer-wheel.clients.exclude names " + kind.label();
+        }
+        if (enabled == null) {
+            return "timer-wheel.clients.enabled is not set";
+        }
+        return enabled ? null : "timer-wheel.clients.enabled is false";
     }
 }

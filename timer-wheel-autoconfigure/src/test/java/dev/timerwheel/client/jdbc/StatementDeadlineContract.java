@@ -1,4 +1,4 @@
-package dev.timerwheel.jdbc;
+package dev.timerwheel.client.jdbc;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
@@ -355,7 +355,10 @@ abstract class StatementDeadlineContract {
 
     DataSource watched(DataSource dataSource) {
         return (DataSource) new DeadlineDataSourcePostProcessor(
-                        () -> context.getBean(TimerWheel.class), getClass().getClassLoader())
+                        () -> context.getBean(TimerWheel.class),
+                        Duration.ofSeconds(2),
+                        null,
+                        getClass().getClassLoader())
                 .postProcessAfterInitialization(dataSource, "other");
     }
 

@@ -1,4 +1,4 @@
-package dev.timerwheel.jdbc;
+package dev.timerwheel.client.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

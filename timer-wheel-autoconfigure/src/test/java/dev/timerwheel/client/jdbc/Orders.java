@@ -1,4 +1,4 @@
-package dev.timerwheel.jdbc;
+package dev.timerwheel.client.jdbc;
 
 import dev.timerwheel.WheelTimeout;
 import jakarta.persistence.EntityManager;
