@@ -42,7 +42,7 @@ final class FutureMethod extends TimedMethod {
     Object time(MethodInvocation invocation) throws Throwable {
         Policy policy = policy();
         Executor context = policy.limit() == null ? null : callerContext().capture();
-        BlockingCall running = site().enter(policy, 0);
+        BlockingCall running = site().enter(policy, waitedNanos());
         Call call = running.call();
         FutureCall<@Nullable Object> future = new FutureCall<>(call, context);
         if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> ahead) {

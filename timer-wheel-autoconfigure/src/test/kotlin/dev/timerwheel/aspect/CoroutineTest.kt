@@ -1,5 +1,6 @@
 package dev.timerwheel.aspect
 
+import dev.timerwheel.Deadline
 import dev.timerwheel.VirtualTime
 import dev.timerwheel.WheelTimeout
 import dev.timerwheel.WheelTimeoutException
@@ -7,6 +8,7 @@ import dev.timerwheel.internal.guard.Outcome.CANCELLED
 import dev.timerwheel.internal.guard.Outcome.ERROR
 import dev.timerwheel.internal.guard.Outcome.SUCCESS
 import dev.timerwheel.internal.guard.Outcome.TIMEOUT
+import io.micrometer.context.ContextSnapshotFactory
 import java.io.IOException
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.CompletableDeferred
@@ -20,6 +22,7 @@ import kotlinx.coroutines.flow.flow
 import kotlinx.coroutines.flow.flowOf
 import kotlinx.coroutines.flow.toList
 import kotlinx.coroutines.launch
+import kotlinx.coroutines.reactor.ReactorContext
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
 import kotlinx.coroutines.yield
@@ -94,6 +97,26 @@ internal class CoroutineTest {
     @AfterEach
     fun leavesNoTimer() {
         assertThat(app.pending()).isZero()
+    }
+
+    /** Restores the thread-locals as Spring does where it carries the Reactor context into a coroutine. */
+    private suspend fun remaining(): String {
+        val context = currentCoroutineContext()[ReactorContext]!!.context
+        return ContextSnapshotFactory.builder().build().setThreadLocalsFrom<Any>(context).use {
+            Deadline.current().orElseThrow().remaining().toMillis().toString()
+        }
+    }
+
+    @Test
+    fun deadlineIsInTheCoroutinesContextAndNestsThroughIt(): Unit = runBlocking {
+        val inner =
+            work.text {
+                app.advance(40)
+                withContext(Dispatchers.Default) { work.text { remaining() } }
+            }
+
+        assertThat(inner).isEqualTo("60")
+        assertThat(work.stream(flow { emit(remaining()) }).toList()).containsExactly("100")
     }
 
     @Test

@@ -1,9 +1,13 @@
-package dev.timerwheel.docs;
+package dev.timerwheel.docs.timeouts;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.WheelTimeoutException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import reactor.core.publisher.Flux;
 
 /** The examples of docs/timeouts.md. */
@@ -11,16 +15,15 @@ import reactor.core.publisher.Flux;
 abstract class TimeoutsExamples {
 
     private Supplier supplier;
-    private Closes closes;
     private TimerTemplate timers;
 
-    @WheelTimeout(value = "250ms", fallback = "lastClose")
-    public Quote quote(String symbol) {
-        return supplier.fetch(symbol);
-    }
+    private final Executor executor = Deadline.propagating(Executors.newCachedThreadPool());
 
-    private Quote lastClose(String symbol, WheelTimeoutException e) {
-        return closes.get(symbol);
+    @WheelTimeout("300ms")
+    public List<Quote> both(String first, String second) {
+        var one = CompletableFuture.supplyAsync(() -> supplier.fetch(first), executor);
+        var other = CompletableFuture.supplyAsync(() -> supplier.fetch(second), executor);
+        return List.of(one.join(), other.join());
     }
 
     @WheelTimeout(value = "1h", idle = "5s")
@@ -33,16 +36,4 @@ abstract class TimeoutsExamples {
     }
 
     abstract Quote fetch(String symbol);
-
-    interface Quote {}
-
-    interface Supplier {
-        Quote fetch(String symbol);
-
-        Flux<Quote> stream(String symbol);
-    }
-
-    interface Closes {
-        Quote get(String symbol);
-    }
 }
