@@ -61,7 +61,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
 @SpringBootTest(
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
         properties = {
-            "timer-wheel.jdbc.enabled=true",
+            "timer-wheel.clients.enabled=true",
             "spring.sql.init.schema-locations=classpath:org/springframework/integration/jdbc/schema-h2.sql"
         })
 @AutoConfigureJdbc

@@ -1,6 +1,7 @@
 package dev.timerwheel.slices;
 
 import dev.timerwheel.WheelTimeout;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.autoconfigure.web.reactive.AutoConfigureWebTestClient;
@@ -14,6 +15,7 @@ import reactor.core.publisher.Mono;
 
 @WebFluxTest
 @AutoConfigureWebTestClient(timeout = "60s")
+@Tag("slow")
 class WebFluxSliceTest {
 
     @Test

@@ -11,6 +11,7 @@ import dev.timerwheel.WheelTimeoutException;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
@@ -20,8 +21,9 @@ import org.springframework.context.annotation.Import;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 
-@DataJpaTest(showSql = false, properties = "timer-wheel.jdbc.enabled=true")
+@DataJpaTest(showSql = false, properties = "timer-wheel.clients.enabled=true")
 @Import(VirtualTime.class)
+@Tag("slow")
 class DataJpaSliceOnBoot4Test {
 
     @Autowired

@@ -1,6 +1,7 @@
 package dev.timerwheel.boot4.slices;
 
 import dev.timerwheel.WheelTimeout;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.webflux.test.autoconfigure.WebFluxTest;
@@ -14,6 +15,7 @@ import reactor.core.publisher.Mono;
 
 @WebFluxTest
 @AutoConfigureWebTestClient(timeout = "60s")
+@Tag("slow")
 class WebFluxSliceOnBoot4Test {
 
     @Test
