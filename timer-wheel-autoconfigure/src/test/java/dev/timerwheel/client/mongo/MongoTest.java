@@ -12,6 +12,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
 import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.client.Caller;
 import dev.timerwheel.client.ClientContract;
@@ -19,6 +20,8 @@ import dev.timerwheel.client.ClientKind;
 import dev.timerwheel.client.ClientSurvey.Client;
 import dev.timerwheel.client.StoreApplication;
 import dev.timerwheel.support.Relay;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,8 +30,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.bson.Document;
+import org.bson.types.ObjectId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -47,6 +52,7 @@ import org.springframework.data.mongodb.core.MongoTemplate;
 import org.springframework.data.mongodb.core.query.BasicQuery;
 import org.springframework.data.mongodb.core.query.Query;
 import org.springframework.data.mongodb.core.query.Update;
+import org.springframework.data.mongodb.gridfs.GridFsTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_MONGO_URL", matches = ".+")
@@ -206,6 +212,32 @@ class MongoTest extends ClientContract {
                                 status -> mongo.insert(new Document("_id", "kept"), ROWS)));
         assertThat(observed().deleteOne(new Document("_id", "kept")).getDeletedCount())
                 .isOne();
+    }
+
+    @Test
+    void gridFsWorksInsideALimit() throws IOException {
+        GridFsTemplate files = context.getBean(GridFsTemplate.class);
+        byte[] read = timers().call(HANG, () -> {
+            ObjectId id = files.store(new ByteArrayInputStream(new byte[] {1, 2, 3}), "small");
+            return files.getResource(files.findOne(new BasicQuery(new Document("_id", id))))
+                    .getContentAsByteArray();
+        });
+        assertThat(read).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void actionOfACooperativeCallIsNotInterrupted() {
+        List<Boolean> interrupted = new ArrayList<>();
+        new Caller(TimeoutMode.COOPERATIVE, false)
+                .timesOut(
+                        timers(),
+                        LIMIT.multipliedBy(5),
+                        () -> mongo.getCollection(ROWS).find().forEach(row -> {
+                            awaitDeadline();
+                            LockSupport.parkNanos(LIMIT.toNanos());
+                            interrupted.add(Thread.currentThread().isInterrupted());
+                        }));
+        assertThat(interrupted).containsExactly(false);
     }
 
     @Test
