@@ -37,8 +37,6 @@ public final class LoopWatch implements AutoCloseable {
         ENTERED
     }
 
-    final TimerWheel watched;
-
     private final WheelInternals wheel;
     private final long maxLagMillis;
     private final ScheduledThreadPoolExecutor checks;
@@ -46,7 +44,6 @@ public final class LoopWatch implements AutoCloseable {
     private final BitSet logged = new BitSet(); // by context; guarded by this object's monitor
 
     private LoopWatch(TimerWheel wheel, long maxLagMillis) {
-        this.watched = wheel;
         this.wheel = WheelInternals.of(wheel);
         this.maxLagMillis = maxLagMillis;
         CustomizableThreadFactory threads = new CustomizableThreadFactory("timer-wheel-watch-");

@@ -45,19 +45,6 @@ public final class TimerWheelEndpoint {
     private final LimitOverrides overrides;
     private final List<EndpointSection> sections;
 
-    public TimerWheelEndpoint(LoopWatch watch) {
-        this(watch, List.of());
-    }
-
-    /** Makes an endpoint that changes nothing, and knows the history of the calls from now on. */
-    public TimerWheelEndpoint(LoopWatch watch, List<EndpointSection> sections) {
-        this(
-                watch,
-                CallHistory.of(watch.wheel(), List.of(), () -> null),
-                new LimitOverrides(watch.watched, false, text -> null, (name, limit) -> {}),
-                sections);
-    }
-
     public TimerWheelEndpoint(
             LoopWatch watch, CallHistory history, LimitOverrides overrides, List<EndpointSection> sections) {
         this.watch = watch;

@@ -4,11 +4,14 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.actuate.Boot3HealthIndicator;
+import dev.timerwheel.actuate.Endpoints;
 import dev.timerwheel.actuate.LoopWatch;
 import dev.timerwheel.actuate.TimerWheelEndpoint;
 import dev.timerwheel.actuate.TimerWheelMeters;
@@ -89,7 +92,7 @@ class ReferenceTest {
     @Test
     void listsEveryFieldOfTheEndpoint() throws IOException {
         Set<String> fields = new TreeSet<>();
-        TimerWheelEndpoint endpoint = new TimerWheelEndpoint(watch);
+        TimerWheelEndpoint endpoint = Endpoints.of(wheel, watch);
         // Some fields are there only with a timer, a lowres reading or an overrunning call.
         timers.schedule(HOUR, () -> {});
         timers.lowresNanoTime();
@@ -103,6 +106,8 @@ class ReferenceTest {
                                             collect("", endpoint.timerWheel(), fields);
                                             return fields.contains("timeouts[].oldestOverrunning[].thread");
                                         })));
+
+        collectFieldsOfOneName(fields);
 
         assertThat(table("Field").keySet()).isEqualTo(fields);
     }
@@ -130,6 +135,27 @@ class ReferenceTest {
                                 .map(MatchResult::group))
                         .isNotEmpty()
                         .allSatisfy(series -> assertThat(scrape).containsPattern("(?m)^" + series + "[{ ]")));
+    }
+
+    /** Others need an override, a thousand samples or a timeout in a client. */
+    private static void collectFieldsOfOneName(Set<String> fields) {
+        VirtualTime time = new VirtualTime();
+        try (TimerWheel virtual = TimerWheel.builder().virtualTime(time).build();
+                LoopWatch watched = LoopWatch.of(virtual, HOUR)) {
+            TimerWheelEndpoint endpoint = Endpoints.of(virtual, watched);
+            TimerTemplate named = new TimerTemplate(virtual).named("quote");
+            endpoint.override("quote", "1s", "true", "1h");
+            for (int call = 0; call < 1000; call++) {
+                named.run(HOUR, () -> {});
+            }
+            named.run(HOUR, () -> {
+                Deadline.Registration wait = Deadline.blockedOn("http");
+                time.advance(Duration.ofSeconds(1));
+                wait.close();
+            });
+            collect("timeouts[]", endpoint.timeout("quote"), fields);
+        }
+        fields.remove("timeouts[].recentTimeouts[].spentMillis.http");
     }
 
     private PrometheusMeterRegistry registry() {

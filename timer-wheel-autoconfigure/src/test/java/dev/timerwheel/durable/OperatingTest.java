@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.actuate.EndpointSection;
+import dev.timerwheel.actuate.Endpoints;
 import dev.timerwheel.actuate.LoopWatch;
-import dev.timerwheel.actuate.TimerWheelEndpoint;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
@@ -47,8 +47,9 @@ class OperatingTest {
     @Test
     void theEndpointCountsEachNameAndShowsNoKey() {
         try (LoopWatch watch = LoopWatch.of(app.bean(TimerWheel.class), ofHours(1))) {
-            Map<String, Object> answer =
-                    new TimerWheelEndpoint(watch, List.of(app.bean(EndpointSection.class))).timerWheel();
+            Map<String, Object> answer = Endpoints.of(
+                            app.bean(TimerWheel.class), watch, app.bean(EndpointSection.class))
+                    .timerWheel();
             assertThat(List.copyOf((List<?>) answer.get("durable")).get(2))
                     .isEqualTo(Map.of(
                             "name",

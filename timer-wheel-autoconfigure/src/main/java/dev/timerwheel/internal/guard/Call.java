@@ -297,7 +297,8 @@ public final class Call extends CallState {
         if (!enforced && has(before, LATE)) {
             site.countLate(this, outcome, expiry().context());
         } else if (site.stats != null) {
-            site.stats.record(outcome, nowNanos() - startNanos);
+            long nowNanos = nowNanos();
+            site.stats.record(outcome, nowNanos - startNanos, nowNanos);
         }
         return Verdict.AS_IT_ENDED;
     }
