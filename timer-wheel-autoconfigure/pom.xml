@@ -693,6 +693,7 @@
         <!-- The tests need Boot's Netty, which the peer's version replaces here. -->
         <maven.test.skip>true</maven.test.skip>
         <jmh.version>1.37</jmh.version>
+        <jetty-peer.version>12.1.15</jetty-peer.version>
         <kafka.version>4.4.0</kafka.version>
         <!-- Apart from the test classes, so that a build without this profile never sees them. -->
         <bench.classes>${project.build.directory}/jmh/classes</bench.classes>
@@ -709,7 +710,7 @@
           <groupId>io.netty</groupId>
           <artifactId>netty-common</artifactId>
           <version>4.2.21.Final</version>
-          <scope>test</scope>
+          <scope>provided</scope>
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>
@@ -738,6 +739,24 @@
         <dependency>
           <groupId>org.quartz-scheduler</groupId>
           <artifactId>quartz</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-io</artifactId>
+          <version>${jetty-peer.version}</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-util</artifactId>
+          <version>${jetty-peer.version}</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.pekko</groupId>
+          <artifactId>pekko-actor_2.13</artifactId>
+          <version>1.7.0</version>
           <scope>test</scope>
         </dependency>
         <dependency>

@@ -21,6 +21,8 @@ public enum Subject {
     FORKJOIN("ForkJoinPool"),
     NETTY("Netty"),
     KAFKA("Kafka"),
+    JETTY("Jetty"),
+    PEKKO("Pekko"),
     FAILSAFE("Failsafe"),
     RESILIENCE4J("Resilience4j"),
     PLAIN("No timeout");
@@ -54,6 +56,8 @@ public enum Subject {
             case FORKJOIN -> ExecutorTimers.forkJoin();
             case NETTY -> new NettyTimers(Subject::daemon);
             case KAFKA -> new KafkaTimers();
+            case JETTY -> new JettyTimers();
+            case PEKKO -> new PekkoTimers();
             case FAILSAFE, RESILIENCE4J, PLAIN -> throw new IllegalArgumentException(id() + " keeps no timers");
         };
     }

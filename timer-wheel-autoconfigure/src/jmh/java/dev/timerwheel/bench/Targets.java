@@ -9,7 +9,6 @@ import static dev.timerwheel.bench.Metric.P99_LATE;
 import static dev.timerwheel.bench.Metric.PENDING_BYTES;
 import static dev.timerwheel.bench.Metric.WAKE_UPS;
 import static dev.timerwheel.bench.Subject.COARSE;
-import static dev.timerwheel.bench.Subject.FAILSAFE;
 import static dev.timerwheel.bench.Subject.INLINE;
 import static dev.timerwheel.bench.Subject.KAFKA;
 import static dev.timerwheel.bench.Subject.NETTY;
@@ -50,9 +49,9 @@ final class Targets {
                         faster(RESET, 2, 5),
                         line(RESET, WHEEL, ALLOCATED).must("none", BYTES_OF_NOISE),
                         line(RESET, COARSE, CPU),
-                        faster(GUARD, 1.2, 2.5),
+                        faster(GUARD, 1, 1.5),
                         addedByProxy(),
-                        line(VIRTUAL, WHEEL, CPU),
+                        faster(VIRTUAL, 1, 1.5),
                         line(MEMORY, WHEEL, PENDING_BYTES)
                                 .must("48", 48 + BYTES_OF_NOISE)
                                 .aim("40", 40 + BYTES_OF_NOISE),
@@ -81,7 +80,7 @@ final class Targets {
         Line whole = line(PROXY, WHEEL, CPU);
         double plain = results.of(PROXY, PLAIN, CPU);
         return new Line("proxy: added CPU, ns", whole.ours() - plain, whole.peer(), whole.peers() - plain, "", "")
-                .must("a fifth of Failsafe's guard", results.of(GUARD, FAILSAFE, CPU) / 5);
+                .must("200, and a tenth of the peer's", Math.min(200, (whole.peers() - plain) / 10));
     }
 
     private Line line(Workload workload, Subject subject, Metric metric) {

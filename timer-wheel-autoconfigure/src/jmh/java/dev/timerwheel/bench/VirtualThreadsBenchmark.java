@@ -53,6 +53,7 @@ public class VirtualThreadsBenchmark extends CostBenchmark {
         for (int i = 1; i < CALLS_A_THREAD; i++) {
             result = limiter.call(Work.RETURN_AT_ONCE);
         }
+        limiter.threadEnds();
         return result;
     }
 }

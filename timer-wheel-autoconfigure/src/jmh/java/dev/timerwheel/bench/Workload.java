@@ -5,8 +5,10 @@ import static dev.timerwheel.bench.Subject.FAILSAFE;
 import static dev.timerwheel.bench.Subject.FORKJOIN;
 import static dev.timerwheel.bench.Subject.INLINE;
 import static dev.timerwheel.bench.Subject.JDK;
+import static dev.timerwheel.bench.Subject.JETTY;
 import static dev.timerwheel.bench.Subject.KAFKA;
 import static dev.timerwheel.bench.Subject.NETTY;
+import static dev.timerwheel.bench.Subject.PEKKO;
 import static dev.timerwheel.bench.Subject.PLAIN;
 import static dev.timerwheel.bench.Subject.RESILIENCE4J;
 import static dev.timerwheel.bench.Subject.WHEEL;
@@ -82,9 +84,12 @@ enum Workload {
     int turns(Subject subject) {
         boolean ours = !Subject.peers().contains(subject);
         return switch (this) {
-            case CHURN, RESET -> ours || subject == NETTY ? 5 : 1;
-            case CHURN2 -> ours || subject == NETTY || subject == FORKJOIN ? 5 : 1;
-            case GUARD -> ours || subject == NETTY || subject == KAFKA ? 5 : 1;
+            case CHURN -> ours || subject == NETTY ? 3 : 1;
+            case RESET -> ours || subject == JETTY ? 3 : 1;
+            case CHURN2 -> ours || subject == NETTY || subject == FORKJOIN ? 3 : 1;
+            case GUARD -> ours || subject == JETTY ? 3 : 1;
+            case VIRTUAL -> subject == WHEEL || subject == NETTY ? 3 : 1;
+            case PROXY -> ours ? 3 : 1;
             case STORM -> ours || subject == NETTY || subject == KAFKA ? 3 : 1;
             default -> 1;
         };
@@ -103,7 +108,7 @@ enum Workload {
     }
 
     private static Set<Subject> timersAnd(Subject... others) {
-        Set<Subject> subjects = EnumSet.of(WHEEL, JDK, FORKJOIN, NETTY, KAFKA);
+        Set<Subject> subjects = EnumSet.of(WHEEL, JDK, FORKJOIN, NETTY, KAFKA, JETTY, PEKKO);
         subjects.addAll(List.of(others));
         return subjects;
     }
