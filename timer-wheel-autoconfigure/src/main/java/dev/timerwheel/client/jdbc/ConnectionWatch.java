@@ -59,7 +59,7 @@ final class ConnectionWatch {
             case LOCAL -> call.call();
             case FETCH -> fetch(statement, call);
             case COMMIT -> commit(call);
-            case EXECUTE, REQUEST, DISCARD, BOUNDED -> exchange(rule, statement, call);
+            case EXECUTE, AUTO_COMMITTED_BATCH, REQUEST, DISCARD, BOUNDED -> exchange(rule, statement, call);
         };
     }
 

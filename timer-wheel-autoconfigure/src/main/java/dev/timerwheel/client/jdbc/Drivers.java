@@ -29,16 +29,25 @@ final class Drivers {
             return true;
         }
         if (Libraries.MARIADB && connection.isWrapperFor(org.mariadb.jdbc.Connection.class)) {
+            if (rule == Rule.AUTO_COMMITTED_BATCH) {
+                // The server already has the later parts, and drops them only with the session, which this kills.
+                connection.abort(Runnable::run);
+                return false;
+            }
             // Its Statement.cancel may hold the connection's lock for as long as the network is silent.
             connection.unwrap(org.mariadb.jdbc.Connection.class).cancelCurrentQuery();
             return true;
         }
         if (Libraries.MYSQL && connection.isWrapperFor(JdbcConnection.class)) {
+            if (rule == Rule.AUTO_COMMITTED_BATCH) {
+                // After a part that was cancelled, the driver may go on to the next.
+                ConnectorJ.kill("CONNECTION", connection);
+                return false;
+            }
             if (rule == Rule.EXECUTE && statement != null) {
-                // This also keeps the rest of a batch from being sent.
                 statement.cancel();
             } else {
-                ConnectorJ.killQuery(connection);
+                ConnectorJ.kill("QUERY", connection);
             }
             return true;
         }
@@ -59,7 +68,7 @@ final class Drivers {
     private static final class ConnectorJ {
 
         /** Its Statement.cancel does nothing for a streaming result, an updated row or a query of the metadata. */
-        static void killQuery(Connection connection) throws SQLException {
+        static void kill(String what, Connection connection) throws SQLException {
             JdbcConnection busy = connection.unwrap(JdbcConnection.class);
             HostInfo host = busy.getSession().getHostInfo();
             Map<String, String> properties = new HashMap<>(host.getHostProperties());
@@ -70,7 +79,7 @@ final class Drivers {
                     new HostInfo(host, host.getHost(), host.getPort(), host.getUser(), host.getPassword(), properties);
             try (Connection second = ConnectionImpl.getInstance(impatient);
                     Statement kill = second.createStatement()) {
-                kill.execute("KILL QUERY " + busy.getId());
+                kill.execute("KILL " + what + " " + busy.getId());
             }
         }
     }

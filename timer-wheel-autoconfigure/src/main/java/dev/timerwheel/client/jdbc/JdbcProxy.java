@@ -164,9 +164,12 @@ final class JdbcProxy implements InvocationHandler {
         return true;
     }
 
-    private Rule ruleOf(Method method, @Nullable Object first) {
+    private Rule ruleOf(Method method, @Nullable Object first) throws SQLException {
         Rule rule = Rule.of(method);
         if (rule == Rule.EXECUTE) {
+            if (method.getName().endsWith("Batch") && watch.connection.getAutoCommit()) {
+                return Rule.AUTO_COMMITTED_BATCH;
+            }
             return first instanceof String sql ? Rule.ofSql(sql) : prepared;
         }
         boolean preparesAnEnd = rule == Rule.REQUEST

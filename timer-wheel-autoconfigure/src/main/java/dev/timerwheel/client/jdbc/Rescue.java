@@ -167,13 +167,24 @@ final class Rescue {
             Eviction.mark(connection);
             Drivers.abort(connection);
         } catch (SQLException | RuntimeException e) {
-            LOG.warn("Could not abort a connection", e);
+            if (!isClosed()) {
+                LOG.warn("Could not abort a connection", e);
+            }
+        }
+    }
+
+    private boolean isClosed() {
+        try {
+            return connection.isClosed();
+        } catch (SQLException cannotTell) {
+            return false;
         }
     }
 
     /** A batch proves nothing: some drivers go on to its next part, which draws another cancel. */
-    private static boolean usedUpTheCancel(@Nullable SQLException failure) {
+    private boolean usedUpTheCancel(@Nullable SQLException failure) {
         return failure != null
+                && rule != Rule.AUTO_COMMITTED_BATCH
                 && !(failure instanceof BatchUpdateException)
                 && failure.getSQLState() != null
                 && CANCELLED.contains(failure.getSQLState());

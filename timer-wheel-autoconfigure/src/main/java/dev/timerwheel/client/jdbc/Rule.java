@@ -32,6 +32,9 @@ enum Rule {
     /** Runs a statement: refused after the deadline, cancelled at it, and aborted after the grace. */
     EXECUTE,
 
+    /** The same for a batch whose parts commit one by one, so that none of them may run after a cancel. */
+    AUTO_COMMITTED_BATCH,
+
     /** The same for work that is no execution of the caller's statement, which some drivers cancel in another way. */
     REQUEST,
 
@@ -69,7 +72,7 @@ enum Rule {
     private static final Map<Method, Rule> DECIDED = new ConcurrentHashMap<>();
 
     boolean refuses() {
-        return this == EXECUTE || this == REQUEST || this == FETCH;
+        return this == EXECUTE || this == AUTO_COMMITTED_BATCH || this == REQUEST || this == FETCH;
     }
 
     boolean cancels() {

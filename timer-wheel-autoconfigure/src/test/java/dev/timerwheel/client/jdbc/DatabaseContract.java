@@ -543,6 +543,21 @@ abstract class DatabaseContract extends ClientContract {
         assertThat(amount()).isEqualTo(10);
     }
 
+    @ParameterizedTest
+    @MethodSource(BOTH)
+    void noLaterPartOfAnAutoCommittedBatchIsWritten(Caller caller) throws Exception {
+        JdbcTemplate batches = new JdbcTemplate(patient);
+        whileRowIsLocked(() -> expireWhen(caller, () -> running("update stock%") > 0, () -> {
+            try (Connection connection = patient.getConnection();
+                    Statement batch = connection.createStatement()) {
+                batch.addBatch("update stock set amount = 0 where id = 1");
+                batch.addBatch("update stock set amount = 0 where id = 2");
+                batch.executeBatch();
+            }
+        }));
+        assertThat(batches.queryForList("select amount from stock", int.class)).containsExactly(10, 10);
+    }
+
     /** Lets the deadline pass at the very moment that the test is about, however busy the machine is. */
     static WheelTimeoutException expireWhen(Caller caller, Callable<Boolean> moment, TimedRun<?> work) {
         VirtualTime time = new VirtualTime();
