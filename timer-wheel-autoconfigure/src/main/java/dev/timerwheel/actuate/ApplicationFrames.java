@@ -14,6 +14,9 @@ final class ApplicationFrames {
     /** The start of a package name that tells its owner: {@code com.acme}, or {@code io.github.someone}. */
     private static final Pattern OWNER = Pattern.compile("[^.]+\\.(git(hub|lab)\\.)?[^.]+\\.");
 
+    /** Lambdas, and the proxies of CGLIB and the JDK, which may lie in the application's own packages. */
+    private static final Pattern GENERATED = Pattern.compile("\\$\\$|\\$Proxy\\d+$");
+
     private static final List<String> PLATFORM = List.of(
             "java.",
             "javax.",
@@ -48,7 +51,7 @@ final class ApplicationFrames {
 
     private Stream<StackTraceElement> written(StackTraceElement[] stack) {
         return Arrays.stream(stack)
-                .filter(frame -> !frame.getClassName().contains("$$")) // proxies and lambdas
+                .filter(frame -> !GENERATED.matcher(frame.getClassName()).find())
                 .filter(frame -> isIn(packages, frame) || !isIn(PLATFORM, frame));
     }
 

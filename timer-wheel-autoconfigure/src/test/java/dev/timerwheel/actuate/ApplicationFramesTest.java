@@ -13,6 +13,7 @@ class ApplicationFramesTest {
             "java.net.Socket",
             "org.postgresql.Driver",
             "io.github.resilience4j.Retry",
+            "com.acme.shop.$Proxy194",
             "com.acme.payments.Payments",
             "dev.timerwheel.aspect.BlockingMethod",
             "com.acme.shop.Orders$$SpringCGLIB$$0",
