@@ -41,7 +41,7 @@ final class Lateness implements AutoCloseable {
                 .toList();
         try {
             // Whole milliseconds, which is all that Quartz stores.
-            Instant first = Instant.now().plusMillis(8_000 + 3L * timers).truncatedTo(ChronoUnit.MILLIS);
+            Instant first = Instant.now().plusMillis(8_000 + 4L * timers).truncatedTo(ChronoUnit.MILLIS);
             IntFunction<Instant> due = key -> first.plusMillis(span.toMillis() * key / timers);
             runs.stream()
                     .map(run -> CompletableFuture.runAsync(() -> run.arm(due), task -> new Thread(task).start()))
