@@ -588,6 +588,8 @@
               <parameter>
                 <includes>
                   <include>dev.timerwheel</include>
+                  <include>dev.timerwheel.durable.DurableTimer</include>
+                  <include>dev.timerwheel.durable.DurableTimers</include>
                   <include>dev.timerwheel.web.DeadlineRequestFactories</include>
                   <include>dev.timerwheel.web.DeadlineRequestInterceptor</include>
                 </includes>
@@ -667,6 +669,7 @@
               <!-- The supported API alone. -->
               <sourceFileIncludes>
                 <include>dev/timerwheel/*.java</include>
+                <include>dev/timerwheel/durable/DurableTimer*.java</include>
                 <include>dev/timerwheel/web/DeadlineRequestInterceptor.java</include>
               </sourceFileIncludes>
               <sourceFileExcludes>

@@ -11,6 +11,7 @@
   <modules>
     <module>plain</module>
     <module>web</module>
+    <module>service</module>
   </modules>
 
   <properties>

@@ -1,6 +1,7 @@
 package dev.timerwheel;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
@@ -12,6 +13,7 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.timerwheel.client.ClientKind;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -25,7 +27,7 @@ class ArchitectureTest {
     private static final String WIRING = API + ".autoconfigure";
     private static final String CLIENTS = API + ".client";
     private static final List<String> INTEGRATIONS = Stream.of(
-                    "aspect", "scheduling", "actuate", "web", "durable", "transaction", "lock", "limits", "jdbc")
+                    "aspect", "scheduling", "actuate", "web", "durable", "lock")
             .map(name -> API + "." + name)
             .toList();
 
@@ -92,6 +94,29 @@ class ArchitectureTest {
                     .allowEmptyShould(true)
                     .check(LIBRARY);
         }
+    }
+
+    @Test
+    void adaptersAndOutgoingHttpUseTheSupportedApiAlone() {
+        DescribedPredicate<JavaClass> supported =
+                resideInAPackage(API).and(not(JavaClass.Predicates.equivalentTo(WheelInternals.class)));
+        for (ClientKind kind : ClientKind.values()) {
+            String adapter = CLIENTS + "." + kind.label();
+            mayUse(adapter, FOREIGN.or(supported).or(resideInAPackage(adapter)));
+        }
+        DescribedPredicate<JavaClass> outgoing = JavaClass.Predicates.belongToAnyOf(Stream.of(
+                        "DeadlineRequestInterceptor",
+                        "DeadlineRequestFactories",
+                        "Exchange",
+                        "CancellingHttpClient",
+                        "DeadlineHeader")
+                .map(name -> LIBRARY.get(API + ".web." + name).reflect())
+                .toArray(Class<?>[]::new));
+        classes()
+                .that(outgoing)
+                .should()
+                .onlyDependOnClassesThat(FOREIGN.or(supported).or(outgoing))
+                .check(LIBRARY);
     }
 
     @Test

@@ -11,10 +11,17 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.actuate.Boot3HealthIndicator;
+import dev.timerwheel.actuate.EndpointSection;
 import dev.timerwheel.actuate.Endpoints;
 import dev.timerwheel.actuate.LoopWatch;
 import dev.timerwheel.actuate.TimerWheelEndpoint;
 import dev.timerwheel.actuate.TimerWheelMeters;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelDurableAutoConfiguration;
+import dev.timerwheel.client.ClientReach;
+import dev.timerwheel.durable.DurableMeters;
+import dev.timerwheel.durable.DurableTimer;
+import dev.timerwheel.durable.TimerCount;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -23,6 +30,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -35,7 +43,10 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** Holds docs/reference.md, and the alert rules, to what the code binds, registers and answers. */
 class ReferenceTest {
@@ -50,6 +61,12 @@ class ReferenceTest {
     private final LoopWatch watch = LoopWatch.of(wheel, HOUR);
 
     private final TimerTemplate timers = new TimerTemplate(wheel).named("quote");
+
+    static class Holds {
+
+        @DurableTimer("hold")
+        public void release(String key) {}
+    }
 
     @Test
     void listsEveryPropertyWithItsDefault() throws IOException {
@@ -73,7 +90,15 @@ class ReferenceTest {
     void listsEveryMeterWithItsTypeAndTags() throws IOException {
         Map<String, List<String>> registered = new TreeMap<>();
         Map<String, List<String>> tags = table("Tag");
-        for (Meter meter : registry().getMeters()) {
+        PrometheusMeterRegistry registry = registry();
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(
+                        DataSourceAutoConfiguration.class,
+                        TimerWheelAutoConfiguration.class,
+                        TimerWheelDurableAutoConfiguration.class))
+                .withUserConfiguration(Holds.class)
+                .run(context -> context.getBean(DurableMeters.class).bindTo(registry));
+        for (Meter meter : registry.getMeters()) {
             Meter.Id id = meter.getId();
             String keys = id.getTags().stream().map(Tag::getKey).collect(joining(", "));
             registered.put(
@@ -92,7 +117,12 @@ class ReferenceTest {
     @Test
     void listsEveryFieldOfTheEndpoint() throws IOException {
         Set<String> fields = new TreeSet<>();
-        TimerWheelEndpoint endpoint = Endpoints.of(wheel, watch);
+        TimerWheelEndpoint endpoint = Endpoints.of(
+                wheel,
+                watch,
+                new EndpointSection("durable", () -> List.of(new TimerCount("hold", 1, 0, 0, Instant.EPOCH))),
+                new EndpointSection(
+                        "clients", () -> List.of(new ClientReach.Entry("jdbc", "dataSource", false, "off"))));
         // Some fields are there only with a timer, a lowres reading or an overrunning call.
         timers.schedule(HOUR, () -> {});
         timers.lowresNanoTime();
