@@ -25,7 +25,6 @@ public final class HttpSurvey implements ClientSurvey {
     private static final String SIMPLE_FACTORY =
             "org.springframework.boot.http.client.SimpleClientHttpRequestFactoryBuilder";
     private static final String CONNECTOR = "org.springframework.http.client.reactive.ClientHttpConnector";
-    private static final String GROUP_ATTRIBUTE = "httpServiceGroupName";
 
     private final ConfigurableListableBeanFactory beans;
 
@@ -86,7 +85,7 @@ public final class HttpSurvey implements ClientSurvey {
                     ? builtFrom(name, dependencies(name).map(this::asBuilder))
                     : Optional.empty();
         }
-        if (beans.getBeanDefinition(name).hasAttribute(GROUP_ATTRIBUTE)) {
+        if (isInServiceGroup(name, Objects.requireNonNull(bean))) {
             return Optional.of(new Client(name, shortfallOfBootsFactory()));
         }
         return builtFrom(name, dependencies(name).map(source -> asClient(source).or(() -> asBuilder(source))))
@@ -116,6 +115,11 @@ public final class HttpSurvey implements ClientSurvey {
         Class<?> type = ClassUtils.resolveClassName(CONNECTOR, beans.getBeanClassLoader());
         String[] names = beans.getBeanNamesForType(type, false, false);
         return ReactiveClients.shortfall(names.length == 0 ? null : beans.getSingleton(names[0]));
+    }
+
+    /** Spring names these "group#interface". Nothing else marks them once they are compiled ahead of time. */
+    private static boolean isInServiceGroup(String name, Object proxy) {
+        return name.contains("#") && is(proxy.getClass(), name.substring(name.lastIndexOf('#') + 1));
     }
 
     private static boolean isServiceProxy(@Nullable Object bean) {

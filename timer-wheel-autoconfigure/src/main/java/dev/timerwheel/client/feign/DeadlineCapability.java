@@ -4,6 +4,7 @@ import feign.Capability;
 import feign.Client;
 import feign.Retryer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.core.Ordered;
 
 /** Internal. Spring Cloud applies this bean to each {@code @FeignClient}. */
@@ -24,7 +25,16 @@ public final class DeadlineCapability implements Capability, Ordered {
 
     @Override
     public Client enrich(Client client) {
-        return client instanceof DeadlineClient ? client : new DeadlineClient(client, header);
+        if (client instanceof DeadlineClient) {
+            return client;
+        }
+        if (Wire.isBalancer(client) && Wire.of(client, CancellingApacheClients::isCancelling) != Wire.APACHE) {
+            // From above, the balancer would take our shortened timeout for a reason to try the next server.
+            Client beneath = enrich((Client) Wire.field(client, Wire.DELEGATE));
+            new DirectFieldAccessor(client).setPropertyValue(Wire.DELEGATE, beneath);
+            return client;
+        }
+        return new DeadlineClient(client, header);
     }
 
     @Override

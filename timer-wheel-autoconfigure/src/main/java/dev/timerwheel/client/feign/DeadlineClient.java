@@ -21,7 +21,8 @@ final class DeadlineClient implements Client {
     /** A stream that has only an idle limit has centuries left, which is no budget. */
     private static final Duration LONGEST_BUDGET = Duration.ofDays(365);
 
-    private final Client own;
+    final Client own;
+
     private final Client stoppable;
     private final Wire wire;
     private final @Nullable String header;

@@ -11,10 +11,11 @@ public enum Wire {
     APACHE(null),
     URL_CONNECTION("Feign's default client cannot be closed during a read of the body, so that read can outlast the"
             + " deadline. Add io.github.openfeign:feign-hc5"),
-    HIDDEN_URL_CONNECTION("Behind a load balancer or a subclass, Feign's default client gets the time left only as its"
-            + " timeouts, and a load balancer may retry after the deadline. Add io.github.openfeign:feign-hc5"),
     OTHER("This Feign client cannot be cancelled, and gets the time left only as its read timeout. Use"
             + " io.github.openfeign:feign-hc5, with Apache's client as a bean");
+
+    /** The field of a load balancer that holds the client beneath it. */
+    static final String DELEGATE = "delegate";
 
     private final @Nullable String shortfall;
 
@@ -24,18 +25,19 @@ public enum Wire {
 
     /** Takes a client, and a test of whether one of Apache's clients hands over its requests. */
     public static Wire of(Client client, Predicate<Object> cancellable) {
-        String type = client.getClass().getName();
-        if (type.startsWith("org.springframework.cloud.openfeign.loadbalancer.")) {
-            Wire beneath = of((Client) field(client, "delegate"), cancellable);
-            return beneath == URL_CONNECTION ? HIDDEN_URL_CONNECTION : beneath;
+        if (client instanceof DeadlineClient ours) {
+            return of(ours.own, cancellable);
         }
-        if (type.equals("feign.hc5.ApacheHttp5Client")) {
+        if (isBalancer(client)) {
+            return of((Client) field(client, DELEGATE), cancellable);
+        }
+        if (client.getClass().getName().equals("feign.hc5.ApacheHttp5Client")) {
             return cancellable.test(field(client, "client")) ? APACHE : OTHER;
         }
-        if (client.getClass() == Client.Default.class || client.getClass() == Client.Proxied.class) {
-            return URL_CONNECTION;
-        }
-        return client instanceof Client.Default ? HIDDEN_URL_CONNECTION : OTHER;
+        // A subclass may do more than a copy of it would.
+        return client.getClass() == Client.Default.class || client.getClass() == Client.Proxied.class
+                ? URL_CONNECTION
+                : OTHER;
     }
 
     /** Returns which rule such a client cannot meet, or null if it meets all. */
@@ -43,7 +45,11 @@ public enum Wire {
         return shortfall;
     }
 
-    private static Object field(Client client, String name) {
+    static boolean isBalancer(Client client) {
+        return client.getClass().getName().startsWith("org.springframework.cloud.openfeign.loadbalancer.");
+    }
+
+    static Object field(Client client, String name) {
         return Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(name), name);
     }
 }

@@ -25,12 +25,12 @@ record BudgetHeader(@Nullable String name) {
         if (name == null || left.compareTo(LONGEST) > 0) {
             return;
         }
-        BigInteger millis = BigInteger.valueOf(left.toMillis());
+        long millis = left.toMillis();
         for (String given : headers.getValuesAsList(name)) {
             if (DIGITS.matcher(given).matches()) {
-                millis = millis.min(new BigInteger(given));
+                millis = new BigInteger(given).min(BigInteger.valueOf(millis)).longValue();
             }
         }
-        headers.set(name, millis.toString());
+        headers.set(name, Long.toString(millis));
     }
 }

@@ -3,6 +3,7 @@ package dev.timerwheel.client.http;
 import java.lang.reflect.Field;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** The private fields that lead from one of Spring's clients to its connection. Spring has no getters for them. */
@@ -21,6 +22,9 @@ enum SpringField {
     final String owner;
     final String field;
 
+    @SuppressWarnings("ImmutableEnumChecker") // any thread finds the same one
+    private volatile @Nullable Field known;
+
     SpringField(String owner, String field) {
         this.owner = "org.springframework." + owner;
         this.field = field;
@@ -36,13 +40,22 @@ enum SpringField {
 
     @Nullable
     Object read(Object target) {
-        Field found = ReflectionUtils.findField(target.getClass(), field);
+        Field found = known;
+        if (found == null) {
+            found = find(target);
+            known = found;
+        }
+        return ReflectionUtils.getField(found, target);
+    }
+
+    private Field find(Object target) {
+        Field found = ReflectionUtils.findField(ClassUtils.resolveClassName(owner, target.getClass().getClassLoader()), field);
         if (found == null) {
             throw new IllegalStateException("Timer Wheel does not know this version of Spring: " + owner
                     + " has no field '" + field + "'. Upgrade Timer Wheel, or set timer-wheel.clients.exclude=http");
         }
         ReflectionUtils.makeAccessible(found);
-        return ReflectionUtils.getField(found, target);
+        return found;
     }
 
     /** Returns what the target wraps, if it is this field's owner, and else the target. */
