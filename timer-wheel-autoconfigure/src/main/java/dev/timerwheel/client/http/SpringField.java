@@ -49,7 +49,8 @@ enum SpringField {
     }
 
     private Field find(Object target) {
-        Field found = ReflectionUtils.findField(ClassUtils.resolveClassName(owner, target.getClass().getClassLoader()), field);
+        Field found = ReflectionUtils.findField(
+                ClassUtils.resolveClassName(owner, target.getClass().getClassLoader()), field);
         if (found == null) {
             throw new IllegalStateException("Timer Wheel does not know this version of Spring: " + owner
                     + " has no field '" + field + "'. Upgrade Timer Wheel, or set timer-wheel.clients.exclude=http");
