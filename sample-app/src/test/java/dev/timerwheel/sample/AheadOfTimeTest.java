@@ -61,7 +61,7 @@ class AheadOfTimeTest {
                         "\"dev.timerwheel.WheelTimeout\"",
                         "\"lastClose\"",
                         "dev.timerwheel.actuate.WheelReport",
-                        "dev/timerwheel/actuate/console/");
+                        "actuate\\/console\\/*");
     }
 
     private static ConfigurableApplicationContext start(String... arguments) {

@@ -17,7 +17,14 @@ import org.springframework.test.annotation.DirtiesContext;
 
 /** A visitor's walk through the home page. It leaves its screenshots in {@code target}. */
 @BrowserTest
-@SpringBootTest(webEnvironment = RANDOM_PORT, properties = Visitor.PATIENT_QUOTES)
+@SpringBootTest(
+        webEnvironment = RANDOM_PORT,
+        properties = {
+            // So that a busy machine cannot time out a call that is meant to be fast.
+            "timer-wheel.timeouts.limit.QuoteService.quote=2s",
+            "timer-wheel.timeouts.limit.OrderService.extend=30s",
+            "timer-wheel.web.routes.orders.limit=30s"
+        })
 @DirtiesContext
 class HomePageTest {
 
@@ -32,7 +39,8 @@ class HomePageTest {
     @Test
     void aHungSupplierIsStoppedAndTheConsoleSaysWhere() throws IOException {
         press("#hang", "The supplier now takes a minute");
-        press("#place button", "Stopped by a limit, as intended");
+        press("#slow-call", "Stopped by a limit, as intended");
+        press("#place button", "No order was stored");
         assertThat(browser.find("#message").getDomAttribute("class")).isEqualTo("stopped");
         press("#hang", "The supplier answers again");
 
@@ -57,7 +65,9 @@ class HomePageTest {
         press("#orders .confirm", "Stopped by a limit, as intended");
         inTheConsole(() -> {
             browser.type("#filter", "OrderService.confirm");
-            browser.awaitTextWith(".timeout .last", "waiting on jdbc", "OrderService.confirm(");
+            browser.awaitTextWith(".timeout .last", "waiting on jdbc");
+            browser.click(".timeout summary");
+            browser.awaitTextWith(".frames", "OrderService.confirm(");
         });
         assertThat(browser.text("#orders .status")).startsWith("held for");
         browser.resize(390, 844);

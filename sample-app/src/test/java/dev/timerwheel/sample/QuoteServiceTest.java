@@ -33,6 +33,8 @@ import tools.jackson.databind.node.ObjectNode;
             "timer-wheel.health.max-lag=1s",
             // So that a busy machine cannot time out a call that is meant to be fast.
             "timer-wheel.timeouts.limit.QuoteService.quoteOrLastClose=2s",
+            // While it runs, a poll is missing from the pending timers that a test counts.
+            "timer-wheel.durable.poll-interval=1h",
             "spring.jmx.enabled=true",
             "management.endpoints.jmx.exposure.include=timerwheel",
             "spring.jackson.property-naming-strategy=SNAKE_CASE"

@@ -14,9 +14,6 @@ record Visitor(Environment app) {
 
     static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    /** So that a busy machine cannot time out a quote that is meant to be fast. */
-    static final String PATIENT_QUOTES = "timer-wheel.timeouts.limit.QuoteService.quote=2s";
-
     private static final HttpClient HTTP = HttpClient.newHttpClient();
 
     String url(String path) {
