@@ -36,8 +36,10 @@ public final class ConnectionFactoryAdvice implements MethodInterceptor {
         if (!invocation.getMethod().getName().equals("create") || !(result instanceof Publisher<?> connections)) {
             return result;
         }
-        Mono<Connection> guarded = Mono.from(connections).cast(Connection.class).map(GuardedConnection::wrap);
-        return SubscribersDeadline.apply(deadline -> deadline == null ? guarded : Borrow.within(deadline, guarded))
-                .as(Mono::fromDirect);
+        Mono<Connection> source = Mono.from(connections).cast(Connection.class);
+        return Mono.fromDirect(SubscribersDeadline.apply(deadline -> {
+            Mono<Connection> guarded = source.map(connection -> GuardedConnection.wrap(connection, deadline));
+            return deadline == null ? guarded : Borrow.within(deadline, guarded);
+        }));
     }
 }

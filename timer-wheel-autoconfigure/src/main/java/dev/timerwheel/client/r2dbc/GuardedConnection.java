@@ -11,6 +11,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,13 +20,15 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SignalType;
 
 /**
  * Decides what a deadline means for each method of a connection, and of its statements and results. These are proxies,
  * so that they keep the driver's own interfaces.
  */
 final class GuardedConnection {
+
+    /** Short, since under overload many calls time out just as they get their connection. */
+    private static final Duration RECLAIM_AFTER = Duration.ofMillis(25);
 
     private static final ClassValue<Class<?>[]> INTERFACES = new ClassValue<>() {
         @Override
@@ -42,13 +45,17 @@ final class GuardedConnection {
     /** Set once a pool has this connection, since the guard around the pool then does the work. */
     private volatile boolean pooled;
 
+    // Written by whoever has the connection.
+    private volatile boolean used;
+    private volatile Deadline.Registration reclaimer = () -> {};
+
     private GuardedConnection(Connection connection, Connection physical) {
         this.connection = connection;
         this.session = new Session(physical);
     }
 
     /** One factory bean may take its connections from another. Each connection still has one guard at work. */
-    static Connection wrap(Connection connection) {
+    static Connection wrap(Connection connection, @Nullable Deadline deadline) {
         boolean inPool = false;
         Connection layer = connection;
         while (true) {
@@ -65,7 +72,11 @@ final class GuardedConnection {
                     && !next.equals(layer)) {
                 layer = next;
             } else {
-                return (Connection) new GuardedConnection(connection, layer).proxy(connection);
+                GuardedConnection guard = new GuardedConnection(connection, layer);
+                if (deadline != null) {
+                    guard.reclaimIfUnused(deadline);
+                }
+                return (Connection) guard.proxy(connection);
             }
         }
     }
@@ -84,12 +95,12 @@ final class GuardedConnection {
         return switch (method) {
             case "execute" ->
                 like(publisher, deadline -> send(publisher, deadline).map(this::proxy));
-            case "createSavepoint",
+            case "beginTransaction",
+                    "createSavepoint",
                     "setLockWaitTimeout",
                     "setStatementTimeout",
                     "setTransactionIsolationLevel",
                     "validate" -> like(publisher, deadline -> send(publisher, deadline));
-            case "beginTransaction" -> like(publisher, deadline -> begin(step, deadline));
             case "commitTransaction" -> like(publisher, deadline -> commit(step, deadline));
             case "rollbackTransaction", "rollbackTransactionToSavepoint", "releaseSavepoint", "setAutoCommit" ->
                 like(publisher, deadline -> session.cleanUp(step, deadline));
@@ -112,13 +123,21 @@ final class GuardedConnection {
                 });
     }
 
-    private Flux<Void> begin(Publisher<Void> begin, @Nullable Deadline deadline) {
-        // Spring's transaction manager never releases a connection whose BEGIN is cancelled.
-        return send(begin, deadline).doFinally(signal -> {
-            if (signal == SignalType.CANCEL && deadline != null && deadline.isExpired()) {
-                release(deadline).onErrorComplete().subscribe();
-            }
-        });
+    /**
+     * Spring's transaction manager never releases a connection if it is cancelled while it begins the transaction. So
+     * one that has had no statement when its call times out is released for it, unless its borrower soon does so.
+     */
+    private void reclaimIfUnused(Deadline deadline) {
+        Mono<Void> reclaim = Mono.delay(RECLAIM_AFTER)
+                .filter(tick -> !used && !pooled)
+                .flatMap(tick -> release(deadline))
+                .onErrorComplete();
+        reclaimer = deadline.onExpiry(reclaim::subscribe);
+    }
+
+    private void markUsed() {
+        used = true;
+        reclaimer.close();
     }
 
     /** A commit that began in time is waited for, since nobody could tell the outcome of a cancelled one. */
@@ -131,6 +150,7 @@ final class GuardedConnection {
     }
 
     private Mono<Void> release(@Nullable Deadline deadline) {
+        reclaimer.close();
         // Deferred, since a pool's connection throws if it has been released already.
         return session.release(Mono.defer(() -> Mono.from(connection.close())), deadline);
     }
@@ -152,6 +172,9 @@ final class GuardedConnection {
             }
             if (name.equals("close") && target instanceof Connection && !guard.pooled) {
                 return Mono.fromDirect(SubscribersDeadline.apply(guard::release));
+            }
+            if (name.equals("execute")) {
+                guard.markUsed();
             }
             Object result = AopUtils.invokeJoinpointUsingReflection(target, method, arguments);
             if (guard.pooled || name.equals("unwrap")) {

@@ -49,6 +49,9 @@ final class Session {
 
     /** Completes when the steps so far are done, and fails if one of them had to drop the connection. */
     synchronized Mono<Void> whenFree() {
+        if (released) {
+            return Mono.error(new R2dbcNonTransientResourceException("The connection has been released", "08003"));
+        }
         return lastStep.then(Mono.fromRunnable(() -> {
             if (dropped) {
                 throw new R2dbcNonTransientResourceException("The connection was dropped at a deadline", "08003");
@@ -88,14 +91,19 @@ final class Session {
 
     private Mono<Void> finish(Mono<Void> step, @Nullable Deadline deadline, boolean releases) {
         if (deadline == null) {
-            return sending.then(Mono.defer(() -> enqueue(step, releases)));
+            return afterSending(step, releases);
         }
         Duration remaining = deadline.remaining();
         Duration wait = remaining.compareTo(LONGEST_WAIT) < 0 ? remaining : LONGEST_WAIT;
         // Dropping makes the step fail. Cancelling it instead would lose the connection's place in the pool.
         Mono<Void> bounded = Mono.using(
                 () -> Mono.delay(wait.plus(GRACE)).then(drop()).subscribe(), timer -> step, Disposable::dispose);
-        return sending.then(Mono.defer(() -> enqueue(bounded, releases).timeout(wait, Mono.empty())));
+        return afterSending(bounded, releases).timeout(wait, Mono.empty());
+    }
+
+    /** Cached, since that goes on when the subscriber leaves. */
+    private Mono<Void> afterSending(Mono<Void> step, boolean releases) {
+        return sending.then(Mono.defer(() -> enqueue(step, releases))).cache();
     }
 
     /** Runs the step after those before it, whether or not anybody subscribes to its outcome. */
