@@ -17,8 +17,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** What is left to do when a transaction that has changed timers ends. It belongs to that transaction's thread. */
 final class CallersTransaction implements TransactionSynchronization {
 
-    // InnoDB cannot see a deadlock that includes a wait for a turn, so that wait is given up and left to the row's
-    // lock.
+    // InnoDB cannot see a deadlock that includes a wait for a turn, so that wait ends and leaves it to the row's lock.
     private static final int TURN_PATIENCE_SECONDS = 5;
 
     // The server slows down with the number of named locks that one session holds.
@@ -69,8 +68,7 @@ final class CallersTransaction implements TransactionSynchronization {
 
     @Override
     public void afterCompletion(int status) {
-        // A change from an after-commit callback looks like part of the finished transaction, which nobody commits
-        // again.
+        // A change from an after-commit callback looks like part of the finished transaction, which nobody commits.
         boolean commitAgain = uncommitted && status == STATUS_COMMITTED;
         if (commitAgain || !turns.isEmpty()) {
             Deadline.detached(() -> finish(commitAgain));

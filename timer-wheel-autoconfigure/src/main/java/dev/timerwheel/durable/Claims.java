@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class Claims extends JdbcTaskRepository {
 
     private final TimerTable table;
-
     private final Intake intake;
+    private final HeartbeatConnection heartbeats;
 
     Claims(
             TimerTable table,
@@ -30,7 +30,8 @@ final class Claims extends JdbcTaskRepository {
             TaskResolver resolver,
             SchedulerName instance,
             Clock clock,
-            Intake intake) {
+            Intake intake,
+            HeartbeatConnection heartbeats) {
         super(
                 table.database.dataSource(),
                 true,
@@ -43,6 +44,7 @@ final class Claims extends JdbcTaskRepository {
                 clock::instant);
         this.table = table;
         this.intake = intake;
+        this.heartbeats = heartbeats;
     }
 
     @Override
@@ -59,7 +61,7 @@ final class Claims extends JdbcTaskRepository {
     /** Passes over a row that a transaction holds. That row cannot be taken over, and waiting would starve the rest. */
     @Override
     public boolean updateHeartbeat(Execution run, Instant now) {
-        return table.database.transaction(sql -> {
+        return heartbeats.transaction(sql -> {
             table.lock(sql, run, false).ifPresent(row -> table.heartbeat(sql, run, now));
             return true;
         });
@@ -97,7 +99,8 @@ final class Claims extends JdbcTaskRepository {
 
         /**
          * db-scheduler's lock-and-fetch, kept to this instance's names. Left to itself, it claims the timers of a name
-         * that it lacks, and only then learns to avoid it.
+         * that it lacks, and only then learns to avoid it. Its generic form also trusts a batch's update counts, and
+         * locks gaps on InnoDB.
          */
         @Override
         public List<Execution> lockAndFetchSingleStatement(

@@ -77,7 +77,7 @@ final class Database {
         }
     }
 
-    private static <T> T atomically(Connection connection, Function<Sql, T> work) throws SQLException {
+    static <T> T atomically(Connection connection, Function<Sql, T> work) throws SQLException {
         if (!connection.getAutoCommit()) {
             return committed(connection, work);
         }

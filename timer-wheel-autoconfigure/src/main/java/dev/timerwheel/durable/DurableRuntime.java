@@ -74,7 +74,10 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     @Override
     public synchronized void start() {
         if (firing == null && !tasks.isEmpty()) {
-            Firing started = Firing.of(wheel, table(), settings, tasks);
+            DataSource pool = table().database.dataSource();
+            boolean canSpareOne = !isPresent("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider")
+                    || PoolSize.canSpareOne(pool, beans);
+            Firing started = new Firing(wheel, table(), settings, tasks, new HeartbeatConnection(pool, canSpareOne));
             firing = started;
             started.start();
         }
@@ -150,22 +153,34 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     }
 
     private void require(String className, String dependency) {
-        if (!ClassUtils.isPresent(className, beans.getBeanClassLoader())) {
+        if (!isPresent(className)) {
             throw new IllegalStateException("This application uses durable timers, which need a library that it lacks."
                     + " Add the dependency " + dependency + ".");
         }
     }
 
+    private boolean isPresent(String className) {
+        return ClassUtils.isPresent(className, beans.getBeanClassLoader());
+    }
+
+    /** Spring knows only of injected dependencies, and would close the pool before a bean that schedules at its end. */
+    private void closeAfterUs(List<String> dataSources) {
+        for (String runtime : beans.getBeanNamesForType(DurableRuntime.class, false, false)) {
+            dataSources.forEach(name -> beans.registerDependentBean(name, runtime));
+        }
+    }
+
     private DataSource dataSource() {
         DataSource dataSource = beans.getBeanProvider(DataSource.class).getIfUnique();
+        List<String> candidates = List.of(beans.getBeanNamesForType(DataSource.class));
         if (dataSource == null) {
-            List<String> candidates = List.of(beans.getBeanNamesForType(DataSource.class));
             throw new IllegalStateException(
                     candidates.isEmpty()
                             ? "Durable timers are kept in a database, but this application has no DataSource. Add a JDBC driver and set spring.datasource.url."
                             : "Durable timers cannot choose among the DataSource beans " + candidates
                                     + ". Mark the one that holds their table @Primary.");
         }
+        closeAfterUs(candidates);
         return dataSource;
     }
 }

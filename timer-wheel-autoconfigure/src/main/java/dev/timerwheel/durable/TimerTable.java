@@ -14,10 +14,12 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DuplicateKeyException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.StringUtils;
 
 /**
- * The statements on stored format 1, but for db-scheduler's own: claiming, heartbeats and finding dead claims.
+ * The statements on stored format 1, but for claiming, which is in {@link Claims}, and db-scheduler's search
+ * for dead claims.
  *
  * <p>The columns are db-scheduler's, and {@code after_run}. A claim sets {@code picked} and raises {@code version}, and
  * only the holder of that version ends the run. So {@code schedule} and {@code cancel} change neither. On a claimed row
@@ -89,6 +91,11 @@ final class TimerTable {
             T result = database.transaction(work);
             committed.run();
             return result;
+        }
+        if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+            // H2 would allow it, so a test would pass where PostgreSQL aborts the transaction.
+            throw new IllegalStateException("Cannot schedule or cancel the durable timer " + timer
+                    + " in a read-only transaction. Remove readOnly, or do it in a transaction of its own.");
         }
         CallersTransaction transaction = CallersTransaction.on(database.dataSource());
         transaction.afterCommit(committed);

@@ -41,9 +41,7 @@ final class TransactionalRemoval implements MethodInterceptor {
     private final ThreadLocal<@Nullable Run> current = new ThreadLocal<>();
 
     // Set once a run has come to its end in vain. With snapshot isolation a heartbeat makes the row unwritable, and
-    // with
-    // no connection to spare for heartbeats the claim is lost, each time again. Retries then lock the row at their
-    // start.
+    // in a pool too small for heartbeats the claim is lost, each time again. Retries then lock the row at their start.
     private volatile boolean retriesLockFirst;
 
     TransactionalRemoval(Method method, TimerTable table, Consumer<Instant> wakeAt) {

@@ -6,6 +6,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.HikariPoolMXBean;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,6 +44,7 @@ abstract class RacesContract {
     private final String orders = Instance.newName();
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
+    private String url;
     private Instance one;
     private Instance two;
     private String key;
@@ -48,7 +53,7 @@ abstract class RacesContract {
 
     @BeforeAll
     void startInstances() {
-        String url = url();
+        url = url();
         String[] properties = {
             "timer-wheel.durable.table=" + table,
             "timer-wheel.durable.poll-interval=1h",
@@ -226,6 +231,58 @@ abstract class RacesContract {
         });
         finish.countDown();
         eventually(this::isGone);
+    }
+
+    @Test
+    void noRunIsTakenOverWhileTheMethodsHoldAllOfADefaultPool() {
+        one.bean(DurableRuntime.class).stop();
+        CountDownLatch finish = new CountDownLatch(1);
+        AtomicInteger begun = new AtomicInteger();
+        try (Instance crowded = Instance.start(
+                url,
+                List.of(Scripted.class),
+                "timer-wheel.durable.table=" + table,
+                "timer-wheel.durable.recover-after=3s",
+                "spring.datasource.hikari.maximum-pool-size=10")) {
+            HikariPoolMXBean pool = crowded.bean(HikariDataSource.class).getHikariPoolMXBean();
+            crowded.inTransaction(status -> IntStream.range(0, 10).forEach(i -> {
+                crowded.bean(Scripted.class).on(key + i, attempt -> {
+                    begun.incrementAndGet();
+                    finish.await();
+                });
+                crowded.timers().schedule("atomic", key + i, Duration.ZERO);
+            }));
+            try {
+                eventually(() -> begun.get() >= 9 && pool.getActiveConnections() == 10);
+                // Another instance goes by these heartbeats alone. They must outlast the renewal of their connection.
+                long later = Micros.floor(Instant.now().plusMillis(1500));
+                String oldest = "select min(last_heartbeat) from " + table;
+                eventually(() -> one.jdbc().queryForObject(oldest, long.class) > later);
+            } finally {
+                finish.countDown();
+            }
+            eventually(() -> isGone() && pool.getActiveConnections() == 0);
+            assertThat(begun).hasValue(10);
+        }
+    }
+
+    @Test
+    void aTimedCallThatWaitsForATimersRowIsReleasedAndChangesNothing() {
+        Instant distant = Instant.parse("9999-12-31T00:00:00Z");
+        TimerTemplate limits = one.bean(TimerTemplate.class);
+        limits.run(LONG, () -> one.timers().schedule("plain", key, distant));
+        Runnable move = () -> one.timers().schedule("plain", key, ofHours(1));
+        for (Runnable call : List.<Runnable>of(move, () -> one.inTransaction(status -> move.run()))) {
+            two.inTransaction(status -> {
+                two.timers().cancel("plain", key);
+                assertThat(threads.submit(() -> limits.run(ofMillis(200), call::run)))
+                        .failsWithin(ofSeconds(30))
+                        .withThrowableOfType(ExecutionException.class)
+                        .withCauseInstanceOf(WheelTimeoutException.class);
+                status.setRollbackOnly();
+            });
+            assertThat(one.timers().dueAt("plain", key)).contains(distant);
+        }
     }
 
     @Test

@@ -6,6 +6,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
@@ -31,8 +32,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** What durable timers promise on every database, on virtual time. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -176,6 +179,22 @@ abstract class TimersContract {
                 }));
         time.advance(ofHours(1));
         assertCalledAfter(ofSeconds(1), ofSeconds(2));
+    }
+
+    @Test
+    void aReadOnlyTransactionIsRefusedAChangeAndGoesOn() {
+        timers.schedule("plain", key, ofSeconds(1));
+        TransactionTemplate readOnly = new TransactionTemplate(app.bean(PlatformTransactionManager.class));
+        readOnly.setReadOnly(true);
+        readOnly.executeWithoutResult(status -> {
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> timers.schedule("plain", key, ofHours(1)))
+                    .withMessageContaining("read-only");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> timers.cancel("plain", key))
+                    .withMessageContaining("read-only");
+            assertThat(timers.dueAt("plain", key)).contains(start.plusSeconds(1));
+        });
     }
 
     @Test

@@ -13,6 +13,7 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelDurableAutoConfiguration;
 import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -128,6 +129,29 @@ class WiringTest {
                 .run(context -> assertThat(firedWithinADay(context)).containsExactly("early"));
     }
 
+    @Test
+    void aBeanMayScheduleWhileItIsDestroyed(@TempDir Path folder) {
+        ApplicationContextRunner onDisk = runner.withBean(Reminders.class)
+                .withPropertyValues(
+                        "spring.datasource.url=jdbc:h2:" + folder.resolve("db"),
+                        "timer-wheel.durable.initialize-schema=always");
+        onDisk.withBean(Late.class).run(context -> assertThat(context).hasNotFailed());
+        onDisk.run(context -> assertThat(firedWithinADay(context)).containsExactly("late"));
+    }
+
+    @Test
+    void aPoolOfOneConnectionIsLeftToTheMethod() {
+        try (Instance app = Instance.start(
+                Instance.newH2(),
+                List.of(VirtualTime.class, Scripted.class),
+                "spring.datasource.hikari.maximum-pool-size=1",
+                "spring.datasource.hikari.connection-timeout=5000")) {
+            app.timers().schedule("atomic", "a", ofSeconds(1));
+            app.bean(VirtualTime.class).advance(ofSeconds(1));
+            assertThat(app.bean(Scripted.class).calls("a")).hasSize(1);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(classes = {TakesALong.class, Returns.class, IsStatic.class, IsPrivate.class})
     void aMethodOfTheWrongShapeStopsStartUp(Class<?> bean) {
@@ -233,6 +257,13 @@ class WiringTest {
         @PostConstruct
         void arm() {
             timers.schedule("remind", "early", ofHours(1));
+        }
+    }
+
+    record Late(DurableTimers timers) {
+        @PreDestroy
+        void arm() {
+            timers.schedule("remind", "late", ofHours(1));
         }
     }
 
