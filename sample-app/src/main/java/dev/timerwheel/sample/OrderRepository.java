@@ -16,10 +16,10 @@ interface OrderRepository extends Repository<Order, Long> {
 
     /** Waits for the order's row, and holds it until the transaction ends. */
     @Lock(LockModeType.PESSIMISTIC_WRITE)
-    Optional<Order> findLockedById(long id);
+    Optional<Order> findById(Long id);
 
     default Order lock(long id) {
-        return findLockedById(id)
+        return findById(id)
                 .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no order " + id));
     }
 }

@@ -55,7 +55,7 @@ class OrderService {
     @DurableTimer(EXPIRY)
     @Transactional
     void expire(String id) {
-        orders.findLockedById(Long.parseLong(id)).ifPresent(order -> order.expireIfDue(clock.instant()));
+        orders.findById(Long.parseLong(id)).ifPresent(order -> order.expireIfDue(clock.instant()));
     }
 
     /** This limit is a guess, so application.properties makes it report-only. */
