@@ -1,10 +1,13 @@
 package dev.timerwheel.bench;
 
+import dev.timerwheel.bench.application.Scenario;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import joptsimple.OptionParser;
 import joptsimple.OptionSet;
 import joptsimple.OptionSpec;
@@ -12,10 +15,26 @@ import org.openjdk.jmh.runner.options.CommandLineOptionException;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.Options;
 
-/** What the command line asks for. */
-record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Options jmh, List<String> jmhArguments) {
+/**
+ * What the command line asks for.
+ *
+ * @param leftOut the scenarios that would have run if there were a database
+ */
+record Settings(
+        List<Trial> trials,
+        List<Scenario> scenarios,
+        List<Scenario> leftOut,
+        Path chart,
+        boolean smoke,
+        List<String> jvmFlags,
+        Options jmh,
+        List<String> jmhArguments) {
 
     private static final int SMOKE_DIVISOR = 100;
+
+    // From the module's directory, where Maven runs the suite.
+    private static final String PUBLISHED_CHART = "../docs/goodput.svg";
+    private static final String SMOKE_CHART = "target/goodput.svg";
 
     /** Throws {@link IllegalArgumentException} with a message for the user if the arguments are wrong. */
     static Settings parse(String... arguments) throws CommandLineOptionException {
@@ -25,6 +44,7 @@ record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Option
         OptionSpec<String> subjects =
                 parser.accepts("subjects").withRequiredArg().withValuesSeparatedBy(',');
         OptionSpec<String> jvm = parser.accepts("jvm").withRequiredArg();
+        OptionSpec<String> chart = parser.accepts("chart").withRequiredArg();
         OptionSpec<Void> smoke = parser.accepts("smoke");
         OptionSpec<String> rest = parser.nonOptions();
         OptionSet options = parser.parse(arguments);
@@ -34,20 +54,39 @@ record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Option
         if (!jmh.getIncludes().isEmpty()) {
             throw new IllegalArgumentException("Unexpected " + jmh.getIncludes() + ": choose with --workloads");
         }
+        List<Enum<?>> all = Stream.<Enum<?>>concat(Stream.of(Workload.values()), Stream.of(Scenario.values()))
+                .toList();
+        List<Enum<?>> named = choose("workload", all, Settings::id, options.valuesOf(workloads));
+        List<Enum<?>> wanted = named.isEmpty() ? all : named;
+        only(Scenario.class, named).forEach(scenario -> requireRunnable(scenario, options.has(subjects)));
+        List<Scenario> asked = options.has(subjects) ? List.of() : only(Scenario.class, wanted);
+        List<Scenario> scenarios = asked.stream().filter(Scenario::canRun).toList();
+        List<Scenario> leftOut =
+                asked.stream().filter(scenario -> !scenario.canRun()).toList();
         List<Trial> trials = trials(
-                choose("workload", Workload.values(), Workload::id, options.valuesOf(workloads)),
-                choose("subject", Subject.values(), Subject::id, options.valuesOf(subjects)),
+                only(Workload.class, wanted),
+                choose("subject", List.of(Subject.values()), Subject::id, options.valuesOf(subjects)),
                 options.has(smoke) ? SMOKE_DIVISOR : 1);
-        if (trials.isEmpty()) {
+        if (trials.isEmpty() && scenarios.isEmpty()) {
             throw new IllegalArgumentException("None of these workloads runs on these subjects on this JVM");
         }
-        return new Settings(trials, options.has(smoke), options.valuesOf(jvm), jmh, jmhArguments);
+        String usualChart = options.has(smoke) ? SMOKE_CHART : PUBLISHED_CHART;
+        Path chartFile = Path.of(options.has(chart) ? options.valueOf(chart) : usualChart)
+                .toAbsolutePath()
+                .normalize();
+        if (scenarios.contains(Scenario.GOODPUT)
+                && (Files.isDirectory(chartFile) || !Files.isDirectory(chartFile.getParent()))) {
+            throw new IllegalArgumentException(
+                    "The chart cannot be written to " + chartFile + ": give --chart a file in a directory that exists");
+        }
+        return new Settings(
+                trials, scenarios, leftOut, chartFile, options.has(smoke), options.valuesOf(jvm), jmh, jmhArguments);
     }
 
     /** Returns the trials in the order to run them, each as often as it has turns. */
     List<Trial> schedule() {
         List<Trial> schedule = new ArrayList<>();
-        int turns = smoke ? 1 : trials.stream().mapToInt(Trial::turns).max().orElseThrow();
+        int turns = smoke ? 1 : trials.stream().mapToInt(Trial::turns).max().orElse(0);
         for (int turn = 0; turn < turns; turn++) {
             for (Trial trial : trials) {
                 if (turn < trial.turns()) {
@@ -80,7 +119,7 @@ record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Option
 
     private static List<Trial> trials(List<Workload> workloads, List<Subject> subjects, int divisor) {
         List<Trial> trials = new ArrayList<>();
-        for (Workload workload : workloads.isEmpty() ? List.of(Workload.values()) : workloads) {
+        for (Workload workload : workloads) {
             Collection<Subject> wanted = subjects.isEmpty() ? workload.usualSubjects() : subjects;
             for (Subject subject : wanted) {
                 if (workload.runsOnThisJvm()
@@ -94,16 +133,35 @@ record Settings(List<Trial> trials, boolean smoke, List<String> jvmFlags, Option
         return trials;
     }
 
+    private static void requireRunnable(Scenario scenario, boolean subjectsChosen) {
+        if (subjectsChosen) {
+            throw new IllegalArgumentException(
+                    "The workload '" + scenario.id() + "' always compares all its subjects: leave out --subjects");
+        }
+        if (!scenario.canRun()) {
+            throw new IllegalArgumentException(
+                    "The workload '" + scenario.id() + "' needs PostgreSQL. " + Scenario.DATABASE_ADVICE);
+        }
+    }
+
+    private static String id(Enum<?> workload) {
+        return workload instanceof Scenario scenario ? scenario.id() : ((Workload) workload).id();
+    }
+
+    private static <T> List<T> only(Class<T> type, List<?> workloads) {
+        return workloads.stream().filter(type::isInstance).map(type::cast).toList();
+    }
+
     /** A name also stands for those that continue it after a dash: "growth" for all three. */
-    private static <T> List<T> choose(String kind, T[] all, Function<T, String> id, List<String> names) {
+    private static <T> List<T> choose(String kind, List<T> all, Function<T, String> id, List<String> names) {
         List<T> chosen = new ArrayList<>();
         for (String name : names) {
-            List<T> matches = Arrays.stream(all)
+            List<T> matches = all.stream()
                     .filter(each -> (id.apply(each) + "-").startsWith(name + "-"))
                     .toList();
             if (matches.isEmpty()) {
                 throw new IllegalArgumentException("There is no " + kind + " '" + name + "'. Choose from "
-                        + Arrays.stream(all).map(id).toList());
+                        + all.stream().map(id).toList());
             }
             chosen.addAll(matches);
         }

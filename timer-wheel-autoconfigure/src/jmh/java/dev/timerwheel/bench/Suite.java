@@ -1,5 +1,6 @@
 package dev.timerwheel.bench;
 
+import dev.timerwheel.bench.application.Scenario;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +15,7 @@ import org.openjdk.jmh.runner.options.CommandLineOptionException;
 public final class Suite {
 
     private static final String USAGE =
-            "Options: [--workloads a,b] [--subjects a,b] [--jvm=FLAG]... [--smoke] [-- JMH options]";
+            "Options: [--workloads a,b] [--subjects a,b] [--jvm=FLAG]... [--chart FILE] [--smoke] [-- JMH options]";
 
     /** Room for all that a round allocates: a collection would copy the round's timers, and decide its lateness. */
     private static final String LARGE_YOUNG_GENERATION = "-Xmn2g";
@@ -45,12 +46,13 @@ public final class Suite {
         Results results = new Results();
         int number = 0;
         List<Trial> schedule = settings.schedule();
+        int steps = schedule.size() + settings.scenarios().size();
         for (Trial trial : schedule) {
             System.err.printf(
                     Locale.ROOT,
                     "[%d/%d, %d s] %s%n",
                     ++number,
-                    schedule.size(),
+                    steps,
                     since(startNanos).toSeconds(),
                     trial);
             try {
@@ -60,8 +62,36 @@ public final class Suite {
                 results.addFailure(trial);
             }
         }
+        boolean succeeded = results.failures().isEmpty();
+        StringBuilder scenarios = new StringBuilder();
+        for (Scenario scenario : settings.scenarios()) {
+            System.err.printf(
+                    Locale.ROOT,
+                    "[%d/%d, %d s] %s%n",
+                    ++number,
+                    steps,
+                    since(startNanos).toSeconds(),
+                    scenario.id());
+            scenarios.append("\n**" + scenario.id() + "**: " + scenario.description() + "\n");
+            try {
+                scenarios.append(
+                        scenario.measure(settings.flags(scenario.flags()), settings.smoke(), settings.chart()));
+            } catch (Exception e) {
+                e.printStackTrace(System.err);
+                scenarios.append("\n**Failed.**\n");
+                succeeded = false;
+            }
+        }
         System.out.print(new Report(results).markdown(settings, since(startNanos)));
-        return results.failures().isEmpty();
+        System.out.print(scenarios);
+        if (!settings.leftOut().isEmpty()) {
+            System.out.printf(
+                    "%n**Left out for want of PostgreSQL:** %s. %s%n",
+                    String.join(
+                            ", ", settings.leftOut().stream().map(Scenario::id).toList()),
+                    Scenario.DATABASE_ADVICE);
+        }
+        return succeeded;
     }
 
     private static Map<Metric, Double> measure(Trial trial, Settings settings) throws Exception {
