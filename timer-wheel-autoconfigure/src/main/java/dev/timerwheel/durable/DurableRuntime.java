@@ -53,7 +53,8 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         beans.getBeansOfType(DurableTimers.class, false, false);
         TimerTable opened = table();
         tasks = found.values().stream()
-                .map(method -> new TimerTask(method, beans, opened, clock(), this::wakeAt, listeners))
+                .map(method -> new TimerTask(
+                        method, beans, opened, clock(), new Suspects(settings.grace()), this::wakeAt, listeners))
                 .toList();
         census = new Census(opened, found.keySet(), clock(), settings.pollInterval());
         names.complete(found.keySet());

@@ -149,12 +149,13 @@ final class Lookout {
             Duration pause = pause(now);
             TimerTable.Outlook outlook = table.outlook(names, horizon(now));
             if (outlook.oldestHeartbeat() != null) {
-                Duration untilDead =
-                        Duration.between(now, outlook.oldestHeartbeat().plus(settings.recoverAfter()));
-                if (untilDead.isNegative() || untilDead.isZero()) {
+                Duration untilSuspect =
+                        Duration.between(now, outlook.oldestHeartbeat().plus(settings.suspectAfter()));
+                if (untilSuspect.isNegative() || untilSuspect.isZero()) {
                     recover.run();
+                    pause = within(settings.grace(), SHORTEST_RETRY, pause);
                 } else {
-                    pause = within(untilDead, SHORTEST_RETRY, pause);
+                    pause = within(untilSuspect, SHORTEST_RETRY, pause);
                 }
             }
             // Setting the alarm anew also corrects it if the wall clock has jumped since it was set.

@@ -19,7 +19,6 @@ import org.apache.commons.logging.LogFactory;
 final class Runner extends Scheduler {
 
     private static final Log LOG = LogFactory.getLog(Runner.class);
-    private static final int HEARTBEATS_TO_MISS = 6;
     private static final Duration NEVER = Duration.ofMillis(Long.MAX_VALUE);
 
     // Wider than the intake ever goes, so that it alone decides.
@@ -47,8 +46,8 @@ final class Runner extends Scheduler {
                 threads.methods(),
                 instance,
                 new Waiter(settings.pollInterval()),
-                settings.recoverAfter().dividedBy(HEARTBEATS_TO_MISS),
-                HEARTBEATS_TO_MISS,
+                settings.heartbeatInterval(),
+                DurableSettings.HEARTBEATS_TO_SUSPECT,
                 new ArrayList<>(),
                 List.of(aroundMethods),
                 LOCK_AND_FETCH,
@@ -61,7 +60,7 @@ final class Runner extends Scheduler {
                 threads.heartbeats());
         this.clock = clock;
         this.threads = threads;
-        this.heartbeatInterval = settings.recoverAfter().dividedBy(HEARTBEATS_TO_MISS);
+        this.heartbeatInterval = settings.heartbeatInterval();
     }
 
     /** Starts the heartbeats alone. */

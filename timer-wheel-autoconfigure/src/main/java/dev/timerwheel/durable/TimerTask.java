@@ -37,6 +37,7 @@ final class TimerTask {
     private final String beanName;
     private final TimerTable table;
     private final Clock clock;
+    private final Suspects suspects;
     private final Consumer<Instant> wakeAt;
     private final List<RunListener> listeners;
     private final TransactionalRemoval removal;
@@ -47,6 +48,7 @@ final class TimerTask {
             BeanFactory beans,
             TimerTable table,
             Clock clock,
+            Suspects suspects,
             Consumer<Instant> wakeAt,
             List<RunListener> listeners) {
         this.method = method;
@@ -56,6 +58,7 @@ final class TimerTask {
         this.beanName = beans.containsBean(scopedTarget) ? scopedTarget : method.beanName();
         this.table = table;
         this.clock = clock;
+        this.suspects = suspects;
         this.wakeAt = wakeAt;
         this.listeners = listeners;
         this.removal = new TransactionalRemoval(method.method(), table, wakeAt);
@@ -150,6 +153,7 @@ final class TimerTask {
         table.database
                 .transaction(sql -> table.lock(sql, dead, false)
                         .filter(row -> Objects.equals(row.heartbeat(), dead.lastHeartbeat))
+                        .filter(row -> suspects.hasHadItsChance(dead.version, dead.lastHeartbeat, clock.instant()))
                         .flatMap(row -> {
                             LOG.warn(describe(dead) + " is taken over from " + dead.pickedBy
                                     + ", which has been silent since " + dead.lastHeartbeat);

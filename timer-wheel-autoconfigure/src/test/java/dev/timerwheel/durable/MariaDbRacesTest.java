@@ -1,5 +1,6 @@
 package dev.timerwheel.durable;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_MARIADB_URL", matches = ".+")
@@ -9,5 +10,10 @@ class MariaDbRacesTest extends RacesContract {
     @Override
     String url() {
         return System.getenv("TIMERWHEEL_TEST_MARIADB_URL") + "&useBulkStmts=true";
+    }
+
+    @Test
+    void aTimedCallThatWaitsForATimersRowIsReleasedAndChangesNothing() {
+        assertATimedCallThatWaitsForARowIsReleased();
     }
 }

@@ -1,5 +1,6 @@
 package dev.timerwheel.durable;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
@@ -8,5 +9,10 @@ class PostgresRacesTest extends RacesContract {
     @Override
     String url() {
         return System.getenv("TIMERWHEEL_TEST_POSTGRES_URL");
+    }
+
+    @Test
+    void aTimedCallThatWaitsForATimersRowIsReleasedAndChangesNothing() {
+        assertATimedCallThatWaitsForARowIsReleased();
     }
 }

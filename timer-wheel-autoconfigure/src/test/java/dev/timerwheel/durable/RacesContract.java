@@ -266,8 +266,8 @@ abstract class RacesContract {
         }
     }
 
-    @Test
-    void aTimedCallThatWaitsForATimersRowIsReleasedAndChangesNothing() {
+    /** For the servers alone, since no cancel ends H2's wait for a row lock. */
+    final void assertATimedCallThatWaitsForARowIsReleased() {
         Instant distant = Instant.parse("9999-12-31T00:00:00Z");
         TimerTemplate limits = one.bean(TimerTemplate.class);
         limits.run(LONG, () -> one.timers().schedule("plain", key, distant));

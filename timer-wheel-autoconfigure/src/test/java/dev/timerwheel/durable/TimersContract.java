@@ -346,6 +346,18 @@ abstract class TimersContract {
     }
 
     @Test
+    void aRunWhoseHeartbeatsCouldNotBeWrittenGetsTimeToSendOne() {
+        // As after an outage, or after a long transaction that held the row.
+        insert("plain", key, true);
+        heartbeat(start.minus(ofMinutes(5)));
+        restart();
+        time.advance(ofSeconds(5));
+        heartbeat(start.plusSeconds(5));
+        time.advance(ofHours(1));
+        assertCalledAfter(ofSeconds(35));
+    }
+
+    @Test
     void aTimerThatAnotherInstanceArmedIsOnTime() {
         restart();
         time.advance(ofSeconds(1));
@@ -414,6 +426,10 @@ abstract class TimersContract {
         } finally {
             app.inTransaction(status -> app.jdbc().execute("drop table " + dumped));
         }
+    }
+
+    private void heartbeat(Instant at) {
+        app.inTransaction(status -> app.jdbc().update("update " + table + " set last_heartbeat = ?", Micros.floor(at)));
     }
 
     private void restart() {
