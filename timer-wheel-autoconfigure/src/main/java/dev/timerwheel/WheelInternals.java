@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Internal: how the Spring integrations reach inside a {@link TimerWheel}. It is public for that alone, is no part of
@@ -43,14 +44,10 @@ public final class WheelInternals {
         return deadline.call;
     }
 
-    /** Has context propagation show the deadline of a Reactor {@code Context}. Idempotent. */
+    /** Has context propagation show the deadline of a Reactor {@code Context}. It needs Reactor. Idempotent. */
     public static void showDeadlinesOfStreams() {
         ContextRegistry.getInstance().registerThreadLocalAccessor(new DeadlineAccessor());
-    }
-
-    /** Has a task see the stream's deadline that this thread sees, if it sees one. */
-    public static Runnable carryDeadlineOfStream(Runnable task) {
-        return DeadlineAccessor.carry(task);
+        Schedulers.onScheduleHook(Deadline.class.getName(), DeadlineAccessor::carry);
     }
 
     public Guard guard() {

@@ -56,7 +56,10 @@ final class LimitReader {
 
     /** Notes that the method's name is in use, without judging its annotation. */
     void reserve(AnnotatedMethod method) {
-        String name = name(method);
+        reserve(name(method));
+    }
+
+    void reserve(String name) {
         limits.find(name);
         modes.find(name);
     }

@@ -55,7 +55,7 @@ final class Overrides {
                 .equals(ignored.matcher(name.toLowerCase(Locale.ROOT)).replaceAll(""));
     }
 
-    private static List<Property> read(Environment environment, String prefix) {
+    static List<Property> read(Environment environment, String prefix) {
         List<Property> properties = new ArrayList<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             Binder binder = new Binder(List.of(source), new PropertySourcesPlaceholdersResolver(environment));

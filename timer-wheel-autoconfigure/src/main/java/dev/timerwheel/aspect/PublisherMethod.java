@@ -1,6 +1,5 @@
 package dev.timerwheel.aspect;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
@@ -18,7 +17,6 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * A method whose work starts with each subscription. A suspending function is one too: Spring hands it to advice as a
@@ -28,7 +26,6 @@ final class PublisherMethod extends TimedMethod {
 
     static {
         WheelInternals.showDeadlinesOfStreams();
-        Schedulers.onScheduleHook(Deadline.class.getName(), WheelInternals::carryDeadlineOfStream);
     }
 
     final boolean transactional;

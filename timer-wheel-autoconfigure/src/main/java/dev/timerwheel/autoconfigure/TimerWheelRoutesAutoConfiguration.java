@@ -1,11 +1,78 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.aspect.LimitText;
+import dev.timerwheel.aspect.NamedProperties;
+import dev.timerwheel.aspect.WheelTimeoutPostProcessor;
+import dev.timerwheel.web.ActuatorPaths;
+import dev.timerwheel.web.ReactiveRouteFilter;
+import dev.timerwheel.web.RouteFilter;
+import dev.timerwheel.web.RouteGate;
+import dev.timerwheel.web.RouteReader;
+import dev.timerwheel.web.Routes;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 
-/** Internal. Puts limits on incoming requests. */
+/** Internal. Puts limits on incoming requests. The filters are there without any route, since a refresh may add one. */
 @AutoConfiguration(after = TimerWheelAutoConfiguration.class)
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
+@ConditionalOnWebApplication
 public final class TimerWheelRoutesAutoConfiguration {
 
     TimerWheelRoutesAutoConfiguration() {}
+
+    @Bean
+    @Lazy(false)
+    Routes timerWheelRoutes(
+            ObjectProvider<TimerWheel> wheel,
+            ObjectProvider<WheelTimeoutPostProcessor> annotations,
+            ObjectProvider<ActuatorPaths> actuator,
+            Environment environment) {
+        NamedProperties properties = new NamedProperties(environment, annotations.getIfAvailable());
+        RouteReader reader = new RouteReader(environment, properties::under, properties::find, LimitText::parse);
+        return new Routes(wheel::getObject, reader, actuator.getIfAvailable());
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType")
+    static class Actuator {
+
+        @Bean
+        ActuatorPaths timerWheelActuatorPaths(ObjectProvider<PathMappedEndpoints> endpoints, Environment environment) {
+            return new ActuatorPaths(endpoints::getIfUnique, environment);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class Servlets {
+
+        @Bean
+        RouteFilter timerWheelRouteFilter(Routes routes) {
+            return new RouteFilter(routes);
+        }
+
+        @Bean
+        RouteGate timerWheelRouteGate() {
+            return new RouteGate();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static class WebFlux {
+
+        @Bean
+        ReactiveRouteFilter timerWheelReactiveRouteFilter(Routes routes, ApplicationContext context) {
+            return new ReactiveRouteFilter(routes, context);
+        }
+    }
 }

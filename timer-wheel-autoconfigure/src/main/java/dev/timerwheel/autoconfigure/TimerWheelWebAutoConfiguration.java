@@ -3,7 +3,9 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.web.DeadlineFilter;
 import dev.timerwheel.web.DeadlineRequestInterceptor;
+import dev.timerwheel.web.ReactiveDeadlineFilter;
 import dev.timerwheel.web.ReactiveTimeoutHandler;
+import dev.timerwheel.web.ServletConnection;
 import dev.timerwheel.web.ServletTimeoutResolver;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -12,6 +14,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 
 /** Internal. Carries deadlines over HTTP, and answers an unhandled timeout with 503. */
 @AutoConfiguration(
@@ -48,6 +51,7 @@ public final class TimerWheelWebAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+    @ImportRuntimeHints(ServletConnection.Hints.class)
     static class Mvc {
 
         @Bean
@@ -65,6 +69,12 @@ public final class TimerWheelWebAutoConfiguration {
         @ConditionalOnMissingBean
         ReactiveTimeoutHandler timerWheelTimeoutHandler() {
             return new ReactiveTimeoutHandler();
+        }
+
+        @Bean
+        @ConditionalOnSwitch("timer-wheel.web.accept-header")
+        ReactiveDeadlineFilter timerWheelReactiveDeadlineFilter(TimerWheel wheel, WebDeadlineProperties properties) {
+            return new ReactiveDeadlineFilter(wheel, properties.header());
         }
     }
 }

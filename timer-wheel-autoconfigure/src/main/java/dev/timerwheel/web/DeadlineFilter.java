@@ -4,9 +4,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.BlockingCall;
-import dev.timerwheel.internal.guard.Call;
 import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.Policy;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -14,13 +12,8 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpStatus;
-import org.springframework.web.context.request.NativeWebRequest;
-import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 import org.springframework.web.filter.OncePerRequestFilter;
 
@@ -37,8 +30,7 @@ public final class DeadlineFilter extends OncePerRequestFilter implements Ordere
     public DeadlineFilter(TimerWheel wheel, String header) {
         this.header = DeadlineHeader.checkName(header);
         this.site = WheelInternals.of(wheel).guard().unmetered(this.header);
-        this.malformed = new Problem(
-                HttpStatus.BAD_REQUEST, "The header " + this.header + " must be a whole number of milliseconds.");
+        this.malformed = Problem.malformed(this.header);
     }
 
     /** Inside Spring Security and Spring Session, so that no client can cut short what those write. */
@@ -61,12 +53,13 @@ public final class DeadlineFilter extends OncePerRequestFilter implements Ordere
         }
         BlockingCall running;
         try {
-            running = site.enter(Policy.of(budget, Policy.Mode.COOPERATIVE), 0);
+            running = site.narrow(budget);
         } catch (WheelTimeoutException | RejectedExecutionException spentOrFull) {
             logger.debug("Refused a request with a deadline", spentOrFull);
             ServletProblems.send(Problem.TIMEOUT, response);
             return;
         }
+        RoutedRequest.narrowed(request, running);
         try {
             WebAsyncUtils.getAsyncManager(request)
                     .registerCallableInterceptor(this, new CallableDeadline(running.call()));
@@ -83,35 +76,5 @@ public final class DeadlineFilter extends OncePerRequestFilter implements Ordere
         }
         // An answer stands even if it is late: it may be on the wire, and it tells the truth about what was done.
         running.endQuietly(null);
-    }
-
-    /** Takes a request's deadline to the thread that runs the {@code Callable} which its handler returned. */
-    private static final class CallableDeadline implements CallableProcessingInterceptor {
-
-        private final Call request;
-        private @Nullable BlockingCall running; // owned by that thread
-
-        CallableDeadline(Call request) {
-            this.request = request;
-        }
-
-        @Override
-        public <T> void preProcess(NativeWebRequest webRequest, Callable<T> task) {
-            if (request.expireIfDue()) {
-                throw request.timeout(null);
-            }
-            running = BlockingCall.join(request);
-        }
-
-        @Override
-        public <T> void postProcess(NativeWebRequest webRequest, Callable<T> task, @Nullable Object result) {
-            BlockingCall joined = running;
-            running = null;
-            Throwable failure = result instanceof Throwable thrown ? thrown : null;
-            RuntimeException timeout = joined == null ? null : joined.endQuietly(failure);
-            if (timeout != null && failure != null) {
-                throw timeout;
-            }
-        }
     }
 }

@@ -3,6 +3,7 @@ package dev.timerwheel.web;
 import dev.timerwheel.WheelTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -23,6 +24,10 @@ record Problem(HttpStatus status, String detail) {
 
     private static final Log LOG = LogFactory.getLog(Problem.class);
 
+    static Problem malformed(String header) {
+        return new Problem(HttpStatus.BAD_REQUEST, "The header " + header + " must be a whole number of milliseconds.");
+    }
+
     /** Returns the failure and its causes, outermost first. */
     static List<Throwable> chain(Throwable failure) {
         List<Throwable> chain = new ArrayList<>();
@@ -40,13 +45,25 @@ record Problem(HttpStatus status, String detail) {
 
     /** Returns whether the failure is a timeout or wraps one, and if so logs the name that the client is not told. */
     static boolean reportTimeout(Throwable failure) {
-        for (Throwable cause : chain(failure)) {
-            if (cause instanceof WheelTimeoutException) {
-                LOG.warn("Answering 503: " + cause.getMessage(), LOG.isDebugEnabled() ? failure : null);
-                return true;
-            }
-        }
-        return false;
+        return report("Answering 503: ", failure);
+    }
+
+    /** Logs a timeout that came after the response had begun. */
+    static void reportCutShort(Throwable failure) {
+        report("Cutting the response short: ", failure);
+    }
+
+    /** Returns the outermost timeout among the failure and its causes. */
+    static Optional<Throwable> timeoutIn(Throwable failure) {
+        return chain(failure).stream()
+                .filter(WheelTimeoutException.class::isInstance)
+                .findFirst();
+    }
+
+    private static boolean report(String action, Throwable failure) {
+        Optional<Throwable> timeout = timeoutIn(failure);
+        timeout.ifPresent(cause -> LOG.warn(action + cause.getMessage(), LOG.isDebugEnabled() ? failure : null));
+        return timeout.isPresent();
     }
 
     String json() {

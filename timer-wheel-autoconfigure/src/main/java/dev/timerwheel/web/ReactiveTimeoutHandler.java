@@ -5,12 +5,16 @@ import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
 import reactor.core.publisher.Mono;
 
 /** Internal: answers 503 in WebFlux for a timeout that nothing else handled. */
 public final class ReactiveTimeoutHandler implements WebExceptionHandler, Ordered {
+
+    private static final boolean NETTY =
+            ClassUtils.isPresent("reactor.netty.Connection", ReactiveTimeoutHandler.class.getClassLoader());
 
     /** That of Boot's error page. Equals are asked in order of registration: the user's, this one, then Boot's. */
     @Override
@@ -21,15 +25,26 @@ public final class ReactiveTimeoutHandler implements WebExceptionHandler, Ordere
     @Override
     public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
         ServerHttpResponse response = exchange.getResponse();
-        if (response.isCommitted() || Problem.hasOwnStatus(failure) || !Problem.reportTimeout(failure)) {
+        if (response.isCommitted()) {
+            return NETTY && Problem.timeoutIn(failure).isPresent()
+                    ? NettyConnection.cutShortFor(failure, response)
+                    : Mono.error(failure);
+        }
+        if (Problem.hasOwnStatus(failure) || !Problem.reportTimeout(failure)) {
             return Mono.error(failure);
         }
-        byte[] body = Problem.TIMEOUT.json().getBytes(StandardCharsets.US_ASCII);
+        return send(Problem.TIMEOUT, response);
+    }
+
+    static Mono<Void> send(Problem problem, ServerHttpResponse response) {
+        byte[] body = problem.json().getBytes(StandardCharsets.US_ASCII);
         HttpHeaders headers = response.getHeaders();
         headers.clearContentHeaders();
+        headers.remove(HttpHeaders.LOCATION);
+        headers.remove(HttpHeaders.WWW_AUTHENTICATE);
         headers.setContentType(MediaType.APPLICATION_PROBLEM_JSON);
         headers.setContentLength(body.length);
-        response.setStatusCode(Problem.TIMEOUT.status());
+        response.setStatusCode(problem.status());
         return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
     }
 }

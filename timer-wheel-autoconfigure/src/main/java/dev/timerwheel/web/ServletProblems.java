@@ -20,7 +20,9 @@ final class ServletProblems {
             "content-disposition",
             "content-range",
             "etag",
-            "last-modified");
+            "last-modified",
+            "location",
+            "www-authenticate");
 
     private ServletProblems() {}
 

@@ -12,6 +12,7 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.mvc.annotation.ResponseStatusExceptionResolver;
+import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
 import org.springframework.web.servlet.mvc.support.DefaultHandlerExceptionResolver;
 import org.springframework.web.util.DisconnectedClientHelper;
 
@@ -21,7 +22,11 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        if (response.isCommitted() || !Problem.reportTimeout(failure)) {
+        Exception whole = RoutedRequest.asTimeoutIfLate(request, failure);
+        if (response.isCommitted()) {
+            return ServletConnection.cutShortFor(whole, response) ? new ModelAndView() : null;
+        }
+        if (!Problem.reportTimeout(whole)) {
             return null;
         }
         try {
@@ -40,6 +45,12 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
     @Override
     public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> resolvers) {
         for (int i = 0; i < resolvers.size(); i++) {
+            if (resolvers.get(i) instanceof ExceptionHandlerExceptionResolver handlers) {
+                resolvers.add(i, showingTimeoutsOfRoutesTo(handlers));
+                break;
+            }
+        }
+        for (int i = 0; i < resolvers.size(); i++) {
             HandlerExceptionResolver resolver = resolvers.get(i);
             if (resolver instanceof ResponseStatusExceptionResolver
                     || resolver instanceof DefaultHandlerExceptionResolver) {
@@ -49,9 +60,17 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
         }
     }
 
+    /** What a route's deadline made the handler throw is a timeout to the application's exception handlers too. */
+    private static HandlerExceptionResolver showingTimeoutsOfRoutesTo(HandlerExceptionResolver handlers) {
+        return (request, response, handler, failure) -> {
+            Exception whole = RoutedRequest.asTimeoutIfLate(request, failure);
+            return whole == failure ? null : handlers.resolveException(request, response, handler, whole);
+        };
+    }
+
     private @Nullable ModelAndView resolveIfCauseMisleads(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        Exception whole = underSpentBudget(failure);
+        Exception whole = underSpentBudget(RoutedRequest.asTimeoutIfLate(request, failure));
         return causeMisleads(whole) ? resolveException(request, response, handler, whole) : null;
     }
 

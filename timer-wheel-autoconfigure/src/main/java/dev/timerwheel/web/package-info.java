@@ -1,5 +1,5 @@
 /**
- * Carries a deadline over HTTP, out to the next service and in from the last, and answers a timeout with 503. Only
+ * Puts limits on requests, carries a deadline over HTTP in both directions, and answers a timeout with 503. Only
  * {@link dev.timerwheel.web.DeadlineRequestInterceptor} and {@link dev.timerwheel.web.DeadlineRequestFactories} are
  * supported API.
  */

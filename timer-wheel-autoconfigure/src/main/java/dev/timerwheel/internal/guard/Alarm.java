@@ -64,6 +64,10 @@ final class Alarm extends Timer implements Waiter {
     public void run() {
         call.alarm = this;
         call.expire();
+        // It was set for a limit that has been lifted, and the call has a later one.
+        if (!call.is(CallState.LATE | CallState.RELEASED) && call.alarmNanos() != Call.NEVER) {
+            ringAgain(call.nowNanos(), call.alarmNanos());
+        }
         call.expiry().interruptIfDue();
     }
 

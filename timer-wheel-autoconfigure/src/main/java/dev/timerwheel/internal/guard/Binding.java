@@ -91,7 +91,7 @@ public class Binding {
 
     /** Returns when the calls on this thread would have it interrupted. */
     final long interruptNanos() {
-        return call == null || muted ? Call.NEVER : call.interruptNanos;
+        return call == null || muted ? Call.NEVER : call.interruptNanos();
     }
 
     /** Interrupts the thread, now or when the shields above this binding are gone. May block. */

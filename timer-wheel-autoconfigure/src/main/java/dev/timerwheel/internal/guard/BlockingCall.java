@@ -52,9 +52,9 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         @Nullable Object[] cell = CallStack.cell();
         CallSite site = other.site.uncounted();
         long nowNanos = site.route.nowNanos();
-        boolean interrupts = other.interruptNanos != Call.NEVER;
+        boolean interrupts = other.interruptNanos() != Call.NEVER;
         BlockingCall running =
-                new BlockingCall(cell, new Call(site, null, true, interrupts, nowNanos, other, other.interruptNanos));
+                new BlockingCall(cell, new Call(site, null, true, interrupts, nowNanos, other, other.interruptNanos()));
         Call call = running.own;
         call.binding = running;
         running.bind(running.takesOver());
@@ -63,7 +63,7 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         } catch (RejectedExecutionException ignored) {
             // The work still sees its deadline, and its hooks run with those of the other call.
         }
-        if (call.expireIfDue() && call.interruptNanos <= nowNanos && site.guard.engine.isRunning()) {
+        if (call.expireIfDue() && call.interruptNanos() <= nowNanos && site.guard.engine.isRunning()) {
             call.expiry().interruptHere();
         }
         return running;
@@ -186,6 +186,6 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
 
     /** A call that has inherited the interrupt of the one below delivers it, and a cooperative one holds it. */
     private boolean takesOver() {
-        return below != null && own.isEnforced() && (own.interruptNanos == Call.NEVER || below.call == own.parent());
+        return below != null && own.isEnforced() && (own.interruptNanos() == Call.NEVER || below.call == own.parent());
     }
 }

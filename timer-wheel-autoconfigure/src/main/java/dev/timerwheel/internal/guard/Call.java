@@ -23,15 +23,18 @@ public final class Call extends CallState {
     final CallSite site;
     final long startNanos;
 
-    /** The tightest limit of this call and those around it, in the engine's time. */
-    final long deadlineNanos;
+    // As they were at the start. They hold unless a limit is lifted.
+    private final long deadlineNanos;
+    private final long interruptNanos;
 
-    /** When a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
-    final long interruptNanos;
+    private final boolean interrupts;
+    private final boolean inheritsInterrupt;
 
     private final @Nullable Call parent;
     private final @Nullable Duration limit;
     private final boolean enforced;
+
+    private volatile boolean timeoutInside;
 
     /** Null if the call needs none, or has none yet. */
     volatile @Nullable Alarm alarm;
@@ -47,7 +50,10 @@ public final class Call extends CallState {
     private volatile @Nullable Expiry expiry;
     private volatile @Nullable Ledger ledger;
 
-    /** @param interruptAround when the calls around it would have the thread interrupted */
+    /**
+     * @param interrupts whether its own limit has the thread interrupted
+     * @param interruptAround when the calls around it have the thread interrupted
+     */
     Call(
             CallSite site,
             @Nullable Duration limit,
@@ -61,10 +67,12 @@ public final class Call extends CallState {
         this.enforced = enforced;
         this.startNanos = startNanos;
         this.parent = parent;
+        this.interrupts = interrupts;
+        this.inheritsInterrupt = interruptAround != NEVER;
         long own = enforced ? ownDeadlineNanos() : NEVER;
-        this.deadlineNanos = parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos));
+        this.deadlineNanos = parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos()));
         long around = parent == null ? NEVER : inOurTime(parent, interruptAround);
-        this.interruptNanos = interrupts || !enforced ? Math.min(own, around) : NEVER;
+        this.interruptNanos = Math.min(interrupts ? own : NEVER, around);
     }
 
     public String name() {
@@ -90,7 +98,7 @@ public final class Call extends CallState {
 
     /** Returns the call whose deadline the work sees: this one, or else the nearest enforced one around it. */
     public @Nullable Call enforcing() {
-        return enforced ? this : parent == null ? null : parent.enforcing();
+        return enforced && !isLifted() ? this : parent == null ? null : parent.enforcing();
     }
 
     public Duration elapsed() {
@@ -102,7 +110,7 @@ public final class Call extends CallState {
         if (isSealed()) {
             return NEVER;
         }
-        return isLate() ? 0 : Math.max(0, deadlineNanos - nowNanos());
+        return isLate() ? 0 : Math.max(0, deadlineNanos() - nowNanos());
     }
 
     /** Returns the call whose limit ends this one: the outermost that is out of time, or else the tightest. */
@@ -229,6 +237,23 @@ public final class Call extends CallState {
         return judge(before, Stages.outcomeOf(failure), failure);
     }
 
+    /**
+     * Releases and finishes the call, without waiting for hooks. If that is in time, its limit also ends for the calls
+     * that began inside it and go on, as the source of a streamed response does.
+     *
+     * @return null if another has finished the call
+     */
+    public @Nullable Verdict lift(Outcome outcome, @Nullable Throwable failure) {
+        int before = close(FINISHED | RELEASED | LIFTED);
+        cleanUp(false);
+        return judge(before, outcome, failure);
+    }
+
+    /** Returns whether a call inside this one has timed out, whatever became of its exception. */
+    public boolean hadTimeoutInside() {
+        return timeoutInside;
+    }
+
     /** Ends a call whose alarm will never ring, for this cause. Returns false if another has finished the call. */
     public boolean drop(Throwable cause) {
         if (has(workStep(FINISHED | RELEASED), FINISHED)) {
@@ -287,6 +312,9 @@ public final class Call extends CallState {
         }
         boolean givenUp = outcome == Outcome.CANCELLED && failure == null;
         if (enforced && !givenUp && (has(before, DEADLINE_WON) || outcome == Outcome.TIMEOUT)) {
+            for (Call around = parent; around != null; around = around.parent) {
+                around.timeoutInside = true;
+            }
             RuntimeException timeout = timeout(failure);
             site.countLate(this, Outcome.TIMEOUT, expiry().context());
             return new Verdict(timeout);
@@ -310,6 +338,9 @@ public final class Call extends CallState {
         if (around != null && !is(LATE)) {
             around.expireIfDue();
         }
+        if (isReprieved()) {
+            return;
+        }
         Alarm known = alarm;
         if (known != null && !is(LATE)) {
             known.markRung();
@@ -326,7 +357,30 @@ public final class Call extends CallState {
 
     /** Returns when the alarm is to ring, or {@link #NEVER}. */
     long alarmNanos() {
-        return enforced ? deadlineNanos : ownDeadlineNanos();
+        return enforced ? deadlineNanos() : ownDeadlineNanos();
+    }
+
+    /** Returns the tightest limit of this call and those around it, in the engine's time. */
+    long deadlineNanos() {
+        if (!isUnderLifted()) {
+            return deadlineNanos;
+        }
+        long around = parent == null ? NEVER : inOurTime(parent, parent.deadlineNanos());
+        return Math.min(enforced && !isLifted() ? ownDeadlineNanos() : NEVER, around);
+    }
+
+    /** Returns when a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
+    long interruptNanos() {
+        if (!isUnderLifted()) {
+            return interruptNanos;
+        }
+        long around = parent == null || !inheritsInterrupt ? NEVER : inOurTime(parent, parent.interruptNanos());
+        return Math.min(enforced && interrupts && !isLifted() ? ownDeadlineNanos() : NEVER, around);
+    }
+
+    /** Returns whether the alarm was set for a limit that has been lifted since, and there is time left. */
+    private boolean isReprieved() {
+        return enforced && isUnderLifted() && idle() == null && !isLate() && deadlineNanos() > nowNanos();
     }
 
     boolean needsAlarm() {
@@ -366,6 +420,10 @@ public final class Call extends CallState {
         if (rung || (enforced && parent != null && parent.isLate())) {
             expire();
         }
+    }
+
+    private boolean isUnderLifted() {
+        return isLifted() || (parent != null && parent.isUnderLifted());
     }
 
     private boolean hasRung() {

@@ -2,6 +2,7 @@ package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Log;
 import dev.timerwheel.internal.loop.Route;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -67,6 +68,18 @@ public final class CallSite {
         long nowNanos = route.nowNanos();
         return BlockingCall.start(
                 cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
+    }
+
+    /**
+     * Starts a call on this thread for a budget that someone else has set. Like a cooperative call it interrupts nobody,
+     * but it does not hold back the interrupts of the calls around it either.
+     */
+    public BlockingCall narrow(Duration budget) {
+        @Nullable Object[] cell = CallStack.cell();
+        long nowNanos = route.nowNanos();
+        Call parent = CallStack.current(cell);
+        return BlockingCall.start(
+                cell, new Call(this, budget, true, false, nowNanos, parent, interruptOf(parent, cell)), nowNanos);
     }
 
     /**
@@ -191,17 +204,20 @@ public final class CallSite {
     /** @param cell that of this thread, if the call is to run on it */
     private Call create(Policy policy, @Nullable Call outer, @Nullable Object @Nullable [] cell, long startNanos) {
         Call parent = outer == null || outer.isSealed() ? null : outer;
-        long interruptAround = Call.NEVER;
-        if (parent != null) {
-            Binding top = CallStack.top(cell != null ? cell : CallStack.cell());
-            interruptAround = top != null && top.call == parent ? top.interruptNanos() : Call.NEVER;
-        }
         boolean interrupts = policy.mode() != Policy.Mode.COOPERATIVE;
+        long interruptAround = parent != null && (interrupts || !policy.isEnforced())
+                ? interruptOf(parent, cell != null ? cell : CallStack.cell())
+                : Call.NEVER;
         return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, interruptAround);
     }
 
+    private static long interruptOf(@Nullable Call parent, @Nullable Object[] cell) {
+        Binding top = CallStack.top(cell);
+        return top != null && top.call == parent ? top.interruptNanos() : Call.NEVER;
+    }
+
     static void refuseIfSpent(Call call, long nowNanos) {
-        if (call.isEnforced() && (call.deadlineNanos <= nowNanos || call.isLate())) {
+        if (call.isEnforced() && (call.deadlineNanos() <= nowNanos || call.isLate())) {
             call.expire();
             throw Objects.requireNonNull(Objects.requireNonNull(call.end(null)).timeout());
         }

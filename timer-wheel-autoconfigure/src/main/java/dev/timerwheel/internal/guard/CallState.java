@@ -31,6 +31,9 @@ abstract class CallState {
     /** No work goes on any more. For work that cannot be stopped, that is long after the verdict. */
     static final int RELEASED = 1 << 5;
 
+    /** The limit is to end with the call, for the calls inside it too. That counts only if the work has won. */
+    static final int LIFTED = 1 << 6;
+
     private static final VarHandle STATE;
 
     static {
@@ -60,6 +63,10 @@ abstract class CallState {
     /** Returns whether the work has sealed its win and not yet ended. */
     final boolean isSealed() {
         return (state & (WORK_WON | SEALED | RELEASED)) == (WORK_WON | SEALED);
+    }
+
+    final boolean isLifted() {
+        return (state & (WORK_WON | LIFTED)) == (WORK_WON | LIFTED);
     }
 
     static boolean has(int state, int flags) {

@@ -100,13 +100,13 @@ final class Expiry {
         Binding binding = call.binding;
         Guard guard = call.site.guard;
         synchronized (this) {
-            if (binding == null || interrupted || deliveredNanos == Call.NEVER || call.interruptNanos == Call.NEVER) {
+            if (binding == null || interrupted || deliveredNanos == Call.NEVER || call.interruptNanos() == Call.NEVER) {
                 return;
             }
             long nowNanos = call.nowNanos();
             long dueNanos = hooks.stream().anyMatch(Hook::isUnderWay)
-                    ? Math.max(call.interruptNanos, deliveredNanos + HOOKS_HEAD_START_NANOS)
-                    : call.interruptNanos;
+                    ? Math.max(call.interruptNanos(), deliveredNanos + HOOKS_HEAD_START_NANOS)
+                    : call.interruptNanos();
             // A wheel that is stopped interrupts nobody. If it starts again, the alarm rings.
             if (nowNanos < dueNanos || !guard.engine.isRunning()) {
                 Alarm alarm = call.alarm;
