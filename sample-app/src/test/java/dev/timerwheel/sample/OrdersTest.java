@@ -2,11 +2,14 @@ package dev.timerwheel.sample;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
+import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.durable.DurableTimers;
 import java.net.http.HttpResponse;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,6 +17,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
+import tools.jackson.databind.JsonNode;
 
 /** The life of an order, over HTTP and on virtual time. */
 @SpringBootTest(webEnvironment = RANDOM_PORT)
@@ -64,6 +68,34 @@ class OrdersTest {
         assertThat(visitor.statusOf(order)).isEqualTo("HELD");
         time.advance(ofSeconds(2));
         assertThat(visitor.statusOf(order)).isEqualTo("EXPIRED");
+    }
+
+    @Test
+    void theRouteStopsAnOrderWhoseQuoteWasGivenTooLong(@Autowired TimerWheel wheel) throws Exception {
+        String quote = "/actuator/timerwheel/QuoteService.quote";
+        visitor.send("POST", quote, "{\"limit\": \"1h\"}");
+        visitor.send("PUT", "/demo/trouble/supplier?hanging=true");
+        try {
+            JsonNode stored = visitor.json("GET", "/orders");
+            long others = wheel.pending();
+            FutureTask<HttpResponse<String>> placing =
+                    new FutureTask<>(() -> visitor.send("POST", "/orders?symbol=ACME"));
+            new Thread(placing).start();
+            await().atMost(Visitor.PATIENCE).until(() -> wheel.pending() > others);
+
+            time.advance(ofSeconds(3));
+
+            assertThat(placing.get().statusCode()).isEqualTo(503);
+            await().atMost(Visitor.PATIENCE)
+                    .untilAsserted(() -> assertThat(visitor.json("GET", "/actuator/timerwheel/orders")
+                                    .at("/recentTimeouts/0/limitedBy")
+                                    .asString(""))
+                            .isEqualTo("orders"));
+            assertThat(visitor.json("GET", "/orders")).isEqualTo(stored);
+        } finally {
+            visitor.send("PUT", "/demo/trouble/supplier?hanging=false");
+            visitor.send("DELETE", quote);
+        }
     }
 
     @ParameterizedTest

@@ -21,9 +21,14 @@ record Visitor(Environment app) {
     }
 
     HttpResponse<String> send(String method, String path) throws Exception {
+        return send(method, path, "");
+    }
+
+    HttpResponse<String> send(String method, String path, String json) throws Exception {
         return HTTP.send(
                 HttpRequest.newBuilder(URI.create(url(path)))
-                        .method(method, HttpRequest.BodyPublishers.noBody())
+                        .method(method, HttpRequest.BodyPublishers.ofString(json))
+                        .header("Content-Type", "application/json")
                         .timeout(PATIENCE)
                         .build(),
                 HttpResponse.BodyHandlers.ofString());
