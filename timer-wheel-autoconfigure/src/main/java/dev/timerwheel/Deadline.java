@@ -154,8 +154,11 @@ public final class Deadline {
 
     /**
      * Closes {@code abort} at the deadline, to stop work that an interrupt does not: {@code onExpiry(socket)},
-     * {@code onExpiry(statement::cancel)}. It is closed at most once, on a pool thread; if the deadline has already
-     * passed, at once and on this thread. What it throws is logged. The registration ends with the call at the latest.
+     * {@code onExpiry(statement::cancel)}. It is closed at most once: on a pool thread, or, if blocked hooks fill
+     * that pool, on the one that ends the registration. If the deadline has already passed, it is closed at once and on
+     * this thread.
+     *
+     * <p> What it throws is logged. The registration ends with the call at the latest.
      */
     public Registration onExpiry(AutoCloseable abort) {
         Hook hook = call.onExpiry(Objects.requireNonNull(abort, "abort"));

@@ -108,6 +108,22 @@ class PropagationTest extends OnVirtualTime {
     }
 
     @Test
+    void taskMayHandItselfOnWithoutEnd() {
+        timers.run(LIMIT, () -> executor.execute(this::handOn));
+
+        for (int hop = 0; hop < 50_000; hop++) {
+            queued.get(hop).run();
+        }
+
+        assertThat(seen).hasSize(50_000).containsOnly(Optional.of(LIMIT));
+    }
+
+    private void handOn() {
+        seen.add(state().get(0));
+        executor.execute(this::handOn);
+    }
+
+    @Test
     void taskThrowsItsOwnException() {
         IllegalStateException failure = new IllegalStateException();
         timers.run(

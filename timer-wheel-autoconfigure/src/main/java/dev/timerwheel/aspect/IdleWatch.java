@@ -6,6 +6,7 @@ import dev.timerwheel.WheelInternals;
 import dev.timerwheel.internal.guard.Call;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,22 +16,28 @@ import org.jspecify.annotations.Nullable;
  */
 final class IdleWatch {
 
+    private static final Duration NEVER = ChronoUnit.FOREVER.getDuration();
+
     private final Call call;
     private final Duration limit;
+    private final Consumer<Throwable> dropped;
     private final TimerHandle timer;
 
-    /** When the present gap began, in the call's own time, or null between gaps. */
-    private volatile @Nullable Duration since;
+    // Guarded by this object's monitor.
+    private @Nullable Duration since; // when the present gap began, in the call's own time
+    private boolean closed;
 
+    /** @param dropped told if the wheel closes */
     IdleWatch(Call call, Duration limit, TimerTemplate timers, Consumer<Throwable> dropped) {
         this.call = call;
         this.limit = limit;
-        this.timer = WheelInternals.schedule(timers, ChronoUnit.FOREVER.getDuration(), this::fired, dropped);
+        this.dropped = dropped;
+        this.timer = WheelInternals.schedule(timers, NEVER, this::fired, dropped);
     }
 
     /** Starts a gap, unless one is running. */
     synchronized void resume() {
-        if (since == null) {
+        if (since == null && !closed) {
             since = call.elapsed();
             timer.reset(limit);
         }
@@ -40,16 +47,24 @@ final class IdleWatch {
         since = null;
     }
 
-    void close() {
-        pause();
+    synchronized void close() {
+        closed = true;
         timer.cancel();
     }
 
     private void fired() {
-        Duration began = since;
-        Duration gap = began == null ? Duration.ZERO : call.elapsed().minus(began);
+        Duration gap;
+        synchronized (this) {
+            gap = since == null ? Duration.ZERO : call.elapsed().minus(since);
+            // The timer stays pending, since only then does it hear that the wheel has closed.
+            if (closed || (gap.compareTo(limit) < 0 && timer.reset(since == null ? NEVER : limit.minus(gap)))) {
+                return;
+            }
+        }
         if (gap.compareTo(limit) >= 0) {
             call.expireIdle(limit, gap);
+        } else {
+            dropped.accept(new CancellationException("The timer wheel was closed"));
         }
     }
 }

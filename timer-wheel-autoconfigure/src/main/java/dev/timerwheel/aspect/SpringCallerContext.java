@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.context.i18n.LocaleContextHolder;
@@ -96,7 +97,12 @@ final class SpringCallerContext implements CallerContext {
             Runnable wrapped =
                     () -> Objects.requireNonNull(next.getAndSet(null)).run();
             for (TaskDecorator decorator : all) {
-                wrapped = decorator.decorate(wrapped);
+                try {
+                    wrapped = decorator.decorate(wrapped);
+                } catch (RuntimeException e) {
+                    // Such as one that needs a request. It was written for executors, and must not fail a timed call.
+                    LogFactory.getLog(SpringCallerContext.class).debug("Left out the task decorator " + decorator, e);
+                }
             }
             return wrapped;
         });

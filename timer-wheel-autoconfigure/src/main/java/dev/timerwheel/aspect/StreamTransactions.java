@@ -5,6 +5,7 @@ import dev.timerwheel.internal.guard.Ledger;
 import dev.timerwheel.internal.guard.TransactionEnd;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -44,14 +45,20 @@ final class StreamTransactions {
         }
         // Unless the work wins, it is cancelled, which rolls back.
         Ledger.transactionBegan(call.chain()).accept(TransactionEnd.ROLLED_BACK);
-        return () -> Present.whenEnded(inside, Ledger.transactionBegan(call.chain()));
+        AtomicReference<Consumer<TransactionEnd>> committing = new AtomicReference<>(end -> {});
+        Present.follow(inside, this::lostTrack, end -> committing.get().accept(end));
+        return () -> committing.set(Ledger.transactionBegan(call.chain()));
     }
 
     /** Call it before the verdict. */
     void account() {
         if (!transactional && application.reactiveTransactions.get() != begunBefore) {
-            Ledger.transactionBegan(call.chain()).accept(TransactionEnd.UNKNOWN);
+            lostTrack();
         }
+    }
+
+    private void lostTrack() {
+        Ledger.transactionBegan(call.chain()).accept(TransactionEnd.UNKNOWN);
     }
 
     /** Apart, because verifying this code loads spring-tx. */
@@ -65,8 +72,14 @@ final class StreamTransactions {
                     : transaction.getSynchronizations();
         }
 
-        static void whenEnded(ContextView context, Consumer<TransactionEnd> ended) {
+        /** @param suspended run if the transaction makes way for another, which may commit apart from it */
+        static void follow(ContextView context, Runnable suspended, Consumer<TransactionEnd> ended) {
             Objects.requireNonNull(callbacks(context)).add(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> suspend() {
+                    return Mono.fromRunnable(suspended);
+                }
+
                 @Override
                 public Mono<Void> afterCompletion(int status) {
                     // A failed commit is followed by a rollback, whether or not the database had committed.

@@ -27,7 +27,9 @@ final class Transactions {
     private Transactions() {}
 
     static boolean isActive() {
-        return PRESENT && TransactionSynchronizationManager.isActualTransactionActive() && !Completion.isUnderWay();
+        return PRESENT
+                && TransactionSynchronizationManager.isActualTransactionActive()
+                && !WatchedTransaction.isCompleting();
     }
 
     /** Returns whether this thread is in a transaction that can only roll back. */

@@ -20,6 +20,7 @@ import dev.timerwheel.internal.guard.CallStack;
 import dev.timerwheel.internal.guard.CallStats;
 import dev.timerwheel.internal.guard.Policy;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -27,6 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -41,6 +43,8 @@ import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
+import reactor.core.publisher.Flux;
+import reactor.test.subscriber.TestSubscriber;
 
 /** What holds for a timed call whatever its shape. */
 class EveryShapeTest {
@@ -67,6 +71,14 @@ class EveryShapeTest {
                         TENANT.remove();
                     }
                 };
+            };
+        }
+
+        @Bean
+        TaskDecorator failsOutsideARequest() {
+            return task -> {
+                RequestContextHolder.currentRequestAttributes();
+                return task;
             };
         }
 
@@ -243,6 +255,39 @@ class EveryShapeTest {
 
             assertThat(result).isCompletedWithValue("de acme none ");
         }
+    }
+
+    @Test
+    void callersStagesDoNotGetTheDeadlineOfTheTaskThatCompletesTheFuture() {
+        List<Runnable> tasks = new ArrayList<>();
+        Executor executor = Deadline.propagating((Executor) tasks::add);
+        CompletableFuture<List<Object>> dependent = Kind.FUTURE
+                .call(bean(), deadline -> CompletableFuture.supplyAsync(() -> "done", executor), () -> "answer")
+                .thenApply(value -> {
+                    app.advance(200);
+                    return List.of(
+                            value, Deadline.current(), Thread.currentThread().isInterrupted());
+                });
+
+        tasks.get(0).run();
+
+        assertThat(dependent).isCompletedWithValue(List.of("done", Optional.empty(), false));
+    }
+
+    @Test
+    void closingTheWheelEndsAnIdleStreamThatIsNotAskedForElements() {
+        App.runner(Shaped.class).run(context -> {
+            TestSubscriber<String> subscriber =
+                    TestSubscriber.builder().initialRequest(1).build();
+            context.getBean(Shaped.class)
+                    .idle(Flux.just("one").concatWith(Flux.never()), () -> "answer")
+                    .subscribe(subscriber);
+            context.getBean(VirtualTime.class).advance(ofMillis(200));
+
+            context.getBean(TimerWheel.class).close();
+
+            assertThat(subscriber.expectTerminalError()).isInstanceOf(CancellationException.class);
+        });
     }
 
     @Test

@@ -115,6 +115,15 @@ class OutageTest {
                         }))
                 .isInstanceOf(WheelTimeoutException.class);
         assertThat(threads("timer-wheel-expiry-")).isLessThan(64);
+
+        CompletableFuture<Boolean> queuedHook = new CompletableFuture<>();
+        assertThatThrownBy(() -> timers.named("stuck").run(ofMillis(500), () -> {
+                    Deadline.current().orElseThrow().onExpiry(() -> queuedHook.complete(true));
+                    Thread.sleep(120_000);
+                }))
+                .as("a caller whose own hook waits behind them")
+                .isInstanceOf(WheelTimeoutException.class);
+        assertThat(queuedHook).isCompleted();
     }
 
     @Test

@@ -104,6 +104,19 @@ class StreamDeadlineTest {
     }
 
     @Test
+    void workThatAnOperatorSetsOffLosesItOnceTheStreamHasEnded() {
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        Mono<String> aside = Mono.fromSupplier(() -> ended.thenApply(none -> "").join() + remaining())
+                .subscribeOn(Schedulers.boundedElastic());
+
+        List<CompletableFuture<String>> seen = new ArrayList<>();
+        timed(Mono.fromRunnable(() -> seen.add(aside.toFuture()))).block(PATIENCE);
+        ended.complete(null);
+
+        assertThat(seen.get(0)).succeedsWithin(PATIENCE).isEqualTo("none");
+    }
+
+    @Test
     void blockingCallInAnOperatorIsInsideIt() {
         TimerTemplate timers = app.bean(TimerTemplate.class);
 

@@ -9,6 +9,7 @@ import static dev.timerwheel.internal.guard.Outcome.TIMEOUT;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.timerwheel.Deadline;
@@ -275,6 +276,48 @@ class TransactionOutcomeTest {
                 }));
 
         assertThat(seen).containsExactly("commit", "ran", "ran");
+    }
+
+    @Test
+    void interruptThatTheBodyHasConsumedStaysAwayFromTheRollbackWithAndWithoutTheAdapter() {
+        for (boolean adapter : List.of(true, false)) {
+            App.runner(Notes.class, Orders.class)
+                    .withPropertyValues("timer-wheel.jdbc.enabled=" + adapter)
+                    .run(context -> {
+                        seen.clear();
+                        assertThat(outcomeOf(() -> context.getBean(TimerTemplate.class)
+                                        .run(ofMillis(50), () -> {
+                                            try {
+                                                context.getBean(Orders.class).plain(() -> {
+                                                    context.getBean(VirtualTime.class)
+                                                            .advance(ofMillis(50));
+                                                    throw new IllegalStateException(
+                                                            "interrupted: " + Thread.interrupted());
+                                                });
+                                            } finally {
+                                                seen.add(thread());
+                                            }
+                                        })))
+                                .isEqualTo(ROLLED_BACK);
+                        assertThat(seen).containsExactly("rollback limited", "limited");
+                    });
+        }
+    }
+
+    @Test
+    void deadlineOutlivesATransactionThatSpringEndsWithoutTellingItsListeners() {
+        assertThat(outcomeOf(() -> outer.run(ofMillis(50), () -> {
+                    assertThatExceptionOfType(TransactionSystemException.class)
+                            .isThrownBy(() -> orders().plain(() -> noteCallbacks(() -> {
+                                throw new TransactionSystemException("in a callback");
+                            })));
+                    app.advance(50);
+                    seen.add(thread());
+                })))
+                .isEqualTo(UNKNOWN);
+
+        assertThat(seen).endsWith("afterCompletion free", "limited interrupted");
+        assertThat(WatchedTransaction.isCompleting()).isFalse();
     }
 
     @Test

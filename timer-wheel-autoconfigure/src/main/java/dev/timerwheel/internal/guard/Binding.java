@@ -26,6 +26,9 @@ public class Binding {
 
     private boolean shields; // owned by the thread
 
+    /** How many interrupts of the bindings below are not to be given again when this one goes. Owned by the thread. */
+    private byte consumed;
+
     // Guarded by the bottom binding's monitor.
     boolean closed;
     private int holds;
@@ -42,17 +45,22 @@ public class Binding {
 
     /** Hides this thread's deadlines and holds their interrupts, until {@link #unbind}. */
     public static Binding detach() {
-        Binding binding = new Binding(CallStack.cell(), null);
-        binding.bind(true);
-        return binding;
+        return shieldThread(null, false);
     }
 
     /** Holds the interrupts of this thread's deadlines, which stay visible, until {@link #unbind}. */
     public static Binding hold() {
-        Binding binding = new Binding(CallStack.cell(), CallStack.current());
-        binding.muted = true;
-        binding.bind(true);
-        return binding;
+        return shieldThread(CallStack.current(), false);
+    }
+
+    /** Like {@link #detach}, for a step that the user did not ask for: an interrupt that they have consumed stays so. */
+    public static Binding detachQuietly() {
+        return shieldThread(null, true);
+    }
+
+    /** Like {@link #hold}, as {@link #detachQuietly} is like {@link #detach}. */
+    public static Binding holdQuietly() {
+        return shieldThread(CallStack.current(), true);
     }
 
     /** Takes this binding, and any that was left above it, off its thread, and takes back its interrupt. Idempotent. */
@@ -68,10 +76,8 @@ public class Binding {
                 top.holdBelow(top.shields ? -1 : 0);
             }
             bottom.lower();
-            for (Binding binding = below; binding != null; binding = binding.below) {
-                if (binding.isToInterrupt()) {
-                    bottom.raise();
-                }
+            if (dueBelow() > consumed) {
+                bottom.raise();
             }
         }
     }
@@ -89,9 +95,8 @@ public class Binding {
         shield(true);
     }
 
-    /** Returns when the calls on this thread would have it interrupted. */
-    final long interruptNanos() {
-        return call == null || muted ? Call.NEVER : call.interruptNanos();
+    final boolean isMuted() {
+        return muted;
     }
 
     /** Interrupts the thread, now or when the shields above this binding are gone. May block. */
@@ -110,6 +115,26 @@ public class Binding {
         synchronized (bottom()) {
             return closed ? null : CallStack.thread(cell);
         }
+    }
+
+    private static Binding shieldThread(@Nullable Call visible, boolean quietly) {
+        Binding binding = new Binding(CallStack.cell(), visible);
+        binding.muted = true;
+        if (quietly) {
+            synchronized (binding.bottom()) {
+                binding.consumed = Thread.currentThread().isInterrupted() ? 0 : (byte) binding.dueBelow();
+            }
+        }
+        binding.bind(true);
+        return binding;
+    }
+
+    private int dueBelow() {
+        int count = 0;
+        for (Binding binding = below; binding != null; binding = binding.below) {
+            count += binding.isToInterrupt() ? 1 : 0;
+        }
+        return count;
     }
 
     private void shield(boolean fromItselfToo) {

@@ -52,16 +52,18 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         @Nullable Object[] cell = CallStack.cell();
         CallSite site = other.site.uncounted();
         long nowNanos = site.route.nowNanos();
-        boolean interrupts = other.interruptNanos() != Call.NEVER;
-        BlockingCall running =
-                new BlockingCall(cell, new Call(site, null, true, interrupts, nowNanos, other, other.interruptNanos()));
-        Call call = running.own;
+        // The original, so that a task which hands itself on builds no chain.
+        Call call = new Call(site, null, true, false, nowNanos, other.original(), true);
+        BlockingCall running = new BlockingCall(cell, call);
         call.binding = running;
-        running.bind(running.takesOver());
         try {
+            running.bind(running.takesOver());
             site.arm(call, nowNanos);
         } catch (RejectedExecutionException ignored) {
             // The work still sees its deadline, and its hooks run with those of the other call.
+        } catch (Error e) {
+            running.unbind();
+            throw e;
         }
         if (call.expireIfDue() && call.interruptNanos() <= nowNanos && site.guard.engine.isRunning()) {
             call.expiry().interruptHere();

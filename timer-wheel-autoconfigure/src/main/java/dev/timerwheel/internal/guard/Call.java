@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One timed call of any shape: a deadline, the call around it, and what is to happen when it expires. Thread-safe.
  *
- * <p>Whoever runs the work must {@link #finish} the call when its caller is to get an answer, and {@link #release} it
- * when the work is over; {@link #end} does both. {@link CallState} decides between them and the deadline.
+ * <p>A call is <em>finished</em> when its caller is to get an answer, and <em>released</em> when its work is over. {@link
+ * CallState} decides between those steps and the deadline, and {@link #judge} turns that into the one verdict. Work
+ * that is over takes both steps at once, by {@link #end}. Work that runs on past its deadline is finished by its {@link
+ * Listener}, and released later.
  *
  * <p>A call whose policy is not enforced takes the same steps, but its deadline never wins and nobody sees it.
  */
@@ -23,9 +25,8 @@ public final class Call extends CallState {
     final CallSite site;
     final long startNanos;
 
-    // As they were at the start. They hold unless a limit is lifted.
-    private final long deadlineNanos;
-    private final long interruptNanos;
+    /** When its own limit is over, in the engine's time. */
+    private final long limitNanos;
 
     private final boolean interrupts;
     private final boolean inheritsInterrupt;
@@ -52,7 +53,7 @@ public final class Call extends CallState {
 
     /**
      * @param interrupts whether its own limit has the thread interrupted
-     * @param interruptAround when the calls around it have the thread interrupted
+     * @param inheritsInterrupt whether the limits around it do, if they interrupt at all
      */
     Call(
             CallSite site,
@@ -61,18 +62,15 @@ public final class Call extends CallState {
             boolean interrupts,
             long startNanos,
             @Nullable Call parent,
-            long interruptAround) {
+            boolean inheritsInterrupt) {
         this.site = site;
         this.limit = limit;
         this.enforced = enforced;
         this.startNanos = startNanos;
         this.parent = parent;
         this.interrupts = interrupts;
-        this.inheritsInterrupt = interruptAround != NEVER;
-        long own = enforced ? ownDeadlineNanos() : NEVER;
-        this.deadlineNanos = parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos()));
-        long around = parent == null ? NEVER : inOurTime(parent, interruptAround);
-        this.interruptNanos = Math.min(interrupts ? own : NEVER, around);
+        this.inheritsInterrupt = inheritsInterrupt;
+        this.limitNanos = limit == null ? NEVER : Nanos.add(startNanos, Nanos.of(limit));
     }
 
     public String name() {
@@ -107,7 +105,8 @@ public final class Call extends CallState {
 
     /** Returns the time left to the deadline, and never less than zero. */
     public long remainingNanos() {
-        if (isSealed()) {
+        // A stream's transaction finds the deadline in its context, from which nothing can hide it.
+        if (isSealed() && binding == null) {
             return NEVER;
         }
         return isLate() ? 0 : Math.max(0, deadlineNanos() - nowNanos());
@@ -202,7 +201,7 @@ public final class Call extends CallState {
         return won;
     }
 
-    /** Returns whether the deadline has won, having first delivered an expiry that is on its way. */
+    /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
     public boolean hasLost() {
         catchUp(hasRung());
         return enforced && is(DEADLINE_WON);
@@ -347,6 +346,9 @@ public final class Call extends CallState {
         }
         if (!has(deadlineStep(), LATE | RELEASED)) {
             expiry().deliver();
+        } else if (known != null && is(LATE)) {
+            // What was marked above may have been the ring for the interrupt.
+            expiry().interruptIfDue();
         }
     }
 
@@ -357,30 +359,29 @@ public final class Call extends CallState {
 
     /** Returns when the alarm is to ring, or {@link #NEVER}. */
     long alarmNanos() {
-        return enforced ? deadlineNanos() : ownDeadlineNanos();
+        return enforced ? deadlineNanos() : limitNanos;
     }
 
     /** Returns the tightest limit of this call and those around it, in the engine's time. */
     long deadlineNanos() {
-        if (!isUnderLifted()) {
-            return deadlineNanos;
-        }
-        long around = parent == null ? NEVER : inOurTime(parent, parent.deadlineNanos());
-        return Math.min(enforced && !isLifted() ? ownDeadlineNanos() : NEVER, around);
+        long own = enforced && !isLifted() ? limitNanos : NEVER;
+        return parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos()));
     }
 
     /** Returns when a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
     long interruptNanos() {
-        if (!isUnderLifted()) {
-            return interruptNanos;
-        }
-        long around = parent == null || !inheritsInterrupt ? NEVER : inOurTime(parent, parent.interruptNanos());
-        return Math.min(enforced && interrupts && !isLifted() ? ownDeadlineNanos() : NEVER, around);
+        long own = enforced && interrupts && !isLifted() ? limitNanos : NEVER;
+        return parent == null || !inheritsInterrupt ? own : Math.min(own, inOurTime(parent, parent.interruptNanos()));
     }
 
-    /** Returns whether the alarm was set for a limit that has been lifted since, and there is time left. */
+    /** Returns the call that this one only takes to another thread, or else this one. */
+    Call original() {
+        return parent != null && enforced && limit == null && site.stats == null ? parent : this;
+    }
+
+    /** Returns whether there is time left after all: the alarm was set for an outer limit that has been lifted. */
     private boolean isReprieved() {
-        return enforced && isUnderLifted() && idle() == null && !isLate() && deadlineNanos() > nowNanos();
+        return enforced && parent != null && idle() == null && !isLate() && deadlineNanos() > nowNanos();
     }
 
     boolean needsAlarm() {
@@ -422,10 +423,6 @@ public final class Call extends CallState {
         }
     }
 
-    private boolean isUnderLifted() {
-        return isLifted() || (parent != null && parent.isUnderLifted());
-    }
-
     private boolean hasRung() {
         Alarm known = alarm;
         return known != null && known.hasRung();
@@ -436,15 +433,11 @@ public final class Call extends CallState {
         return state == null ? null : state.idle;
     }
 
-    private long ownDeadlineNanos() {
-        return limit == null ? NEVER : Nanos.add(startNanos, Nanos.of(limit));
-    }
-
     private long ownRemainingNanos() {
         if (idle() != null) {
             return 0;
         }
-        return limit == null ? NEVER : Math.max(0, ownDeadlineNanos() - nowNanos());
+        return limit == null ? NEVER : Math.max(0, limitNanos - nowNanos());
     }
 
     /** Each wheel counts time from its own origin. */

@@ -79,7 +79,7 @@ public final class CallSite {
         long nowNanos = route.nowNanos();
         Call parent = CallStack.current(cell);
         return BlockingCall.start(
-                cell, new Call(this, budget, true, false, nowNanos, parent, interruptOf(parent, cell)), nowNanos);
+                cell, new Call(this, budget, true, false, nowNanos, parent, interruptsHere(parent, cell)), nowNanos);
     }
 
     /**
@@ -107,7 +107,7 @@ public final class CallSite {
         boolean pending = Stages.isPending(work);
         Call call = pending
                 ? site.create(policy, CallStack.current(), null, nowNanos)
-                : new Call(site, ChronoUnit.FOREVER.getDuration(), true, false, nowNanos, null, Call.NEVER);
+                : new Call(site, ChronoUnit.FOREVER.getDuration(), true, false, nowNanos, null, false);
         site.arm(call, nowNanos);
         return new FutureCall<T>(
                         call, stats == null ? null : guard.callerContext().capture())
@@ -205,15 +205,16 @@ public final class CallSite {
     private Call create(Policy policy, @Nullable Call outer, @Nullable Object @Nullable [] cell, long startNanos) {
         Call parent = outer == null || outer.isSealed() ? null : outer;
         boolean interrupts = policy.mode() != Policy.Mode.COOPERATIVE;
-        long interruptAround = parent != null && (interrupts || !policy.isEnforced())
-                ? interruptOf(parent, cell != null ? cell : CallStack.cell())
-                : Call.NEVER;
-        return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, interruptAround);
+        boolean inherits = parent != null
+                && (interrupts || !policy.isEnforced())
+                && interruptsHere(parent, cell != null ? cell : CallStack.cell());
+        return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, inherits);
     }
 
-    private static long interruptOf(@Nullable Call parent, @Nullable Object[] cell) {
+    /** Returns whether this thread is bound to that call, and its interrupt is not held. */
+    private static boolean interruptsHere(@Nullable Call parent, @Nullable Object[] cell) {
         Binding top = CallStack.top(cell);
-        return top != null && top.call == parent ? top.interruptNanos() : Call.NEVER;
+        return top != null && top.call == parent && !top.isMuted();
     }
 
     static void refuseIfSpent(Call call, long nowNanos) {

@@ -62,7 +62,7 @@ public final class CallStack {
 
     static @Nullable Call current(@Nullable Object[] cell) {
         Binding top = top(cell);
-        if (cell[SHOWN] instanceof Shown shown && shown.over == top) {
+        if (cell[SHOWN] instanceof Shown shown && shown.over == top && !shown.call.hasEndedInTime()) {
             return shown.call;
         }
         return top == null ? null : top.call;
@@ -92,7 +92,7 @@ public final class CallStack {
     }
 
     /**
-     * A call that is only visible.
+     * A call that is only visible, and only until it has ended in time: what goes on after that is not its work.
      *
      * @param over the thread's top binding at the time. A binding that is made later comes first while it lasts.
      */

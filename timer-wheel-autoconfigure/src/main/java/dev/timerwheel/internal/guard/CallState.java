@@ -65,6 +65,10 @@ abstract class CallState {
         return (state & (WORK_WON | SEALED | RELEASED)) == (WORK_WON | SEALED);
     }
 
+    final boolean hasEndedInTime() {
+        return (state & (WORK_WON | RELEASED)) == (WORK_WON | RELEASED);
+    }
+
     final boolean isLifted() {
         return (state & (WORK_WON | LIFTED)) == (WORK_WON | LIFTED);
     }

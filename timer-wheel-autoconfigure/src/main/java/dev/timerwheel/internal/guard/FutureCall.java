@@ -89,8 +89,16 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Listen
         }
         if (verdict.timeout() != null) {
             fail(verdict.timeout());
-        } else {
+            return;
+        }
+        // A task under this call's deadline may be what completes the work. The caller's stages are not part of it.
+        Binding hidden = CallStack.all().contains(call) ? Binding.detach() : null;
+        try {
             Stages.complete(result, value, failure);
+        } finally {
+            if (hidden != null) {
+                hidden.unbind();
+            }
         }
     }
 

@@ -2,6 +2,9 @@ package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Log;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +15,13 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // the stage only passes a signal on
 public final class Hook implements AutoCloseable {
 
+    /** How long {@link #close} lets a hook wait for a thread of the pool. */
+    private static final long PATIENCE_MILLIS = 100;
+
     private final Call owner;
     private final AutoCloseable abort;
     private final AtomicBoolean decided = new AtomicBoolean();
+    private final AtomicBoolean begun = new AtomicBoolean();
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
     private volatile @Nullable Thread runner;
@@ -34,8 +41,7 @@ public final class Hook implements AutoCloseable {
         if (decided.compareAndSet(false, true)) {
             over.complete(true);
         } else if (await && runner != Thread.currentThread()) {
-            // It waits through an interrupt, and keeps it.
-            over.join();
+            awaitOrRun();
         }
         owner.forget(this);
     }
@@ -64,7 +70,26 @@ public final class Hook implements AutoCloseable {
         }
     }
 
+    /** If the hooks of other calls fill the pool, runs this one here. Keeps an interrupt, and does not heed it. */
+    private void awaitOrRun() {
+        boolean interrupted = Thread.interrupted();
+        try {
+            over.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            interrupted |= e instanceof InterruptedException;
+            run();
+            over.join();
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     private void run() {
+        if (!begun.compareAndSet(false, true)) {
+            return;
+        }
         runner = Thread.currentThread();
         try {
             abort.close();
