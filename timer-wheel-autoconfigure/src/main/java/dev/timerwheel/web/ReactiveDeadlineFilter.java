@@ -5,8 +5,9 @@ import dev.timerwheel.WheelInternals;
 import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.Policy;
 import java.time.Duration;
-import java.util.List;
+import java.util.stream.Collectors;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -31,11 +32,15 @@ public final class ReactiveDeadlineFilter implements WebFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-        List<String> values = exchange.getRequest().getHeaders().getOrEmpty(header);
-        if (values.isEmpty()) {
+        HttpHeaders headers = exchange.getRequest().getHeaders();
+        if (headers.getFirst(header) == null) {
             return chain.filter(exchange);
         }
-        Duration budget = DeadlineHeader.parse(String.join(",", values));
+        // The methods of Map, such as get, are gone from HttpHeaders in Framework 7.
+        Duration budget = DeadlineHeader.parse(headers.headerSet().stream()
+                .filter(each -> each.getKey().equalsIgnoreCase(header))
+                .flatMap(each -> each.getValue().stream())
+                .collect(Collectors.joining(",")));
         return budget == null
                 ? ReactiveTimeoutHandler.send(Problem.malformed(header), exchange.getResponse())
                 : TimedExchange.run(site, Policy.of(budget, Policy.Mode.COOPERATIVE), exchange, chain);

@@ -40,8 +40,9 @@ public final class ReactiveTimeoutHandler implements WebExceptionHandler, Ordere
         byte[] body = problem.json().getBytes(StandardCharsets.US_ASCII);
         HttpHeaders headers = response.getHeaders();
         headers.clearContentHeaders();
-        headers.remove(HttpHeaders.LOCATION);
-        headers.remove(HttpHeaders.WWW_AUTHENTICATE);
+        headers.setLocation(null);
+        // The methods of Map, such as remove, are gone from HttpHeaders in Framework 7.
+        headers.headerSet().removeIf(header -> header.getKey().equalsIgnoreCase(HttpHeaders.WWW_AUTHENTICATE));
         headers.setContentType(MediaType.APPLICATION_PROBLEM_JSON);
         headers.setContentLength(body.length);
         response.setStatusCode(problem.status());

@@ -3,7 +3,9 @@ package dev.timerwheel.web;
 import dev.timerwheel.internal.guard.Policy;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
  * A limit for some requests, as the properties give it.
@@ -12,6 +14,16 @@ import org.springframework.web.util.pattern.PathPattern;
  * @param methods empty for all
  */
 record Route(String name, List<PathPattern> paths, Set<String> methods, Policy policy) {
+
+    private static final Pattern VARIABLE = Pattern.compile("(?<=/)\\{[\\w-]+}(?=/|$)");
+    private static final Pattern REST_VARIABLE = Pattern.compile("\\{\\*[\\w-]+}");
+
+    /** Returns the pattern with wildcards for its variables, so that two spellings of one path compare as equal. */
+    static PathPattern shape(PathPattern path) {
+        String text = VARIABLE.matcher(path.getPatternString()).replaceAll("*");
+        return PathPatternParser.defaultInstance.parse(
+                REST_VARIABLE.matcher(text).replaceAll("**"));
+    }
 
     boolean takes(String method) {
         // Spring answers HEAD with the handler of GET.

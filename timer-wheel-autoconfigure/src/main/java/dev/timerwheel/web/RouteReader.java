@@ -42,8 +42,6 @@ public final class RouteReader {
     private static final Pattern KEY =
             Pattern.compile("(.+)\\.(paths|methods|limit|mode)(?:\\.(\\d+)|\\[(\\d+)])?", Pattern.CASE_INSENSITIVE);
     private static final Pattern COMMA_OUTSIDE_BRACES = Pattern.compile(",(?![^{]*})");
-    private static final Pattern VARIABLE = Pattern.compile("\\{\\w+}");
-    private static final Pattern REST_VARIABLE = Pattern.compile("\\{\\*\\w+}");
 
     private final Environment environment;
     private final Function<String, List<Map.Entry<String, String>>> under;
@@ -175,20 +173,13 @@ public final class RouteReader {
                 one.methods().equals(other.methods()) || !Collections.disjoint(one.methods(), other.methods());
         for (PathPattern path : other.paths()) {
             if (sameMethods
-                    && one.paths().stream().anyMatch(known -> shape(known).equals(shape(path)))) {
+                    && one.paths().stream().anyMatch(known -> Route.shape(known).equals(Route.shape(path)))) {
                 throw invalid(
                         Map.entry(ROUTES + "." + other.name() + ".paths", path.getPatternString()),
                         "The routes " + one.name() + " and " + other.name() + " have this path for the same method. "
                                 + "Take it from one of them, or give them different methods.");
             }
         }
-    }
-
-    /** What a variable is called makes no difference to what a pattern matches. */
-    private static String shape(PathPattern path) {
-        return REST_VARIABLE
-                .matcher(VARIABLE.matcher(path.getPatternString()).replaceAll("*"))
-                .replaceAll("**");
     }
 
     private static List<String> items(Map.Entry<String, String> property) {

@@ -33,7 +33,7 @@ public final class Routes implements SmartApplicationListener {
 
     /** Of equal paths, one for given methods comes before one for all, and one for HEAD before one for GET. */
     private static final Comparator<Rule> MOST_SPECIFIC_FIRST = Comparator.comparing(
-                    Rule::path, PathPattern.SPECIFICITY_COMPARATOR)
+                    (Rule rule) -> Route.shape(rule.path()), PathPattern.SPECIFICITY_COMPARATOR)
             .thenComparing(rule -> rule.route().methods().isEmpty())
             .thenComparing(rule -> !rule.route().methods().contains("HEAD"));
 

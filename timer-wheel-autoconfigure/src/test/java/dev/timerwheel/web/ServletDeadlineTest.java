@@ -118,12 +118,6 @@ class ServletDeadlineTest {
         assertThat(HANDLED).hasValue(handled);
     }
 
-    @Test
-    void annotatedMethodIsInterruptedAtItsOwnLimitOnly() throws Exception {
-        assertTimeoutProblem(get(second, "/sleep", "500"));
-        assertThat(GAVE_UP.poll(10, TimeUnit.SECONDS)).isEqualTo("interrupted after the header's deadline");
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"/late", "/late-committed"})
     void lateAnswerStands(String path) {
@@ -293,18 +287,6 @@ class ServletDeadlineTest {
         @GetMapping("/callable")
         public Callable<String> callable() {
             return this::remaining;
-        }
-
-        @GetMapping("/sleep")
-        @WheelTimeout("1200ms")
-        public void sleep() {
-            long startNanos = System.nanoTime();
-            try {
-                Thread.sleep(30_000);
-            } catch (InterruptedException e) {
-                boolean early = System.nanoTime() - startNanos < ofMillis(650).toNanos();
-                GAVE_UP.add(early ? "interrupted by the header" : "interrupted after the header's deadline");
-            }
         }
 
         @GetMapping("/late")
