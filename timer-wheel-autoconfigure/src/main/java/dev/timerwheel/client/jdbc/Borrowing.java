@@ -1,7 +1,5 @@
 package dev.timerwheel.client.jdbc;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.timerwheel.Deadline;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,7 +12,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReentrantLock;
 import javax.sql.DataSource;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +28,8 @@ import org.springframework.util.ReflectionUtils;
 @SuppressWarnings("try") // a registration does its work by being open
 final class Borrowing {
 
-    private static final long LONGEST_TURN_MILLIS = 5;
-
     private final ThreadPoolExecutor threads;
     private final Map<Class<? extends DataSource>, Lender> lenders = new ConcurrentHashMap<>();
-
-    /** Held from a look at Hikari's next connection until it is borrowed, so that no other timed call takes it. */
-    private final ReentrantLock turn = new ReentrantLock();
 
     Borrowing(ThreadPoolExecutor threads) {
         this.threads = threads;
@@ -87,46 +79,28 @@ final class Borrowing {
         return switch (lenders.computeIfAbsent(source.getClass(), Lender::of)) {
             case WATCHED -> call.call();
             case ROUTER -> borrow(SpringDataSources.route(source), borrow, deadline);
-            case HIKARI ->
-                Hikari.tracesLeaks(source) && Hikari.bareBorrow(source) != null
-                        ? fromHikariOnThisThread(source, call, deadline)
-                        : fromHikari(source, call, deadline);
-            case HIKARI_SUBCLASS -> fromHikariOnThisThread(source, call, deadline);
+            case HIKARI -> fromHikari(HikariBag.of(source), call, deadline);
+            case HIKARI_SUBCLASS -> fromHikariOnThisThread(HikariBag.of(source), call, deadline);
             case ANY_THREAD -> elsewhere(deadline, call);
             case UNKNOWN -> interruptibly(deadline, call);
         };
     }
 
-    private Connection fromHikari(DataSource hikari, DriverCall<Connection> call, Deadline deadline)
+    private Connection fromHikari(@Nullable HikariBag bag, DriverCall<Connection> call, Deadline deadline)
             throws SQLException {
-        Hikari.Next next = Hikari.Next.MAY_TALK_TO_THE_SERVER;
-        try {
-            if (turn.tryLock() || turn.tryLock(LONGEST_TURN_MILLIS, MILLISECONDS)) {
-                try {
-                    next = Hikari.next(hikari);
-                    if (next == Hikari.Next.TAKES_AN_IDLE_CONNECTION) {
-                        return interruptibly(deadline, call);
-                    }
-                } finally {
-                    turn.unlock();
-                }
-            }
-        } catch (InterruptedException e) {
-            throw interrupted(deadline, e);
+        Connection fresh = bag == null ? null : bag.lendIfFresh(deadline);
+        if (fresh == null && bag != null && bag.tracesLeaks()) {
+            elsewhere(deadline, bag::borrow).close();
+            fresh = bag.lendIfFresh(deadline);
         }
-        return next == Hikari.Next.WAITS_FOR_A_CONNECTION ? interruptibly(deadline, call) : elsewhere(deadline, call);
+        return fresh != null ? fresh : elsewhere(deadline, call);
     }
 
     /** Borrows a connection and gives it back first, so that the real borrow finds one that needs no validation. */
-    private Connection fromHikariOnThisThread(DataSource hikari, DriverCall<Connection> call, Deadline deadline)
+    private Connection fromHikariOnThisThread(@Nullable HikariBag bag, DriverCall<Connection> call, Deadline deadline)
             throws SQLException {
-        DriverCall<Connection> bare = Hikari.bareBorrow(hikari);
-        try {
-            if (bare != null && Hikari.next(hikari) == Hikari.Next.MAY_TALK_TO_THE_SERVER) {
-                elsewhere(deadline, bare).close();
-            }
-        } catch (InterruptedException e) {
-            throw interrupted(deadline, e);
+        if (bag != null && bag.isNextStale()) {
+            elsewhere(deadline, bag::borrow).close();
         }
         return interruptibly(deadline, call);
     }
@@ -142,7 +116,7 @@ final class Borrowing {
         try (var hook = deadline.onExpiry(() -> result.cancel(false))) {
             result.get();
         } catch (InterruptedException e) {
-            SQLException interrupted = interrupted(deadline, e);
+            SQLException interrupted = asTimeout(deadline, interrupted(e));
             if (result.cancel(false)) {
                 threads.remove(task);
                 throw interrupted;
@@ -177,9 +151,9 @@ final class Borrowing {
         }
     }
 
-    private static SQLException interrupted(Deadline deadline, InterruptedException e) {
+    static SQLException interrupted(InterruptedException e) {
         Thread.currentThread().interrupt();
-        return asTimeout(deadline, new SQLException("Interrupted while waiting for a connection", e));
+        return new SQLException("Interrupted while waiting for a connection", e);
     }
 
     private static SQLException asTimeout(Deadline deadline, SQLException failure) {

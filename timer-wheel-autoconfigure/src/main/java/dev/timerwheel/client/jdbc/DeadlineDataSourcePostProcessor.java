@@ -87,9 +87,12 @@ public final class DeadlineDataSourcePostProcessor implements BeanPostProcessor,
 
     private DataSource watch(DataSource dataSource) {
         if (dataSource instanceof WatchedDataSource
+                || ProxyDataSources.watchTarget(dataSource, this::watch)
                 || (Libraries.SPRING_JDBC && SpringDataSources.watchTargets(dataSource, this::watch))) {
             return dataSource;
         }
+        WatchedConnection.prepare();
+        WatchedStatement.prepare();
         WatchedRows.prepare();
         Rescuers own = new Rescuers(wheel.get(), grace, commitGrace);
         rescuers.add(own);
@@ -105,9 +108,9 @@ public final class DeadlineDataSourcePostProcessor implements BeanPostProcessor,
     }
 
     private static boolean isBorrowBounded(DataSource dataSource) {
-        DataSource target = Libraries.SPRING_JDBC ? SpringDataSources.targetOf(dataSource) : null;
+        DataSource target = targetOf(dataSource);
         if (target != null) {
-            return target instanceof WatchedDataSource;
+            return target instanceof WatchedDataSource || (targetOf(target) != null && isBorrowBounded(target));
         }
         try {
             return Lender.of(dataSource.getClass()) != Lender.UNKNOWN
@@ -115,6 +118,11 @@ public final class DeadlineDataSourcePostProcessor implements BeanPostProcessor,
         } catch (SQLException | RuntimeException cannotTell) {
             return false;
         }
+    }
+
+    private static @Nullable DataSource targetOf(DataSource wrapper) {
+        DataSource target = ProxyDataSources.targetOf(wrapper);
+        return target == null && Libraries.SPRING_JDBC ? SpringDataSources.targetOf(wrapper) : target;
     }
 
     /** A final method would run on the proxy's own, empty fields. */

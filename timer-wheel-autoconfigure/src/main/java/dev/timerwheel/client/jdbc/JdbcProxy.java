@@ -12,6 +12,7 @@ import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -22,6 +23,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import net.ttddyy.dsproxy.proxy.ProxyConfig;
 import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cglib.proxy.Dispatcher;
+import org.springframework.cglib.proxy.MethodInterceptor;
+import org.springframework.cglib.proxy.MethodProxy;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -32,7 +36,7 @@ import org.springframework.util.ReflectionUtils;
  * <p>Connections and statements are datasource-proxy's {@link ProxyJdbcObject}s. Its listeners are not used, since they
  * can neither replace a result nor skip a call, and never see metadata or large objects.
  */
-final class JdbcProxy implements InvocationHandler {
+final class JdbcProxy implements InvocationHandler, MethodInterceptor, Dispatcher {
 
     private static final ProxyConfig CONFIG = ProxyConfig.Builder.create().build();
     private static final Map<Class<?>, Constructor<?>> CONSTRUCTORS = new ConcurrentHashMap<>();
@@ -43,11 +47,12 @@ final class JdbcProxy implements InvocationHandler {
     /** The pool's own statement that a cancel goes to, if this object belongs to one. */
     final @Nullable Statement statement;
 
-    private final Object target;
-    private final @Nullable JdbcProxy parent;
+    final Object target;
 
     /** What executing the prepared text counts as. */
-    private Rule prepared = Rule.EXECUTE;
+    Rule executing = Rule.EXECUTE;
+
+    private final @Nullable JdbcProxy parent;
 
     private @Nullable Object proxy;
     private @Nullable WatchedRows latestRows;
@@ -60,11 +65,13 @@ final class JdbcProxy implements InvocationHandler {
     }
 
     static Connection watch(Connection connection, Rescuers rescuers) {
-        if (handlerOf(connection) != null) {
+        if (connection instanceof WatchedConnection) {
             return connection;
         }
-        return (Connection)
-                new JdbcProxy(new ConnectionWatch(connection, rescuers), connection, null).as(Connection.class);
+        JdbcProxy handler = new JdbcProxy(new ConnectionWatch(connection, rescuers), connection, null);
+        Connection watched = WatchedConnection.of(handler);
+        handler.proxy = watched;
+        return watched;
     }
 
     /** Returns what one of our proxies stands before, and anything else as it is. */
@@ -89,6 +96,17 @@ final class JdbcProxy implements InvocationHandler {
     }
 
     @Override
+    public Object loadObject() {
+        return target;
+    }
+
+    @Override
+    public @Nullable Object intercept(Object self, Method method, @Nullable Object[] arguments, MethodProxy unused)
+            throws SQLException {
+        return invoke(self, method, arguments);
+    }
+
+    @Override
     public @Nullable Object invoke(Object self, Method method, @Nullable Object @Nullable [] arguments)
             throws SQLException {
         for (int i = 0; arguments != null && i < arguments.length; i++) {
@@ -99,9 +117,6 @@ final class JdbcProxy implements InvocationHandler {
             return method.getName().equals("getTarget") ? target : CONFIG;
         }
         Object first = arguments == null || arguments.length == 0 ? null : arguments[0];
-        if (parent == null && endsWork(method.getName(), first)) {
-            return null;
-        }
         Rule rule = ruleOf(method, first);
         if (rule == Rule.LOCAL) {
             return watched(method, first, invokeOn(target, method, arguments));
@@ -150,18 +165,17 @@ final class JdbcProxy implements InvocationHandler {
                 new JdbcProxy(watch, value, this));
     }
 
-    /** Makes the calls of a connection that the watch must keep track of. */
-    private boolean endsWork(String name, @Nullable Object first) throws SQLException {
-        if (name.equals("close")) {
-            watch.close();
-        } else if (name.equals("rollback") && first == null) {
-            watch.rollback();
-        } else if (name.equals("setAutoCommit")) {
-            watch.setAutoCommit(Boolean.TRUE.equals(first));
-        } else {
-            return false;
-        }
-        return true;
+    PreparedStatement prepared(PreparedStatement own, Rule executing) {
+        JdbcProxy handler = new JdbcProxy(watch, own, this);
+        handler.executing = executing;
+        PreparedStatement watched = WatchedStatement.of(handler);
+        handler.proxy = watched;
+        return watched;
+    }
+
+    /** Returns whether making a statement may borrow the real connection. */
+    boolean isLazy() {
+        return Libraries.SPRING_JDBC && SpringDataSources.isLazy(watch.connection);
     }
 
     private Rule ruleOf(Method method, @Nullable Object first) throws SQLException {
@@ -170,30 +184,26 @@ final class JdbcProxy implements InvocationHandler {
             if (method.getName().endsWith("Batch") && watch.connection.getAutoCommit()) {
                 return Rule.AUTO_COMMITTED_BATCH;
             }
-            return first instanceof String sql ? Rule.ofSql(sql) : prepared;
+            return first instanceof String sql ? Rule.ofSql(sql) : executing;
         }
-        boolean preparesAnEnd = rule == Rule.REQUEST
-                && method.getName().startsWith("prepare")
-                && first instanceof String sql
-                && Rule.ofSql(sql) != Rule.EXECUTE;
-        return preparesAnEnd ? Rule.BOUNDED : rule;
+        return rule == Rule.REQUEST && method.getName().startsWith("prepare") && first instanceof String sql
+                ? Rule.ofSql(sql).toPrepare()
+                : rule;
     }
 
     private boolean mayBorrow(Method method) {
         Class<?> type = method.getReturnType();
-        return (Statement.class.isAssignableFrom(type) || type == DatabaseMetaData.class)
-                && Libraries.SPRING_JDBC
-                && SpringDataSources.isLazy(watch.connection);
+        return (Statement.class.isAssignableFrom(type) || type == DatabaseMetaData.class) && isLazy();
     }
 
     @SuppressWarnings("try") // a registration does its work by being open
-    private static @Nullable Object borrowing(DriverCall<@Nullable Object> call) throws SQLException {
+    static <T extends @Nullable Object> T borrowing(DriverCall<T> call) throws SQLException {
         Deadline deadline = Deadline.current().orElse(null);
         if (deadline == null) {
             return call.call();
         }
         try (var held = Deadline.holdInterrupt()) {
-            return Borrowing.<@Nullable Object>interruptibly(deadline, call);
+            return Borrowing.interruptibly(deadline, call);
         }
     }
 
@@ -227,18 +237,20 @@ final class JdbcProxy implements InvocationHandler {
         if (parent != null && parent.target instanceof Statement) {
             return Objects.requireNonNull(parent.proxy);
         }
-        JdbcProxy handler = new JdbcProxy(watch, result, this);
-        if (sql instanceof String text) {
-            handler.prepared = Rule.ofSql(text);
+        Rule rule = sql instanceof String text ? Rule.ofSql(text) : Rule.EXECUTE;
+        if (type == PreparedStatement.class) {
+            return prepared((PreparedStatement) result, rule);
         }
+        JdbcProxy handler = new JdbcProxy(watch, result, this);
+        handler.executing = rule;
         return handler.as(type);
     }
 
     /** Gives the same result the same proxy, as some callers keep results by identity. */
-    private ResultSet rows(ResultSet rows) {
+    ResultSet rows(ResultSet rows) {
         WatchedRows watched = latestRows;
         if (watched == null || !watched.standsBefore(rows)) {
-            watched = WatchedRows.of(rows, new JdbcProxy(watch, rows, this));
+            watched = WatchedRows.of(new JdbcProxy(watch, rows, this));
             latestRows = watched;
         }
         return watched;
@@ -265,6 +277,9 @@ final class JdbcProxy implements InvocationHandler {
     }
 
     private static @Nullable JdbcProxy handlerOf(@Nullable Object value) {
+        if (value instanceof Front front) {
+            return front.handler;
+        }
         return value instanceof Proxy && Proxy.getInvocationHandler(value) instanceof JdbcProxy handler
                 ? handler
                 : null;

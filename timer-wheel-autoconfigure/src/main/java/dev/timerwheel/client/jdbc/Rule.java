@@ -79,6 +79,11 @@ enum Rule {
         return refuses() || this == DISCARD;
     }
 
+    /** Returns the rule for preparing a text that is executed under this one. Ending a transaction is never refused. */
+    Rule toPrepare() {
+        return this == EXECUTE ? REQUEST : BOUNDED;
+    }
+
     static Rule of(Method method) {
         Rule rule = DECIDED.get(method);
         return rule != null ? rule : DECIDED.computeIfAbsent(method, Rule::decide);

@@ -2,35 +2,18 @@ package dev.timerwheel.client.jdbc;
 
 import dev.timerwheel.Deadline;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.Method;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cglib.core.SpringNamingPolicy;
-import org.springframework.cglib.proxy.Callback;
-import org.springframework.cglib.proxy.Dispatcher;
-import org.springframework.cglib.proxy.Enhancer;
-import org.springframework.cglib.proxy.Factory;
-import org.springframework.cglib.proxy.MethodInterceptor;
-import org.springframework.cglib.proxy.NoOp;
 
-/**
- * Stands before a result set, at no allocation for a row, which a reflective proxy cannot do. The methods of a scan are
- * written here. A generated subclass passes the plain getters straight on, and all else to a {@link JdbcProxy}.
- */
-abstract class WatchedRows implements ResultSet {
+/** Internal. Stands before a result set, at no allocation for a row, which a reflective proxy cannot do. */
+public abstract class WatchedRows extends Front implements ResultSet {
 
-    // Indexes into the callbacks.
-    private static final int WRITTEN_HERE = 0;
-    private static final int STRAIGHT_ON = 1;
-    private static final int TO_THE_PROXY = 2;
-
-    private static final Constructor<?> SUBCLASS = generate();
+    private static final Constructor<?> SUBCLASS = generate(WatchedRows.class);
 
     private final ResultSet rows;
-    private final JdbcProxy handler;
     private final ConnectionWatch watch;
     private final @Nullable Statement statement;
 
@@ -43,9 +26,9 @@ abstract class WatchedRows implements ResultSet {
     private boolean holdsCursors;
     private @Nullable ResultSetMetaData columns;
 
-    WatchedRows(ResultSet rows, JdbcProxy handler) {
-        this.rows = rows;
-        this.handler = handler;
+    WatchedRows(JdbcProxy handler) {
+        super(handler);
+        this.rows = (ResultSet) handler.target;
         this.watch = handler.watch;
         this.statement = handler.statement;
     }
@@ -53,17 +36,8 @@ abstract class WatchedRows implements ResultSet {
     /** Has the subclass generated, so that the first query does not spend its limit on that. */
     static void prepare() {}
 
-    static WatchedRows of(ResultSet rows, JdbcProxy handler) {
-        Dispatcher straightOn = () -> rows;
-        MethodInterceptor toTheProxy = (self, method, arguments, unused) -> handler.invoke(self, method, arguments);
-        Object watched;
-        try {
-            watched = SUBCLASS.newInstance(rows, handler);
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
-        ((Factory) watched).setCallbacks(new Callback[] {NoOp.INSTANCE, straightOn, toTheProxy});
-        return (WatchedRows) watched;
+    static WatchedRows of(JdbcProxy handler) {
+        return (WatchedRows) make(SUBCLASS, handler);
     }
 
     @SuppressWarnings("ReferenceEquality") // a pool's result may compare by what it wraps
@@ -135,8 +109,11 @@ abstract class WatchedRows implements ResultSet {
     }
 
     @Override
-    public String toString() {
-        return rows.toString();
+    public void close() throws SQLException {
+        watch.cleanUp(Rule.DISCARD, statement, () -> {
+            rows.close();
+            return true;
+        });
     }
 
     /** Works out when the driver will ask for more rows, and returns whether that is now. A miss is bounded too. */
@@ -172,24 +149,5 @@ abstract class WatchedRows implements ResultSet {
             return handler.watchedValue(label == null ? rows.getObject(index) : rows.getObject(label), null);
         }
         return handler.watchedValue(label == null ? rows.getObject(index, type) : rows.getObject(label, type), type);
-    }
-
-    private static Constructor<?> generate() {
-        Enhancer enhancer = new Enhancer();
-        enhancer.setSuperclass(WatchedRows.class);
-        enhancer.setNamingPolicy(SpringNamingPolicy.INSTANCE);
-        enhancer.setCallbackTypes(new Class<?>[] {NoOp.class, Dispatcher.class, MethodInterceptor.class});
-        enhancer.setCallbackFilter(WatchedRows::callbackFor);
-        Class<?> subclass = enhancer.createClass();
-        Constructor<?> constructor = subclass.getDeclaredConstructors()[0];
-        constructor.setAccessible(true);
-        return constructor;
-    }
-
-    private static int callbackFor(Method method) {
-        if (!method.getDeclaringClass().isInterface()) {
-            return WRITTEN_HERE;
-        }
-        return Rule.of(method) == Rule.LOCAL && method.getReturnType() != Statement.class ? STRAIGHT_ON : TO_THE_PROXY;
     }
 }

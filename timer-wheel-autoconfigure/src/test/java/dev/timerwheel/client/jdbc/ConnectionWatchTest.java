@@ -16,6 +16,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Modifier;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -154,6 +155,23 @@ class ConnectionWatchTest {
                     .isSameAs(statement)
                     .isEqualTo(statement);
             assertThat(statement.getConnection()).isSameAs(connection).isEqualTo(connection);
+        }
+    }
+
+    @Test
+    void objectsAreOpenToLibrariesThatWorkByReflection() throws Exception {
+        try (var statement = connection.prepareStatement("select 1");
+                ResultSet rows = statement.executeQuery()) {
+            assertThat(rows.getStatement()).isSameAs(statement);
+            assertThat(statement.getConnection()).isSameAs(connection);
+            assertThat(connection.getClass().getInterfaces()).contains(Connection.class);
+            assertThat(statement.getClass().getInterfaces()).contains(PreparedStatement.class);
+            assertThat(rows.getClass().getInterfaces()).contains(ResultSet.class);
+            for (Object each : List.of(connection, statement, rows)) {
+                assertThat(each.getClass().getMethods())
+                        .allMatch(method ->
+                                Modifier.isPublic(method.getDeclaringClass().getModifiers()));
+            }
         }
     }
 
