@@ -22,8 +22,6 @@ import org.springframework.web.client.RestTemplate;
 public final class HttpSurvey implements ClientSurvey {
 
     private static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.WebClient";
-    private static final String SIMPLE_FACTORY =
-            "org.springframework.boot.http.client.SimpleClientHttpRequestFactoryBuilder";
     private static final String CONNECTOR = "org.springframework.http.client.reactive.ClientHttpConnector";
 
     private final ConfigurableListableBeanFactory beans;
@@ -108,7 +106,7 @@ public final class HttpSurvey implements ClientSurvey {
 
     private @Nullable String shortfallOfBootsFactory() {
         Object builder = beans.getSingleton("clientHttpRequestFactoryBuilder");
-        return builder != null && is(builder.getClass(), SIMPLE_FACTORY) ? BlockingClients.SIMPLE_SHORTFALL : null;
+        return BlockingClients.shortfallOfBuilt(builder);
     }
 
     private @Nullable String shortfallOfBootsConnector() {

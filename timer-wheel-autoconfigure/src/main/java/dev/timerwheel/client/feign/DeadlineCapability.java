@@ -28,10 +28,11 @@ public final class DeadlineCapability implements Capability, Ordered {
         if (client instanceof DeadlineClient) {
             return client;
         }
-        if (Wire.isBalancer(client) && Wire.of(client, CancellingApacheClients::isCancelling) != Wire.APACHE) {
+        if (Wire.isBalancer(client)
+                && Wire.of(client, CancellingApacheClients::isCancelling) != Wire.APACHE
+                && Wire.field(client, Wire.DELEGATE) instanceof Client beneath) {
             // From above, the balancer would take our shortened timeout for a reason to try the next server.
-            Client beneath = enrich((Client) Wire.field(client, Wire.DELEGATE));
-            new DirectFieldAccessor(client).setPropertyValue(Wire.DELEGATE, beneath);
+            new DirectFieldAccessor(client).setPropertyValue(Wire.DELEGATE, enrich(beneath));
             return client;
         }
         return new DeadlineClient(client, header);

@@ -30,7 +30,7 @@ final class DeadlineClient implements Client {
     DeadlineClient(Client own, @Nullable String header) {
         this.own = own;
         this.wire = Wire.of(own, CancellingApacheClients::isCancelling);
-        this.stoppable = wire == Wire.URL_CONNECTION ? new DisconnectingClient((Client.Default) own) : own;
+        this.stoppable = wire == Wire.URL_CONNECTION ? new DisconnectingClient(own) : own;
         this.header = header;
     }
 
@@ -76,8 +76,9 @@ final class DeadlineClient implements Client {
             return options;
         }
         // Feign's client for java.net.http would make, and keep, a new client for each connect timeout.
-        long connect =
-                wire == Wire.OTHER ? options.connectTimeoutMillis() : cap(options.connectTimeoutMillis(), millis);
+        long connect = wire == Wire.URL_CONNECTION
+                ? cap(options.connectTimeoutMillis(), millis)
+                : options.connectTimeoutMillis();
         long read = cap(options.readTimeoutMillis(), millis);
         return new Request.Options(connect, MILLISECONDS, read, MILLISECONDS, options.isFollowRedirects());
     }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URL;
 import java.util.Objects;
+import java.util.stream.Stream;
 import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.SSLSocketFactory;
 import org.springframework.beans.DirectFieldAccessor;
@@ -12,23 +13,32 @@ import org.springframework.beans.DirectFieldAccessor;
 /** A copy of Feign's default client that hands its connection to the current {@link Attempt}. */
 final class DisconnectingClient extends Client.Default {
 
-    private final Client.Default own;
+    private static final String SOCKETS = "sslContextFactory";
+    private static final String VERIFIER = "hostnameVerifier";
+    private static final String STREAMS = "disableRequestBuffering";
 
-    DisconnectingClient(Client.Default own) {
+    private final Client own;
+
+    DisconnectingClient(Client own) {
         this(own, new DirectFieldAccessor(own));
     }
 
-    private DisconnectingClient(Client.Default own, DirectFieldAccessor settings) {
+    private DisconnectingClient(Client own, DirectFieldAccessor settings) {
         super(
-                (SSLSocketFactory) settings.getPropertyValue("sslContextFactory"),
-                (HostnameVerifier) settings.getPropertyValue("hostnameVerifier"),
-                Boolean.TRUE.equals(settings.getPropertyValue("disableRequestBuffering")));
+                (SSLSocketFactory) settings.getPropertyValue(SOCKETS),
+                (HostnameVerifier) settings.getPropertyValue(VERIFIER),
+                Boolean.TRUE.equals(settings.getPropertyValue(STREAMS)));
         this.own = own;
+    }
+
+    static boolean canCopy(Client own) {
+        return Stream.of(SOCKETS, VERIFIER, STREAMS).allMatch(new DirectFieldAccessor(own)::isReadableProperty);
     }
 
     @Override
     public HttpURLConnection getConnection(URL url) throws IOException {
-        HttpURLConnection connection = own.getConnection(url);
+        HttpURLConnection connection =
+                own instanceof Client.Proxied proxied ? proxied.getConnection(url) : super.getConnection(url);
         Objects.requireNonNull(Attempt.sending()).watch(connection);
         return connection;
     }

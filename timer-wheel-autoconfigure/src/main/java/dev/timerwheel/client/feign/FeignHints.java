@@ -13,6 +13,7 @@ public final class FeignHints implements RuntimeHintsRegistrar {
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         for (String client : List.of(
                 "feign.Client$Default",
+                "feign.DefaultClient",
                 "feign.hc5.ApacheHttp5Client",
                 "org.springframework.cloud.openfeign.loadbalancer.FeignBlockingLoadBalancerClient",
                 "org.springframework.cloud.openfeign.loadbalancer.RetryableFeignBlockingLoadBalancerClient")) {

@@ -14,8 +14,11 @@ final class Wakeup implements AutoCloseable {
     Wakeup(Deadline deadline) {
         Thread sleeper = Thread.currentThread();
         this.hook = deadline.onExpiry(() -> {
-            given = true;
-            sleeper.interrupt();
+            // An interrupt that is there already is another's, and not ours to take back.
+            if (!sleeper.isInterrupted()) {
+                given = true;
+                sleeper.interrupt();
+            }
         });
     }
 

@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -19,9 +20,8 @@ import org.springframework.web.client.RestTemplate;
 /** Internal. Makes each {@code RestClient} and {@code RestTemplate} that is a bean, or is built by one, heed the deadline. */
 public final class BlockingClients implements BeanPostProcessor, PriorityOrdered {
 
-    public static final String SIMPLE_SHORTFALL =
-            "HttpURLConnection cannot be closed during a read of the body, so that"
-                    + " read can outlast the deadline. Use another request factory, such as JdkClientHttpRequestFactory";
+    static final String SIMPLE_SHORTFALL = "HttpURLConnection cannot be closed during a read of the body, so that"
+            + " read can outlast the deadline. Use another request factory, such as JdkClientHttpRequestFactory";
 
     /** Where Boot 3 and Boot 4 have {@code RestTemplateBuilder} and its customizer. */
     static final List<String> TEMPLATE_PACKAGES =
@@ -44,7 +44,7 @@ public final class BlockingClients implements BeanPostProcessor, PriorityOrdered
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (bean instanceof RestTemplate template && isPlain(template)) {
+        if (bean instanceof RestTemplate template) {
             adapt(template);
             return template;
         }
@@ -63,56 +63,66 @@ public final class BlockingClients implements BeanPostProcessor, PriorityOrdered
 
     /** Returns which rule a {@code RestClient} or {@code RestTemplate} cannot meet, or null if it meets all. */
     public static @Nullable String shortfall(Object client) {
-        ClientHttpRequestFactory factory;
-        if (client instanceof RestTemplate template && isPlain(template)) {
-            factory = factoryOf(template);
-        } else if (SpringField.CLIENT_FACTORY.isDeclaredBy(client)) {
-            factory = factoryOf((RestClient) client);
-        } else {
-            return "It is not one of Spring's own clients, so its request factory is out of reach";
+        SpringField field = client instanceof RestTemplate ? SpringField.TEMPLATE_FACTORY : SpringField.CLIENT_FACTORY;
+        ClientHttpRequestFactory factory = field.read(client, ClientHttpRequestFactory.class);
+        if (factory == null) {
+            return Objects.requireNonNullElse(
+                    SpringField.shortfall(field),
+                    "It is not one of Spring's own clients, so its request factory is out of reach");
         }
+        String hidden = null;
         while (factory instanceof DeadlineRequestFactory || factory instanceof BufferingClientHttpRequestFactory) {
+            if (factory instanceof BufferingClientHttpRequestFactory) {
+                hidden = SpringField.shortfall(SpringField.BUFFERED_REQUEST, SpringField.BUFFERED_RESPONSE);
+            }
             factory = ((AbstractClientHttpRequestFactoryWrapper) factory).getDelegate();
         }
-        return switch (Transport.of(factory)) {
-            case SIMPLE -> SIMPLE_SHORTFALL;
-            case UNKNOWN ->
-                "A late request is refused, but one that is under way may not be stopped on "
-                        + factory.getClass().getName();
-            default -> null;
-        };
+        if (Transport.of(factory) == Transport.UNKNOWN) {
+            return "A late request is refused, but one that is under way may not be stopped on "
+                    + factory.getClass().getName();
+        }
+        return hidden != null ? hidden : shortfallOf(Transport.of(factory));
+    }
+
+    /** The same for the clients that Boot's builders make, given its builder of request factories if there is one. */
+    public static @Nullable String shortfallOfBuilt(@Nullable Object factoryBuilder) {
+        String hidden = SpringField.shortfall(SpringField.CLIENT_FACTORY, SpringField.TEMPLATE_FACTORY);
+        return hidden != null || factoryBuilder == null ? hidden : shortfallOf(Transport.of(factoryBuilder));
     }
 
     /** Returns the bean for the service groups that use {@code RestClient}. */
     public FactoryBean<?> serviceGroups() {
         return new ServiceGroups(ServiceGroups.REST_CLIENT, group -> {
             RestClient.Builder builder = (RestClient.Builder) group;
-            builder.requestFactory(DeadlineRequestFactory.around(factoryOf(builder.build()), header));
+            adaptedFactory(SpringField.CLIENT_FACTORY, builder.build()).ifPresent(builder::requestFactory);
         });
     }
 
-    /** A proxy or a mock was never constructed, and has no factory. The target of a scoped proxy is a bean itself. */
-    private static boolean isPlain(RestTemplate template) {
-        return SpringField.TEMPLATE_FACTORY.read(template) != null;
-    }
-
-    private static ClientHttpRequestFactory factoryOf(RestClient client) {
-        return (ClientHttpRequestFactory) SpringField.CLIENT_FACTORY.of(client);
-    }
-
-    /** The getter would return the interceptors too. */
-    private static ClientHttpRequestFactory factoryOf(RestTemplate template) {
-        return (ClientHttpRequestFactory) SpringField.TEMPLATE_FACTORY.of(template);
+    private static @Nullable String shortfallOf(Transport transport) {
+        String hidden = transport.whyHidden();
+        return hidden == null && transport == Transport.SIMPLE ? SIMPLE_SHORTFALL : hidden;
     }
 
     private RestClient adapt(RestClient client) {
-        ClientHttpRequestFactory own = factoryOf(client);
-        ClientHttpRequestFactory adapted = DeadlineRequestFactory.around(own, header);
-        return adapted == own ? client : client.mutate().requestFactory(adapted).build();
+        return adaptedFactory(SpringField.CLIENT_FACTORY, client)
+                .map(factory -> client.mutate().requestFactory(factory).build())
+                .orElse(client);
     }
 
+    /** The template's getter would return the factory with the interceptors around it. */
     private void adapt(RestTemplate template) {
-        template.setRequestFactory(DeadlineRequestFactory.around(factoryOf(template), header));
+        adaptedFactory(SpringField.TEMPLATE_FACTORY, template).ifPresent(template::setRequestFactory);
+    }
+
+    /**
+     * Empty if the client is adapted already, or its factory is out of reach. A proxy or a mock has none, and the target
+     * of a scoped proxy is a bean itself.
+     */
+    private Optional<ClientHttpRequestFactory> adaptedFactory(SpringField field, Object client) {
+        ClientHttpRequestFactory own = field.read(client, ClientHttpRequestFactory.class);
+        return Optional.ofNullable(own)
+                .map(factory -> DeadlineRequestFactory.around(factory, header))
+                .filter(adapted -> adapted != own);
     }
 
     private Object withCustomizer(Object builder) {

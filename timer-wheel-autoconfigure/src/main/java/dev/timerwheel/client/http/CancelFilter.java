@@ -14,7 +14,7 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * The first filter of a {@code WebClient}. It cancels the exchange, or its body, at the deadline of the stream, or else
- * at that of the thread that subscribes.
+ * at that of the thread that subscribes or blocks.
  */
 final class CancelFilter implements ExchangeFilterFunction {
 
@@ -22,6 +22,7 @@ final class CancelFilter implements ExchangeFilterFunction {
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
         return Mono.deferContextual(context -> context.<Deadline>getOrEmpty(Deadline.class)
                 .or(Deadline::current)
+                .or(() -> BlockedCaller.deadlineIn(context))
                 .map(deadline -> exchange(request, next, deadline))
                 .orElseGet(() -> next.exchange(request)));
     }

@@ -34,7 +34,7 @@ final class Exchange {
     private volatile boolean cut; // written under the monitor
 
     Exchange(Deadline deadline, ClientHttpRequest request) {
-        Object own = SpringField.BUFFERED_REQUEST.unwrap(request);
+        ClientHttpRequest own = SpringField.BUFFERED_REQUEST.unwrap(request, ClientHttpRequest.class);
         this.deadline = deadline;
         this.transport = Transport.of(own);
         this.abortRequest = transport.sending(own, deadline);
@@ -51,7 +51,7 @@ final class Exchange {
             } finally {
                 leaveClient();
             }
-            receive((ClientHttpResponse) SpringField.BUFFERED_RESPONSE.unwrap(response));
+            receive(SpringField.BUFFERED_RESPONSE.unwrap(response, ClientHttpResponse.class));
             return new DeadlineResponse(response, this);
         } catch (IOException | RuntimeException e) {
             end(response);
@@ -86,8 +86,7 @@ final class Exchange {
     /** Closes the response, if it came, and withdraws the hook. */
     void end(@Nullable ClientHttpResponse response) {
         try {
-            // The caller may have been woken before the hook's turn came, and withdrawing it would leave the request
-            // on.
+            // The caller may have been woken before the hook's turn came, and withdrawing it would not end it.
             if (cut || (response == null && deadline.isExpired())) {
                 abortRequest.run();
             }
@@ -117,7 +116,8 @@ final class Exchange {
     private synchronized void cut() throws IOException {
         cut = true;
         abort.run();
-        if (interruptible) {
+        // An interrupt that is there already is another's, and not ours to take back.
+        if (interruptible && !caller.isInterrupted()) {
             interrupted = true;
             caller.interrupt();
         }

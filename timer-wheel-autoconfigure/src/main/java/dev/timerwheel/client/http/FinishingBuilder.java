@@ -32,7 +32,8 @@ final class FinishingBuilder implements InvocationHandler {
     @Override
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
         if (arguments != null && method.getName().equals("equals")) {
-            return proxy == arguments[0];
+            // Customizers saw the builder itself, and Boot's mock servers are looked up by it.
+            return proxy == arguments[0] || builder == arguments[0];
         }
         Object result =
                 AopUtils.invokeJoinpointUsingReflection(builder, method, arguments == null ? new Object[0] : arguments);

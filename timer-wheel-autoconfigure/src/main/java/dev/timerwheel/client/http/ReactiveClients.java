@@ -21,6 +21,7 @@ public final class ReactiveClients implements BeanPostProcessor, PriorityOrdered
     /** Takes the name of the header that carries the budget, or null to send none. */
     public ReactiveClients(@Nullable String header) {
         this.header = new BudgetHeader(header);
+        BlockedCaller.install();
     }
 
     /** Comes before any advice, which would hide the client behind a proxy. */
@@ -41,8 +42,12 @@ public final class ReactiveClients implements BeanPostProcessor, PriorityOrdered
     /** Returns which rule a {@code WebClient}, or any client on a connector, cannot meet; null if it meets all. */
     public static @Nullable String shortfall(@Nullable Object clientOrConnector) {
         Object connector = clientOrConnector;
-        if (connector != null && SpringField.WEB_CLIENT_BUILDER.isDeclaredBy(connector)) {
-            connector = SpringField.CONNECTOR.read(SpringField.WEB_CLIENT_BUILDER.of(connector));
+        if (connector != null && connector.getClass().getName().equals(SPRINGS_CLIENT)) {
+            String hidden = SpringField.shortfall(SpringField.CONNECTOR);
+            if (hidden != null) {
+                return hidden;
+            }
+            connector = SpringField.CONNECTOR.read(((WebClient) connector).mutate(), Object.class);
         }
         // Where none is set, Spring and Boot prefer Reactor Netty.
         boolean onNetty = connector == null

@@ -7,13 +7,14 @@ import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import org.apache.hc.core5.concurrent.Cancellable;
 import org.eclipse.jetty.client.Request;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpResponse;
 import reactor.netty.Connection;
 
 /** How each library under Spring's request factories is stopped. Each is known by name, since most are absent. */
 @SuppressWarnings("FutureReturnValueIgnored") // a hook must not wait
 enum Transport {
-    JDK("Jdk", true) {
+    JDK("Jdk", true, null) {
         @Override
         Abort receiving(ClientHttpResponse response, Abort sending) throws IOException {
             return response.getBody()::close;
@@ -21,26 +22,30 @@ enum Transport {
     },
 
     /** The cancel ends every wait but the sleep before a retry. */
-    APACHE("HttpComponents", true) {
+    APACHE("HttpComponents", true, SpringField.APACHE_REQUEST) {
         @Override
         Abort sending(Object request, Deadline deadline) {
-            return ((Cancellable) SpringField.APACHE_REQUEST.of(request))::cancel;
+            Cancellable own = SpringField.APACHE_REQUEST.read(request, Cancellable.class);
+            return own == null ? NOTHING : own::cancel;
         }
     },
 
-    JETTY("Jetty", false) {
+    JETTY("Jetty", false, SpringField.JETTY_REQUEST) {
         @Override
         Abort sending(Object request, Deadline deadline) {
-            Request own = (Request) SpringField.JETTY_REQUEST.of(request);
-            return () -> own.abort(new InterruptedIOException("The deadline has passed"));
+            Request own = SpringField.JETTY_REQUEST.read(request, Request.class);
+            return own == null ? NOTHING : () -> own.abort(new InterruptedIOException("The deadline has passed"));
         }
     },
 
-    REACTOR("Reactor", true) {
+    REACTOR("Reactor", true, SpringField.REACTOR_CONNECTION) {
         @Override
         Abort receiving(ClientHttpResponse response, Abort sending) throws IOException {
             InputStream body = response.getBody();
-            Connection connection = (Connection) SpringField.REACTOR_CONNECTION.of(response);
+            Connection connection = SpringField.REACTOR_CONNECTION.read(response, Connection.class);
+            if (connection == null) {
+                return body::close;
+            }
             // The body subscribes on the event loop, and cannot be closed before that.
             return () -> connection.channel().eventLoop().submit(() -> {
                 body.close();
@@ -49,10 +54,13 @@ enum Transport {
         }
     },
 
-    SIMPLE("Simple", false) {
+    SIMPLE("Simple", false, SpringField.SIMPLE_CONNECTION) {
         @Override
         Abort sending(Object request, Deadline deadline) {
-            HttpURLConnection connection = (HttpURLConnection) SpringField.SIMPLE_CONNECTION.of(request);
+            HttpURLConnection connection = SpringField.SIMPLE_CONNECTION.read(request, HttpURLConnection.class);
+            if (connection == null) {
+                return NOTHING;
+            }
             // Disconnecting misses a connection that is being made, and a read of the body.
             int left = (int) Math.min(deadline.remaining().toMillis() + 1, Integer.MAX_VALUE);
             int connect = connection.getConnectTimeout();
@@ -71,7 +79,10 @@ enum Transport {
         }
     },
 
-    UNKNOWN("", false);
+    UNKNOWN("", false, null);
+
+    private static final String SPRINGS = "org.springframework.http.client.";
+    private static final String BOOTS = "org.springframework.boot.http.client.";
 
     private static final Abort NOTHING = () -> {};
 
@@ -79,7 +90,9 @@ enum Transport {
         @Override
         protected Transport computeValue(Class<?> type) {
             for (Transport transport : values()) {
-                if (transport != UNKNOWN && type.getName().startsWith(transport.prefix)) {
+                if (transport != UNKNOWN
+                        && (type.getName().startsWith(SPRINGS + transport.stem)
+                                || type.getName().equals(BOOTS + transport.stem + "FactoryBuilder"))) {
                     return transport;
                 }
             }
@@ -91,16 +104,24 @@ enum Transport {
     /** Whether some wait before the answer's headers ends only on an interrupt. */
     final boolean needsInterrupt;
 
-    private final String prefix;
+    private final String stem;
+    private final @Nullable SpringField field;
 
-    Transport(String library, boolean needsInterrupt) {
-        this.prefix = "org.springframework.http.client." + library + "ClientHttpRequest";
+    Transport(String library, boolean needsInterrupt, @Nullable SpringField field) {
+        this.stem = library + "ClientHttpRequest";
+        this.field = field;
         this.needsInterrupt = needsInterrupt;
     }
 
-    /** Returns the transport of a request or of a request factory. */
+    /** Returns the transport of a request, of a request factory, or of Boot's builder of factories. */
     static Transport of(Object requestOrFactory) {
         return BY_CLASS.get(requestOrFactory.getClass());
+    }
+
+    /** Returns why this version of Spring hides the library's request, or null if it does not. */
+    @Nullable
+    String whyHidden() {
+        return field == null ? null : SpringField.shortfall(field);
     }
 
     /** Returns what ends Spring's request, from any thread. */

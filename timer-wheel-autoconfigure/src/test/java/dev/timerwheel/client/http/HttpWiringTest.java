@@ -23,13 +23,21 @@ import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aot.hint.RuntimeHints;
@@ -47,6 +55,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
+import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.mock.http.client.MockClientHttpRequest;
@@ -204,6 +213,48 @@ class HttpWiringTest {
     }
 
     @Test
+    void apachesUploadFromASharedChannelLeavesItOpen(@TempDir Path directory) throws IOException {
+        try (FileChannel shared = FileChannel.open(Files.writeString(directory.resolve("upload"), "order"))) {
+            on.run(context -> {
+                RestClient client = context.getBean(RestClient.Builder.class)
+                        .requestFactory(new HttpComponentsClientHttpRequestFactory())
+                        .build();
+                inVirtualTime(expire -> client.post()
+                        .uri(SERVICE.url() + "/echo")
+                        .body(out -> {
+                            expire.run();
+                            shared.read(ByteBuffer.allocate(5));
+                        })
+                        .retrieve()
+                        .toBodilessEntity());
+            });
+            assertThat(shared.position()).isEqualTo(5);
+        }
+    }
+
+    @Test
+    void interruptFromElsewhereIsNotTakenBackWithOurs() {
+        on.run(context -> {
+            List<Boolean> interrupted = new ArrayList<>();
+            inVirtualTime(expire -> {
+                var apache = HttpClients.custom()
+                        .addRequestInterceptorFirst((request, entity, scope) -> {
+                            Thread.currentThread().interrupt();
+                            expire.run();
+                        })
+                        .build();
+                RestClient client = context.getBean(RestClient.Builder.class)
+                        .requestFactory(new HttpComponentsClientHttpRequestFactory(apache))
+                        .build();
+                assertThatExceptionOfType(WheelTimeoutException.class)
+                        .isThrownBy(() -> get(client).apply(BUDGET));
+                interrupted.add(Thread.interrupted());
+            });
+            assertThat(interrupted).containsExactly(true);
+        });
+    }
+
+    @Test
     void requestIsObservedOnce() {
         List<String> observed = new ArrayList<>();
         ObservationRegistry registry = ObservationRegistry.create();
@@ -306,6 +357,22 @@ class HttpWiringTest {
         return context.getBean(HttpSurvey.class).clients().stream()
                 .collect(Collectors.toMap(
                         ClientSurvey.Client::bean, client -> client.shortfall() == null ? "" : client.shortfall()));
+    }
+
+    /** Runs work that uses up its cooperative limit of a minute. */
+    private static void inVirtualTime(Consumer<Runnable> work) {
+        VirtualTime time = new VirtualTime();
+        // From another thread, as in real time: the thread that advances the clock has its interrupt cleared.
+        Runnable expire = () -> {
+            var advanced = CompletableFuture.runAsync(() -> time.advance(ofMinutes(1)));
+            // Any other way to wait would clear the flag, or fail on it.
+            while (!advanced.isDone()) {
+                Thread.onSpinWait();
+            }
+        };
+        try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build()) {
+            new Caller(COOPERATIVE, false).timesOut(new TimerTemplate(wheel), ofMinutes(1), () -> work.accept(expire));
+        }
     }
 
     private static String withAMinute(UnaryOperator<String> call, String argument) {

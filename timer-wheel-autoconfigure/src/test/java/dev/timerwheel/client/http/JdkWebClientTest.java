@@ -1,7 +1,9 @@
 package dev.timerwheel.client.http;
 
-import org.junit.jupiter.api.AfterEach;
+import dev.timerwheel.client.Caller;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @Tag("slow")
 class JdkWebClientTest extends WebClientContract {
@@ -11,13 +13,22 @@ class JdkWebClientTest extends WebClientContract {
         return "jdk";
     }
 
-    /** Spring passes no cancel on to the JDK once the body has begun, as the survey says. */
-    @AfterEach
+    // Spring passes no cancel on to the JDK once the body has begun, as the survey says. So only the two tests that
+    // stall in a body hang up for the client.
+
     @Override
-    protected void everyCallThatTimedOutHasHungUp() {
-        if (service.stalled() > 0) {
-            relay().dropConnections();
-        }
-        super.everyCallThatTimedOutHasHungUp();
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    protected void bodyThatWasCutIsNeverTakenForWhole(Caller caller) {
+        super.bodyThatWasCutIsNeverTakenForWhole(caller);
+        relay().dropConnections();
+    }
+
+    @Override
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    protected void callerIsReleasedFromEveryOtherWait(Caller caller) throws Exception {
+        super.callerIsReleasedFromEveryOtherWait(caller);
+        relay().dropConnections();
     }
 }

@@ -16,8 +16,12 @@ import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.client.Caller;
 import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.web.reactive.function.client.WebClientAutoConfiguration;
@@ -26,7 +30,10 @@ import org.springframework.context.annotation.Import;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.retry.Retry;
 
 /** A {@code WebClient} that gets its deadline from the Reactor context, on threads that have none. */
 @SpringBootTest(
@@ -78,6 +85,53 @@ class TimedStreamTest {
                                 .contextWrite(context -> context.put(
                                         Deadline.class, Deadline.current().orElseThrow()))
                                 .block());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void blockedOnRequestThatBeginsOnAnotherThreadHasTheBudget(boolean automaticPropagation) {
+        Mono<String> request = calls.now(BUDGET);
+        AtomicBoolean failedOnce = new AtomicBoolean();
+        List<Mono<String>> ways = List.of(
+                request.subscribeOn(Schedulers.boundedElastic()),
+                calls.now("/quick").flatMap(first -> calls.now(BUDGET)),
+                Mono.defer(() -> failedOnce.getAndSet(true) ? request : Mono.error(new IOException()))
+                        .retryWhen(Retry.fixedDelay(1, ofMillis(1))));
+        if (automaticPropagation) {
+            Hooks.enableAutomaticContextPropagation();
+        }
+        try {
+            for (Mono<String> way : ways) {
+                assertThat(timers.call(ofMinutes(1), () -> way.block())).matches("\\[[3-6]\\d{4}]");
+                assertThat(timers.call(ofMinutes(1), () -> way.flux().blockLast()))
+                        .matches("\\[[3-6]\\d{4}]");
+                assertThat(way.block()).isEqualTo("[]");
+            }
+        } finally {
+            Hooks.disableAutomaticContextPropagation();
+        }
+    }
+
+    @Test
+    void blockedOnRetriesSendNothingAfterTheDeadline() {
+        calls.now("/quick").block();
+        long before = SERVICE.received("/hang");
+        new Caller(COOPERATIVE, false)
+                .timesOut(
+                        timers,
+                        ofMillis(200),
+                        () -> calls.later("/hang")
+                                .retryWhen(Retry.fixedDelay(3, ofMillis(1)))
+                                .block());
+        await().atMost(Caller.PATIENCE).until(() -> SERVICE.stalled() == 0);
+        assertThat(SERVICE.received("/hang") - before).isLessThan(2);
+    }
+
+    @Test
+    void subscriptionThatOutlivesItsCallKeepsNoDeadlineForLaterRequests() {
+        assertThat(timers.call(ofMinutes(1), () -> calls.later(BUDGET).toFuture()))
+                .succeedsWithin(Caller.PATIENCE)
+                .isEqualTo("[]");
     }
 
     @Test
