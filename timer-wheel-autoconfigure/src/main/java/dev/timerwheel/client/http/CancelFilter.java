@@ -7,6 +7,8 @@ import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -29,19 +31,24 @@ final class CancelFilter implements ExchangeFilterFunction {
 
     private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Deadline deadline) {
         deadline.check();
-        return Mono.firstWithSignal(timeout(deadline), next.exchange(request))
-                .map(response ->
-                        response.mutate().body(body -> until(deadline, body)).build())
+        // Jetty aborts when the exchange is cancelled, even after its response, and not when only the body is.
+        Disposable.Swap sent = Disposables.swap();
+        Mono<ClientResponse> sending = next.exchange(request).doOnSubscribe(exchange -> sent.replace(exchange::cancel));
+        return Mono.firstWithSignal(timeout(deadline), sending)
+                .map(response -> response.mutate()
+                        .body(body -> until(deadline, body, sent))
+                        .build())
                 .contextWrite(context -> context.put(Deadline.class, deadline));
     }
 
-    private static Flux<DataBuffer> until(Deadline deadline, Flux<DataBuffer> body) {
+    private static Flux<DataBuffer> until(Deadline deadline, Flux<DataBuffer> body, Disposable exchange) {
         return Flux.defer(() -> {
                     // This operator would pass an error on without cancelling the body, so the error comes after it.
                     Sinks.Empty<DataBuffer> end = Sinks.empty();
                     return body.doOnComplete(end::tryEmitEmpty)
                             .takeUntilOther(timeout(deadline)
                                     .doOnError(end::tryEmitError)
+                                    .doOnError(timeout -> exchange.dispose())
                                     .onErrorComplete())
                             .concatWith(end.asMono());
                 })

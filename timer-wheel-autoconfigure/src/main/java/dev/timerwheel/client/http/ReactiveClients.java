@@ -56,7 +56,7 @@ public final class ReactiveClients implements BeanPostProcessor, PriorityOrdered
         return onNetty
                 ? null
                 : "The caller is released, but the connection may stay open, as the JDK's does once the body has"
-                        + " begun. Use WebClient on Reactor Netty";
+                        + " begun, and Apache's even before. Use WebClient on Reactor Netty";
     }
 
     /** Returns the bean for the service groups that use {@code WebClient}. */
