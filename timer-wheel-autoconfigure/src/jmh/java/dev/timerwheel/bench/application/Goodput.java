@@ -22,6 +22,8 @@ final class Goodput {
     private static final double LEAST_LEAD_PERCENT = 1;
 
     private static final double LEAST_HEALTHY_PERCENT = 95;
+    private static final String TOO_BUSY =
+            "**These figures mean nothing:** a service was late even before the fault, so the host is too busy.";
 
     private Goodput() {}
 
@@ -54,25 +56,32 @@ final class Goodput {
 
     private static void measure(List<Load> loads, boolean smoke, Path chart) throws Exception {
         Phases phases = smoke ? new Phases(1, 4, 6) : new Phases(3, 15, 23);
+        // All before the first is measured, so that the client is as warm for it as for the last.
         for (Load load : loads) {
-            load.warmUp(Duration.ofSeconds(smoke ? 1 : 4));
+            load.warmUp(Duration.ofSeconds(smoke ? 1 : 3));
         }
-        List<Timeline> calm = sideBySide(loads, phases);
         List<Timeline> busy = new ArrayList<>();
         for (Load load : loads) {
+            load.warmUp(Duration.ofSeconds(1));
             busy.add(load.run(BUSY_RATE, phases));
         }
+        // Last, because four services that meet their first failures together would keep a small host busy.
+        List<Timeline> calm = sideBySide(loads, phases);
         print(BUSY_RATE, busy);
-        Markdown.paragraph(verdict(busy));
+        Markdown.paragraph(startedWell(busy) ? verdict(busy) : TOO_BUSY);
         print(CALM_RATE, calm);
+        if (!startedWell(calm)) {
+            Markdown.paragraph(TOO_BUSY);
+        }
         Files.writeString(chart, Chart.svg(busy, BUSY_RATE));
         System.err.println("The chart is in " + chart);
     }
 
+    private static boolean startedWell(List<Timeline> timelines) {
+        return timelines.stream().allMatch(each -> each.percentInTimeBeforeFault() >= LEAST_HEALTHY_PERCENT);
+    }
+
     private static String verdict(List<Timeline> timelines) {
-        if (timelines.stream().anyMatch(each -> each.percentInTimeBeforeFault() < LEAST_HEALTHY_PERCENT)) {
-            return "**No verdict:** a service was late even before the fault, so the host is too busy.";
-        }
         Timeline ours = timelines.stream().filter(Timeline::isOurs).findFirst().orElseThrow();
         boolean ahead = timelines.stream()
                 .filter(each -> !each.isOurs())

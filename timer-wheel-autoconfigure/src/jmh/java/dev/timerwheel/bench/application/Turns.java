@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 final class Turns {
 
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final int MOST_COMPILING_PERCENT = 25;
     private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
 
     @SuppressWarnings("UnusedVariable") // written so that the compiler cannot drop a call's result
@@ -29,6 +30,7 @@ final class Turns {
     private final Subject control;
     private final Subject outside;
     private final Subject under;
+    private double compilingPercent;
 
     Turns(String bareTitle, Supplier<?> bareCall, Supplier<?> adaptedCall, Limit limit) {
         if (!bareCall.get().equals(limit.generous(adaptedCall))) {
@@ -43,7 +45,10 @@ final class Turns {
     void measure(Duration warmUp, Duration span) {
         run(warmUp);
         subjects().forEach(subject -> subject.slices.clear());
+        long compiledMillis = ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
         run(span);
+        compiledMillis = ManagementFactory.getCompilationMXBean().getTotalCompilationTime() - compiledMillis;
+        compilingPercent = 100.0 * compiledMillis / span.toMillis();
     }
 
     void print(String title, int allowedPercent) {
@@ -64,6 +69,10 @@ final class Turns {
                     Markdown.number(subject.median(Slice::cpuNanos) / 1000, 1),
                     Markdown.number(subject.median(Slice::bytes), 0),
                     ours ? Markdown.verdict("within " + allowedPercent + "%", percent.median() <= allowedPercent) : "");
+        }
+        if (compilingPercent > MOST_COMPILING_PERCENT) {
+            Markdown.paragraph("**Not yet warm:** the JVM was compiling for " + Markdown.number(compilingPercent, 0)
+                    + "% of this measurement.");
         }
     }
 
