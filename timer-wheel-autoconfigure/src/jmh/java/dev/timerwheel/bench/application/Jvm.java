@@ -64,6 +64,7 @@ final class Jvm {
         try (BufferedReader output = process.inputReader()) {
             String text = output.lines().map(line -> line + "\n").collect(Collectors.joining());
             if (process.waitFor() != 0) {
+                System.err.print(text); // what it measured before it failed
                 throw new IllegalStateException("The JVM of " + name + " exited with status " + process.exitValue());
             }
             return text;
