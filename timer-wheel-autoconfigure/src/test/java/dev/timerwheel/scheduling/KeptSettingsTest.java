@@ -49,6 +49,7 @@ import org.springframework.scheduling.config.ScheduledTaskHolder;
 
 /** What an application has configured on Boot's scheduler still holds on the wheel, or is warned of. */
 @ExtendWith(OutputCaptureExtension.class)
+@SuppressWarnings("FutureReturnValueIgnored") // the jobs are watched by what they do
 class KeptSettingsTest {
 
     private static final String WARNING = "Jobs on the wheel run without";

@@ -10,6 +10,7 @@ import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
 import dev.timerwheel.client.Caller;
 import dev.timerwheel.support.Relay;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,6 +20,8 @@ import net.ttddyy.dsproxy.support.ProxyDataSourceBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.DataSourceBuilder;
@@ -27,7 +30,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.SimpleDriverDataSource;
 
-/** Boot's pool, and one behind the application's own datasource-proxy, on PostgreSQL. */
+/** Each pool that Boot can make, and a pool behind the application's own datasource-proxy, on PostgreSQL. */
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
 class OtherPoolsTest {
 
@@ -45,11 +48,41 @@ class OtherPoolsTest {
                     "timer-wheel.clients.enabled=true",
                     "timer-wheel.jdbc.grace=" + GRACE,
                     "spring.datasource.url=" + relay.inPlaceOf(url),
-                    "spring.datasource.hikari.maximum-pool-size=1");
+                    "spring.datasource.hikari.maximum-pool-size=1",
+                    "spring.datasource.dbcp2.max-total=1",
+                    "spring.datasource.tomcat.initial-size=1",
+                    "spring.datasource.tomcat.max-active=1",
+                    "spring.datasource.tomcat.validation-interval=60000");
 
     @AfterEach
     void closeRelay() {
         relay.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"org.apache.tomcat.jdbc.pool.DataSource", "org.apache.commons.dbcp2.BasicDataSource"})
+    void nextUserOfThePoolIsUnharmedByEachFault(Class<? extends DataSource> type) {
+        runner.withPropertyValues("spring.datasource.type=" + type.getName()).run(context -> {
+            DataSource pool = context.getBean(type);
+            JdbcTemplate jdbc = new JdbcTemplate(pool);
+            TimerTemplate timers = context.getBean(TimerTemplate.class);
+            for (Caller caller : DatabaseContract.bothWays()) {
+                assertAnswers(context);
+                caller.timesOut(timers, LIMIT, () -> jdbc.execute("select pg_sleep(60)"));
+                assertAnswers(context);
+
+                try (Connection only = pool.getConnection()) {
+                    caller.timesOut(timers, LIMIT, () -> jdbc.execute("select 1"));
+                    assertThat(only.isClosed()).isFalse();
+                }
+                assertAnswers(context);
+
+                relay.fallSilentOn("unanswered");
+                caller.timesOut(timers, LIMIT, () -> jdbc.execute("select 'unanswered'"));
+                relay.comeBack();
+                assertAnswers(context);
+            }
+        });
     }
 
     @Test
