@@ -47,7 +47,7 @@ final class FutureMethod extends TimedMethod {
         FutureCall<@Nullable Object> future = new FutureCall<>(call, context);
         if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> ahead) {
             future.listen().whenComplete((value, failure) -> {
-                if (failure != null && call.hasLost()) {
+                if (failure != null && call.concedeIfExpired()) {
                     ahead.completeExceptionally(failure);
                 }
             });

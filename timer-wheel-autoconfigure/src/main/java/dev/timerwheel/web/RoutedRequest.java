@@ -107,7 +107,7 @@ final class RoutedRequest {
         if (!call.isFinished()) {
             call.lift(outcomeOf(status), null);
         }
-        if (call.hasLost()) {
+        if (call.concedeIfExpired()) {
             leaveInPeace();
         }
     }
@@ -122,11 +122,11 @@ final class RoutedRequest {
         running.unbind();
         call.lift(outcome, failure);
         call.release(true);
-        return call.hasLost() ? Optional.of(call.timeout(failure)) : Optional.empty();
+        return call.concedeIfExpired() ? Optional.of(call.timeout(failure)) : Optional.empty();
     }
 
     private boolean isLate() {
-        return call.isEnforced() && call.expireIfDue() && call.hasLost();
+        return call.isEnforced() && call.expireIfDue() && call.concedeIfExpired();
     }
 
     /** Takes the interrupt back for good. A timed method that is still running keeps its own. */

@@ -63,7 +63,7 @@ public final class AbandonedCall implements Call.Listener {
             work(work, bodyEnded);
         }
         // A body that has lost may still be running, and what it comes to is not looked at.
-        Throwable thrown = call.hasLost() ? null : failure;
+        Throwable thrown = call.concedeIfExpired() ? null : failure;
         Verdict verdict = Objects.requireNonNull(call.finish(thrown == null ? Outcome.SUCCESS : Outcome.ERROR, thrown));
         thrown = verdict.timeout() != null ? verdict.timeout() : thrown;
         if (thrown != null) {
@@ -121,7 +121,7 @@ public final class AbandonedCall implements Call.Listener {
             if (callerInterrupted) {
                 running.interrupt();
             }
-            if (!call.hasLost()) {
+            if (!call.concedeIfExpired()) {
                 result = work.run();
             }
         } catch (Throwable e) {
@@ -144,7 +144,7 @@ public final class AbandonedCall implements Call.Listener {
             } catch (InterruptedException e) {
                 passOnInterrupt();
             }
-            over = over || (call.expireIfDue() && call.hasLost());
+            over = over || (call.expireIfDue() && call.concedeIfExpired());
         }
         if (callerInterrupted) {
             Thread.currentThread().interrupt();

@@ -136,7 +136,8 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         }
         own.cleanUp(true);
         Verdict verdict = own.judge(before, outcomeOf(failure), failure);
-        RuntimeException timeout = verdict != null ? verdict.timeout() : own.hasLost() ? own.timeout(failure) : null;
+        RuntimeException timeout =
+                verdict != null ? verdict.timeout() : own.concedeIfExpired() ? own.timeout(failure) : null;
         if (timeout != null) {
             throw timeout;
         }

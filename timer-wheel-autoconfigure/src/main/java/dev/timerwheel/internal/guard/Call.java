@@ -202,7 +202,7 @@ public final class Call extends CallState {
     }
 
     /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
-    public boolean hasLost() {
+    public boolean concedeIfExpired() {
         catchUp(hasRung());
         return enforced && is(DEADLINE_WON);
     }

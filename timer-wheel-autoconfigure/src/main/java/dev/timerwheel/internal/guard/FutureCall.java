@@ -42,7 +42,7 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Listen
             work.whenComplete((value, failure) -> call.end(failure));
             return work;
         }
-        if (!call.hasLost()) {
+        if (!call.concedeIfExpired()) {
             return follow(work);
         }
         Verdict verdict = call.finish(Outcome.TIMEOUT, null);
