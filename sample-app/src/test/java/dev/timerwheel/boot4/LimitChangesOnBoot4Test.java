@@ -55,6 +55,8 @@ class LimitChangesOnBoot4Test {
                 .contains("\"timeouts\":1", "\"stoppedAt\":[\"dev.timerwheel.boot4.LimitChangesOnBoot4Test");
         assertThat(send(HttpMethod.POST, "Orders.place", "{\"limit\": \"soon\"}"))
                 .startsWith("400 {\"message\":\"The limit 'soon' is not a duration.");
+        assertThat(send(HttpMethod.POST, "Orders.place", "{\"limit\": \"2s\", \"tll\": \"30m\"}"))
+                .startsWith("400 {\"message\":\"There is no field 'tll'.");
         assertThat(send(HttpMethod.DELETE, "Orders.place", ""))
                 .contains("\"limitMillis\":750,\"origin\":\"annotation\"");
     }

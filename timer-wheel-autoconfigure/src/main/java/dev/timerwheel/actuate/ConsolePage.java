@@ -32,7 +32,7 @@ public final class ConsolePage {
     static final String ID = "timerwheelui";
     static final String HTML = "text/html;charset=UTF-8";
 
-    private static final EndpointId REPORT = EndpointId.of("timerwheel");
+    private static final EndpointId REPORT = EndpointId.of(TimerWheelEndpoint.ID);
     private static final String FOLDER = "dev/timerwheel/actuate/console/";
 
     private final Supplier<PathMappedEndpoints> endpoints;

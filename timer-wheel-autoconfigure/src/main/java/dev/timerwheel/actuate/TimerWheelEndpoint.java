@@ -32,9 +32,11 @@ import org.springframework.util.ReflectionUtils;
  *
  * <p>An optional parameter has Spring's {@code Nullable}, the only mark that both Boot lines know.
  */
-@Endpoint(id = "timerwheel", defaultAccess = Access.READ_ONLY)
+@Endpoint(id = TimerWheelEndpoint.ID, defaultAccess = Access.READ_ONLY)
 @RegisterReflectionForBinding({WheelReport.class, RecentTimeout.class})
 public final class TimerWheelEndpoint {
+
+    static final String ID = "timerwheel";
 
     private static final DateTimeFormatter TO_THE_MILLISECOND =
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter();

@@ -61,8 +61,12 @@ public final class TimerWheelWebExtension {
         try {
             return new WebEndpointResponse<>(operation.get());
         } catch (Refusal refusal) {
-            return new WebEndpointResponse<>(
-                    OperationResponseBody.of(Map.of("message", refusal.getReason())), refusal.status);
+            return answer(refusal);
         }
+    }
+
+    static WebEndpointResponse<Map<String, Object>> answer(Refusal refusal) {
+        return new WebEndpointResponse<>(
+                OperationResponseBody.of(Map.of("message", refusal.getReason())), refusal.status);
     }
 }

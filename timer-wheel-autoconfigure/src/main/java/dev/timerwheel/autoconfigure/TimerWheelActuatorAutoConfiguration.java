@@ -14,6 +14,7 @@ import dev.timerwheel.actuate.TimerWheelEndpoint;
 import dev.timerwheel.actuate.TimerWheelMeters;
 import dev.timerwheel.actuate.TimerWheelWebExtension;
 import dev.timerwheel.actuate.TraceIds;
+import dev.timerwheel.actuate.UnknownFields;
 import dev.timerwheel.aspect.LimitChanges;
 import dev.timerwheel.aspect.LimitText;
 import dev.timerwheel.aspect.ReportOnlyNames;
@@ -122,6 +123,12 @@ public final class TimerWheelActuatorAutoConfiguration {
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         TimerWheelWebExtension timerWheelWebExtension(TimerWheelEndpoint endpoint) {
             return new TimerWheelWebExtension(endpoint);
+        }
+
+        @Bean
+        @ConditionalOnBean(TimerWheelWebExtension.class)
+        UnknownFields timerWheelUnknownFields() {
+            return new UnknownFields();
         }
     }
 

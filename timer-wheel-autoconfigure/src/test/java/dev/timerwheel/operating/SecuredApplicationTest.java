@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
@@ -146,6 +147,8 @@ class SecuredApplicationTest {
             {"limit": "2s", "ttl": "-1m"}             | The ttl '-1m' is not positive
             {"limit": "2s", "ttl": "9999999999999d"}  | The ttl '9999999999999d' is over a year
             {"limit": "2s", "reportOnly": "perhaps"}  | 'reportOnly' is 'perhaps'
+            {"limit": "2s", "tll": "30m"}             | There is no field 'tll'
+            {"limit": "2s", "report-only": true}      | There is no field 'report-only'
             """)
     void badInputNamesItsCauseAndChangesNothing(String body, String cause) throws Exception {
         Answer answer = ada.post("/Orders.place", body);
@@ -153,6 +156,19 @@ class SecuredApplicationTest {
         assertThat(answer.status()).isEqualTo(400);
         assertThat(answer.json().get("message").textValue()).startsWith(cause);
         assertThat(ada.get("/Orders.place").json().get("origin").textValue()).isEqualTo("annotation");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{\"limit\": \"2s\"", "{limit: 2s}", "limit=2s", "[]", "{\"limit\": {\"s\": 2}}", ""})
+    void bodyThatIsNoFlatJsonObjectIsRefusedAndChangesNothing(String body) throws Exception {
+        assertThat(ada.post("/Orders.place", body).status()).isEqualTo(400);
+        assertThat(ada.get("/Orders.place").json().get("origin").textValue()).isEqualTo("annotation");
+    }
+
+    @Test
+    void csrfTokenInTheQueryIsNoUnknownField() throws Exception {
+        assertThat(ada.post("/Orders.place?_csrf=token", "{\"limit\": \"2s\"}").status())
+                .isEqualTo(200);
     }
 
     @Test
