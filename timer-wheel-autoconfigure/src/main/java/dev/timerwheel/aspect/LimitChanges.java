@@ -68,6 +68,7 @@ public final class LimitChanges implements SmartApplicationListener {
         } else if (!started && isOurs(ready)) {
             started = true;
             reportOnly.warnOfUnknown();
+            SwallowedKeys.warnOf(ready.getApplicationContext().getEnvironment());
         }
     }
 

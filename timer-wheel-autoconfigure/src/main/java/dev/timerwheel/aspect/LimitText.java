@@ -19,8 +19,10 @@ public final class LimitText {
      * @throws IllegalArgumentException whose message quotes the text and says what to write
      */
     public static @Nullable Duration parse(String text) {
+        // Text that was pasted from a web page may have non-breaking spaces.
+        String spaced = text.replaceAll("\\h", " ");
         // Spring takes no space before a unit, and a compound such as 1m30s only in lower case.
-        String plain = text.strip().toLowerCase(Locale.ROOT).replaceAll("(?<=\\d)\\h+(?=[a-z])", "");
+        String plain = spaced.strip().toLowerCase(Locale.ROOT).replaceAll("(?<=\\d) +(?=[a-z])", "");
         if (plain.equals("none")) {
             return null;
         }
