@@ -1,0 +1,6 @@
+package dev.timerwheel.docs.migration;
+
+interface Warehouse {
+
+    int count(String item);
+}

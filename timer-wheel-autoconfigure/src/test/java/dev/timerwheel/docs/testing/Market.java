@@ -1,0 +1,6 @@
+package dev.timerwheel.docs.testing;
+
+interface Market {
+
+    int price(String symbol);
+}
