@@ -39,7 +39,7 @@ class DeferredAlarmTest extends OnVirtualTime {
     @Test
     void callExpiresOnTimeWhateverItsLimitAndHoweverNearTheNextSweep() {
         for (int limit = 1; limit < 120; limit += 7) {
-            for (int sinceLastCall = 0; sinceLastCall < 30; sinceLastCall += 4) {
+            for (int sinceLastCall : List.of(0, 1, 880, 940, 999, 1000)) {
                 timers.run(LIMIT, NOTHING::run);
                 advance(sinceLastCall);
                 runs.clear();
@@ -59,11 +59,11 @@ class DeferredAlarmTest extends OnVirtualTime {
 
     @Test
     void loopFallsSilentAfterOneSweep() {
-        timers.run(LIMIT, NOTHING::run);
-        timers.run(LIMIT, NOTHING::run);
-        assertThat(wheel.engine.nanosUntilDue()).isEqualTo(ofMillis(25).toNanos());
+        for (int i = 0; i < 100; i++) {
+            timers.run(LIMIT, NOTHING::run);
+        }
 
-        advance(25);
+        time.advance(LIMIT);
 
         assertThat(wheel.engine.nanosUntilDue()).isEqualTo(Long.MAX_VALUE);
     }

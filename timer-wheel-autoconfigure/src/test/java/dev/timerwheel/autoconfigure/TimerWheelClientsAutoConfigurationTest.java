@@ -7,10 +7,12 @@ import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.actuate.TimerWheelEndpoint;
 import dev.timerwheel.client.ClientKind;
 import dev.timerwheel.client.ClientSurvey;
+import feign.Client;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
-import net.ttddyy.dsproxy.support.ProxyDataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +25,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.jdbc.datasource.AbstractDataSource;
 
 @ExtendWith(OutputCaptureExtension.class)
 class TimerWheelClientsAutoConfigurationTest {
@@ -126,9 +129,23 @@ class TimerWheelClientsAutoConfigurationTest {
                 });
     }
 
+    /** Nobody can tell what it does on its caller's thread. */
+    static class HomeMade extends AbstractDataSource {
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            throw new SQLException("not needed");
+        }
+
+        @Override
+        public Connection getConnection(String user, String password) throws SQLException {
+            return getConnection();
+        }
+    }
+
     @Test
     void reachedClientThatFallsShortSaysSo() {
-        bare.withBean("wrapper", DataSource.class, () -> new ProxyDataSource(new HikariDataSource()))
+        bare.withBean("wrapper", DataSource.class, HomeMade::new)
                 .withPropertyValues(LINE_TO_ADD)
                 .run(context -> {
                     assertThat(clients(context).get(0)).containsEntry("reached", true);

@@ -15,7 +15,7 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
     private boolean committing;
 
     private @Nullable Throwable bodyFailure;
-    private int predecessors; // written before the doorstep publishes this object
+    private long predecessors; // written before the doorstep publishes this object
 
     private BlockingCall(@Nullable Object[] cell, Call call) {
         super(cell, call);
@@ -29,7 +29,7 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         call.binding = running;
         try {
             running.bind(running.takesOver());
-            if (call.needsAlarm() && !call.site.route.lane().defer(running, call.alarmNanos() - nowNanos)) {
+            if (call.needsAlarm() && !call.site.route.lane().defer(running, nowNanos, call.alarmNanos())) {
                 call.site.arm(call, nowNanos);
             }
         } catch (RuntimeException | Error e) {
@@ -170,12 +170,12 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
     }
 
     @Override
-    public int predecessors() {
+    public long predecessors() {
         return predecessors;
     }
 
     @Override
-    public void predecessors(int count) {
+    public void predecessors(long count) {
         predecessors = count;
     }
 

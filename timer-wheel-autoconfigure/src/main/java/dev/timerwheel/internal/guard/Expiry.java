@@ -136,6 +136,10 @@ final class Expiry {
                 stats.endOverrun(overrun);
                 overrun = null;
             }
+            if (call.isFinished()) {
+                // The doorstep may keep the call for a while, and must not keep its result.
+                listener = null;
+            }
         }
         closeHooks(call.isEnforced() && call.is(CallState.DEADLINE_WON), awaitHooks);
     }

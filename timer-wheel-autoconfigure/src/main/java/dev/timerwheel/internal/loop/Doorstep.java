@@ -8,17 +8,15 @@ import org.jspecify.annotations.Nullable;
  * the context's lock nor a place in the wheel. Thread-safe.
  *
  * <p>A call takes the place of its thread with one CAS, if that place is empty or holds a call that is over. It does
- * nothing here when it ends. Taking an empty place asks the loop for a sweep, which empties every place, gives the
- * calls that still run their timers, and counts the others as timers that were armed and cancelled. Whoever reads the
- * context's counts sweeps first, so from outside every call has always had its timer.
+ * nothing here when it ends. The loop sweeps by the earliest deadline of any call that has come since the last sweep,
+ * so a stream of like calls asks only once. A sweep empties every place, gives the calls that still run their timers,
+ * and counts the others as timers that were armed and cancelled. Whoever reads the context's counts sweeps first, so
+ * from outside every call has always had its timer.
  */
 public final class Doorstep {
 
-    /** How long after it is asked for the loop sweeps. A busy context so wakes 40 times a second. */
-    static final long SWEEP_TICKS = 25;
-
-    /** A call with less time than this gets its timer at once, so that none is late for having waited here. */
-    static final long LEAST_DELAY_NANOS = 2 * SWEEP_TICKS * Nanos.PER_TICK;
+    /** A call with less time than this gets its timer at once. Sweeps for such limits would keep the loop busy. */
+    static final long LEAST_DELAY_NANOS = 50 * Nanos.PER_TICK;
 
     private static final int PLACES = 32;
 
@@ -36,22 +34,26 @@ public final class Doorstep {
     }
 
     /** Returns false if the call must get its timer now. */
-    boolean admit(Guest guest, Lane guestsLane) {
+    boolean admit(Guest guest, Lane guestsLane, long deadlineNanos) {
         int index = Affinity.classOf(Thread.currentThread(), PLACES) * STRIDE;
         Guest before = places.get(index);
-        if (before == null ? !context.surelyHasRoom() : !before.isOver()) {
+        if ((before != null && !before.isOver()) || !context.surelyHasRoom()) {
             return false;
         }
         guest.predecessors(before == null ? 0 : before.predecessors() + 1);
         if (!places.compareAndSet(index, before, guest)) {
             return false;
         }
-        if (before != null) {
+        // Read after the CAS, so that a sweep which this call relies on has not begun, and will find it.
+        if (before != null && context.sweepsBy(deadlineNanos)) {
             return true;
         }
         lane = guestsLane;
-        // If no sweep will come, the guest leaves again, unless one has just taken it.
-        return context.askForSweep() || !places.compareAndSet(index, guest, null);
+        if (!context.askForSweep(Nanos.floorTick(deadlineNanos))) {
+            // No loop will come, as when the wheel is stopped.
+            sweep();
+        }
+        return true;
     }
 
     /** Under a monitor, so that a reader of the counts waits for a sweep that is under way. */
@@ -78,8 +80,8 @@ public final class Doorstep {
         void arm(Lane lane);
 
         /** Returns how many calls have come and gone in its place since the last sweep. */
-        int predecessors();
+        long predecessors();
 
-        void predecessors(int count);
+        void predecessors(long count);
     }
 }

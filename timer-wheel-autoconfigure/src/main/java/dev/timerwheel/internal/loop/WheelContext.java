@@ -92,16 +92,19 @@ final class WheelContext extends DriverControl {
         return scheduled < roomUntil;
     }
 
-    /** Has the loop sweep the doorstep soon. Returns false if it will not, as when the wheel is stopped. */
-    boolean askForSweep() {
-        long tick = engine.nowTick() + Doorstep.SWEEP_TICKS;
+    boolean sweepsBy(long nanos) {
+        return sweepTick <= Nanos.floorTick(nanos);
+    }
+
+    /** Has the loop sweep the doorstep by this tick. Returns false if it will not, as when the wheel is stopped. */
+    boolean askForSweep(long latestTick) {
         boolean wake;
         lock();
         try {
             if (!isRunning()) {
                 return false;
             }
-            tick = Math.min(sweepTick, tick);
+            long tick = Math.min(sweepTick, latestTick);
             sweepTick = tick;
             wake = wakeBy(tick);
         } finally {
@@ -122,7 +125,7 @@ final class WheelContext extends DriverControl {
                 swept = true;
             } finally {
                 if (!swept) {
-                    askForSweep();
+                    askForSweep(nowTick);
                 }
             }
         }
@@ -271,6 +274,7 @@ final class WheelContext extends DriverControl {
         lock();
         try {
             closed = true;
+            roomUntil = 0;
             for (Wheel wheel : List.of(precise, coarse)) {
                 wheel.clear(Timer.CLOSED, node -> {
                     Timer timer = (Timer) node;
