@@ -19,6 +19,8 @@
     <!-- The daemon would outlive the build by hours. -->
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <kotlin.test.phase>process-test-sources</kotlin.test.phase>
+    <!-- JVMs that run tests side by side. Tests that share a server need 1. -->
+    <timerwheel.test.forks>2</timerwheel.test.forks>
     <feign.version>13.6</feign.version>
     <grpc.version>1.84.1</grpc.version>
     <resilience4j.version>2.4.0</resilience4j.version>
@@ -525,6 +527,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <forkCount>${timerwheel.test.forks}</forkCount>
           <classpathDependencyExcludes>
             <!-- The tests run on Boot 3.5, where this jar does not exist. -->
             <exclude>org.springframework.boot:spring-boot-health</exclude>

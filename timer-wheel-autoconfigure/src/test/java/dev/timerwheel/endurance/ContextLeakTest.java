@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,6 +36,7 @@ import org.springframework.cglib.core.ClassNameReader;
 import org.springframework.util.ClassUtils;
 
 /** As in a redeployment, each context has a class loader of its own, which holds the application and this library. */
+@Tag("slow")
 class ContextLeakTest {
 
     private static final int CONTEXTS = 100;

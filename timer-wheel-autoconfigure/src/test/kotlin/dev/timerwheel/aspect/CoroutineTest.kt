@@ -109,11 +109,10 @@ internal class CoroutineTest {
 
     @Test
     fun deadlineIsInTheCoroutinesContextAndNestsThroughIt(): Unit = runBlocking {
-        val inner =
-            work.text {
-                app.advance(40)
-                withContext(Dispatchers.Default) { work.text { remaining() } }
-            }
+        val inner = work.text {
+            app.advance(40)
+            withContext(Dispatchers.Default) { work.text { remaining() } }
+        }
 
         assertThat(inner).isEqualTo("60")
         assertThat(work.stream(flow { emit(remaining()) }).toList()).containsExactly("100")
