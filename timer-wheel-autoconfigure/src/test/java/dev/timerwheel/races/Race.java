@@ -54,6 +54,10 @@ public final class Race {
                                 Wheel.class.getName(), CascadingWheel.class.getName(), CoarseWheel.class.getName())
                         .methods("newRings", "nextWorkTick", "earliestBucket", "detachNextSlots", "workAhead", "size")
                         .ignore())
+                // Lincheck would visit each of the reserve's million bytes in every run.
+                .addGuarantee(forClasses("dev.timerwheel.internal.loop.HeapReserve")
+                        .allMethods()
+                        .ignore())
                 // Otherwise the loop's park may return for no reason, which would hide a lost wake-up.
                 .addGuarantee(forClasses("dev.timerwheel.internal.loop.Driver")
                         .methods("parkUntil")
