@@ -89,6 +89,18 @@ class AbandonTest extends OnRealThreads {
     }
 
     @Test
+    void callIsOneTimerAlsoWhenItTimesOutWithAHook() {
+        assertThat(abandoning.call(LONG, wheel::pending)).isOne();
+        assertThatThrownBy(() -> timers.run(ofMillis(50), () -> {
+                    Deadline.current().orElseThrow().onExpiry(() -> Thread.sleep(200));
+                    Thread.sleep(60_000);
+                }))
+                .isInstanceOf(WheelTimeoutException.class);
+
+        assertThat(internals.counters(0).scheduled()).isEqualTo(2);
+    }
+
+    @Test
     void callerLeavesAtAnOuterDeadline() {
         TimerTemplate outer = timers.named("outer").withMode(TimeoutMode.COOPERATIVE);
 

@@ -6,6 +6,9 @@ import static org.awaitility.Awaitility.await;
 import dev.timerwheel.VirtualTime;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
@@ -38,7 +41,15 @@ class OrdersOutliveTheirInstanceTest {
     @Test
     @EnabledIfEnvironmentVariable(named = POSTGRES, matches = ".+")
     void onPostgresALockedRowIsGivenUpAtTheLimitAndTheOtherInstanceExpiresTheOrder() throws Exception {
-        String[] postgres = {"--spring.profiles.active=postgres", "--sample.postgres-url=" + System.getenv(POSTGRES)};
+        // Other tests have tables of the same names on that server.
+        try (Connection connection = DriverManager.getConnection(System.getenv(POSTGRES));
+                Statement statement = connection.createStatement()) {
+            statement.execute("drop schema if exists sample cascade; create schema sample");
+        }
+        String[] postgres = {
+            "--spring.profiles.active=postgres",
+            "--sample.postgres-url=" + System.getenv(POSTGRES) + "&currentSchema=sample"
+        };
         try (ConfigurableApplicationContext survivor = start(postgres)) {
             long order;
             try (ConfigurableApplicationContext leaving = start(postgres)) {

@@ -23,7 +23,6 @@ public final class AbandonedCall implements Call.Listener {
     private @Nullable Object result;
     private @Nullable Throwable failure;
 
-    private volatile @Nullable Binding body;
     private volatile boolean callerInterrupted;
 
     private AbandonedCall(Call call) {
@@ -114,9 +113,7 @@ public final class AbandonedCall implements Call.Listener {
     }
 
     private void work(Body work, Consumer<TransactionEnd> bodyEnded) {
-        BlockingCall running = BlockingCall.join(call);
-        call.runsOn(running);
-        body = running;
+        Binding running = call.bindHere();
         try {
             if (callerInterrupted) {
                 running.interrupt();
@@ -128,7 +125,7 @@ public final class AbandonedCall implements Call.Listener {
             failure = e;
         } finally {
             call.settle(false);
-            running.leave();
+            running.unbind();
             bodyEnded.accept(TransactionEnd.NONE);
             call.release(true);
         }
@@ -154,7 +151,7 @@ public final class AbandonedCall implements Call.Listener {
     /** The body would have had it in any other mode. That of an outer deadline reaches it by itself, after its hooks. */
     private void passOnInterrupt() {
         callerInterrupted = true;
-        Binding running = body;
+        Binding running = call.expiry().worker;
         if (running != null && !call.expireIfDue()) {
             guard.urgently(running::interrupt);
         }

@@ -68,7 +68,7 @@ final class Alarm extends Timer implements Waiter {
         if (!call.is(CallState.LATE | CallState.RELEASED) && call.alarmNanos() != Call.NEVER) {
             ringAgain(call.nowNanos(), call.alarmNanos());
         }
-        call.expiry().interruptIfDue();
+        call.expiry().alarmRang();
     }
 
     @Override

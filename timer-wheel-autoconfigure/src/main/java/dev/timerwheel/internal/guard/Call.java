@@ -132,7 +132,7 @@ public final class Call extends CallState {
 
     /** Returns the thread that runs the work now, if the call is bound to one. */
     public @Nullable Thread thread() {
-        Binding running = binding != null ? binding : expiry().worker;
+        Binding running = expiry().binding();
         return running == null ? null : running.thread();
     }
 
@@ -352,9 +352,12 @@ public final class Call extends CallState {
         }
     }
 
-    /** Notes the thread of a call whose work runs under a copy of it, for {@link #thread}. */
-    void runsOn(Binding worker) {
+    /** Puts a call that began on no thread on this one, which its expiry then interrupts. */
+    Binding bindHere() {
+        Binding worker = new Binding(CallStack.cell(), this);
         expiry().worker = worker;
+        worker.bind(false);
+        return worker;
     }
 
     /** Returns when the alarm is to ring, or {@link #NEVER}. */

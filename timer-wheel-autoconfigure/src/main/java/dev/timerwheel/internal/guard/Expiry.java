@@ -13,16 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Expiry {
 
-    /**
-     * How long the interrupt waits for the hooks. A hook stops work cleanly, and should get there first: on a virtual
-     * thread the interrupt closes the socket, and then a statement can no longer be cancelled through it.
-     */
-    private static final long HOOKS_HEAD_START_NANOS = 50_000_000;
-
     /** Set if it was a stream's idle limit that expired. */
     volatile @Nullable Idle idle;
 
-    /** Set if the work runs on another thread than the caller's, under a call of its own. */
+    /** Set if the work runs on another thread than the one that started the call. */
     volatile @Nullable Binding worker;
 
     private final Call call;
@@ -33,7 +27,9 @@ final class Expiry {
     private @Nullable Executor context;
     private @Nullable Throwable dropped;
     private CallStats.@Nullable OverrunKey overrun;
-    private long deliveredNanos = Call.NEVER;
+    private boolean delivered;
+    private boolean mayInterrupt; // a wheel that is stopped interrupts nobody
+    private boolean hooksHadTheirTurn;
     private boolean interrupted;
 
     Expiry(Call call) {
@@ -84,31 +80,46 @@ final class Expiry {
         if (call.isSealed()) {
             return;
         }
-        hooks().forEach(Hook::start);
+        Guard guard = call.site.guard;
+        List<Hook> started = hooks();
+        started.forEach(Hook::start);
         synchronized (this) {
-            deliveredNanos = call.nowNanos();
+            delivered = true;
+            mayInterrupt |= guard.engine.isRunning();
         }
         tellListener();
-        if (call.binding != null) {
-            hooks().forEach(hook -> hook.whenOver(this::interruptIfDue));
-            interruptIfDue();
+        if (binding() != null) {
+            guard.headStart.after(Hook.allOver(started), () -> {
+                synchronized (this) {
+                    hooksHadTheirTurn = true;
+                }
+                interruptIfDue();
+            });
         }
+    }
+
+    void alarmRang() {
+        synchronized (this) {
+            mayInterrupt |= !call.site.guard.engine.isClosed();
+        }
+        interruptIfDue();
+    }
+
+    @Nullable
+    Binding binding() {
+        return call.binding != null ? call.binding : worker;
     }
 
     /** Interrupts the call's thread, once, if it is time. Otherwise has the alarm ring when it will be. */
     void interruptIfDue() {
-        Binding binding = call.binding;
-        Guard guard = call.site.guard;
+        Binding binding = binding();
+        long dueNanos = call.interruptNanos();
         synchronized (this) {
-            if (binding == null || interrupted || deliveredNanos == Call.NEVER || call.interruptNanos() == Call.NEVER) {
+            if (binding == null || interrupted || !hooksHadTheirTurn || !mayInterrupt || dueNanos == Call.NEVER) {
                 return;
             }
             long nowNanos = call.nowNanos();
-            long dueNanos = hooks.stream().anyMatch(Hook::isUnderWay)
-                    ? Math.max(call.interruptNanos(), deliveredNanos + HOOKS_HEAD_START_NANOS)
-                    : call.interruptNanos();
-            // A wheel that is stopped interrupts nobody. If it starts again, the alarm rings.
-            if (nowNanos < dueNanos || !guard.engine.isRunning()) {
+            if (nowNanos < dueNanos) {
                 Alarm alarm = call.alarm;
                 if (alarm != null) {
                     alarm.ringAgain(nowNanos, dueNanos);
@@ -117,7 +128,7 @@ final class Expiry {
             }
             interrupted = true;
         }
-        guard.urgently(binding::interrupt);
+        call.site.guard.urgently(binding::interrupt);
     }
 
     /** For work that starts too late, on its own thread: it must find the flag set, and get no second interrupt. */
@@ -161,7 +172,7 @@ final class Expiry {
         Call.Listener told;
         Throwable cause;
         synchronized (this) {
-            boolean lost = deliveredNanos != Call.NEVER && call.is(CallState.DEADLINE_WON);
+            boolean lost = delivered && call.is(CallState.DEADLINE_WON);
             cause = lost ? null : dropped;
             told = lost || cause != null ? listener : null;
             if (told == null) {

@@ -25,6 +25,7 @@ public final class Guard {
     final int abandonThreads;
     final Semaphore abandonPermits;
     final Executor abandonPool;
+    final HeadStart headStart;
 
     private final Executor hookPool;
     private final Executor answerPool;
@@ -38,6 +39,7 @@ public final class Guard {
         this.route = engine.route(false, pool(engine, "timer-wheel-expiry-", EXPIRY_THREADS));
         this.hookPool = pool(engine, "timer-wheel-expiry-hook-", HOOK_THREADS);
         this.answerPool = pool(engine, "timer-wheel-answer-", ANSWER_THREADS);
+        this.headStart = new HeadStart(pool(engine, "timer-wheel-expiry-wait-", 1));
         this.timeouts = timeouts;
         this.abandonThreads = abandonThreads;
         this.abandonPermits = new Semaphore(abandonThreads);

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Log;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * Something to close at a deadline. Thread-safe. One CAS decides between starting it and withdrawing it; a hook that
  * has been started always runs, and {@link #close} waits for it.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // the stage only passes a signal on
 public final class Hook implements AutoCloseable {
 
     /** How long {@link #close} lets a hook wait for a thread of the pool. */
@@ -50,12 +50,8 @@ public final class Hook implements AutoCloseable {
         return owner == call;
     }
 
-    boolean isUnderWay() {
-        return decided.get() && !over.isDone();
-    }
-
-    void whenOver(Runnable next) {
-        over.thenRun(next);
+    static CompletableFuture<?> allOver(List<Hook> hooks) {
+        return CompletableFuture.allOf(hooks.stream().map(hook -> hook.over).toArray(CompletableFuture<?>[]::new));
     }
 
     void start() {
