@@ -37,14 +37,14 @@ final class HttpCost {
                 ClientHttpRequestFactoryBuilder.httpComponents().build(),
                 plain,
                 ours,
-                second.multipliedBy(12),
+                second.multipliedBy(35),
                 second.multipliedBy(5));
         compare(
                 "On the JDK's client",
                 ClientHttpRequestFactoryBuilder.jdk().build(),
                 plain,
                 ours,
-                second.multipliedBy(7),
+                second.multipliedBy(20),
                 second.multipliedBy(5));
     }
 

@@ -73,6 +73,10 @@ final class Lateness implements AutoCloseable {
         }
         for (int key = 0; key < firedMicros.length(); key++) {
             arming.schedule(key, due.apply(key));
+            // A plan that was made for an empty table would scan it for every timer.
+            if (key == 500 || key == 2000) {
+                site.analyze();
+            }
         }
         site.analyze();
     }

@@ -63,6 +63,8 @@ final class QuartzSubject implements Subject {
                 due.toEpochMilli(),
                 due.toEpochMilli(),
                 count - 1);
+        // Without statistics, the check of the foreign key may take an index that makes it quadratic.
+        database.execute("analyze qrtz_triggers");
         database.update(
                 "insert into qrtz_simple_triggers select sched_name, trigger_name, trigger_group, 0, 0, 0 from qrtz_triggers");
     }
