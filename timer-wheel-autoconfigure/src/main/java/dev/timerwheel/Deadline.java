@@ -6,6 +6,7 @@ import dev.timerwheel.internal.guard.Call;
 import dev.timerwheel.internal.guard.CallStack;
 import dev.timerwheel.internal.guard.Hook;
 import dev.timerwheel.internal.guard.Ledger;
+import dev.timerwheel.internal.guard.Running;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -177,8 +178,7 @@ public final class Deadline {
     }
 
     /** Runs the body of a call that has begun on this thread, and ends that call. */
-    static <T extends @Nullable Object, E extends Exception> T within(BlockingCall running, TimedCall<T, E> work)
-            throws E {
+    static <T extends @Nullable Object, E extends Exception> T within(Running running, TimedCall<T, E> work) throws E {
         T result;
         try {
             result = work.call();

@@ -5,6 +5,7 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.AbandonedCall;
 import dev.timerwheel.internal.guard.BlockingCall;
 import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.guard.Running;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -25,7 +26,7 @@ final class BlockingMethod extends TimedMethod {
         if (policy.abandons()) {
             return AbandonedCall.run(site(), policy, waitedNanos, invocation::proceed);
         }
-        BlockingCall running = site().enter(policy, waitedNanos);
+        Running running = site().begin(policy, waitedNanos);
         Object result;
         try {
             result = invocation.proceed();

@@ -37,9 +37,9 @@ public class Binding {
     private boolean raised; // bottom binding only: we have set the flag
     private boolean foreign; // bottom binding only: it was already set then
 
-    Binding(@Nullable Object[] cell, @Nullable Call call) {
+    Binding(@Nullable Object[] cell, @Nullable Binding below, @Nullable Call call) {
         this.cell = cell;
-        this.below = CallStack.top(cell);
+        this.below = below;
         this.call = call;
     }
 
@@ -118,7 +118,8 @@ public class Binding {
     }
 
     private static Binding shieldThread(@Nullable Call visible, boolean quietly) {
-        Binding binding = new Binding(CallStack.cell(), visible);
+        @Nullable Object[] cell = CallStack.cell();
+        Binding binding = new Binding(cell, CallStack.top(cell), visible);
         binding.muted = true;
         if (quietly) {
             synchronized (binding.bottom()) {

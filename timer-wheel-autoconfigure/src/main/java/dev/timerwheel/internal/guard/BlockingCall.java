@@ -1,13 +1,11 @@
 package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.loop.Doorstep;
-import dev.timerwheel.internal.loop.Lane;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose work runs on one thread, from its start to {@link #end}. For use by that thread alone. */
-public final class BlockingCall extends Binding implements Doorstep.Guest {
+public final class BlockingCall extends Binding implements Running {
 
     private final Call own;
 
@@ -15,23 +13,20 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
     private boolean committing;
 
     private @Nullable Throwable bodyFailure;
-    private long predecessors; // written before the doorstep publishes this object
 
-    private BlockingCall(@Nullable Object[] cell, Call call) {
-        super(cell, call);
+    BlockingCall(@Nullable Object[] cell, @Nullable Binding below, Call call) {
+        super(cell, below, call);
         this.own = call;
+        call.binding = this;
     }
 
     /** Binds a new call to this thread and arms it. */
     static BlockingCall start(@Nullable Object[] cell, Call call, long nowNanos) {
         CallSite.refuseIfSpent(call, nowNanos);
-        BlockingCall running = new BlockingCall(cell, call);
-        call.binding = running;
+        BlockingCall running = new BlockingCall(cell, CallStack.top(cell), call);
         try {
             running.bind(running.takesOver());
-            if (call.needsAlarm() && !call.site.route.lane().defer(running, nowNanos, call.alarmNanos())) {
-                call.site.arm(call, nowNanos);
-            }
+            call.site.arm(call, nowNanos);
         } catch (RuntimeException | Error e) {
             // Without a call, since the stack may have overflowed: a pooled thread would stay in this call for good.
             if (running.below == null) {
@@ -54,8 +49,7 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         long nowNanos = site.route.nowNanos();
         // The original, so that a task which hands itself on builds no chain.
         Call call = new Call(site, null, true, false, nowNanos, other.original(), true);
-        BlockingCall running = new BlockingCall(cell, call);
-        call.binding = running;
+        BlockingCall running = new BlockingCall(cell, CallStack.top(cell), call);
         try {
             running.bind(running.takesOver());
             site.arm(call, nowNanos);
@@ -115,12 +109,7 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         mute();
     }
 
-    /**
-     * Ends and counts the call.
-     *
-     * @param failure what the work threw, for the caller to throw if this method returns
-     * @throws RuntimeException the timeout, if the deadline has won
-     */
+    @Override
     public void end(@Nullable Throwable failure) {
         int before = CallState.LATE;
         try {
@@ -157,26 +146,6 @@ public final class BlockingCall extends Binding implements Doorstep.Guest {
         } catch (RuntimeException timeout) {
             return timeout;
         }
-    }
-
-    @Override
-    public boolean isOver() {
-        return own.is(CallState.RELEASED);
-    }
-
-    @Override
-    public void arm(Lane lane) {
-        new Alarm(lane, own).startLate();
-    }
-
-    @Override
-    public long predecessors() {
-        return predecessors;
-    }
-
-    @Override
-    public void predecessors(long count) {
-        predecessors = count;
     }
 
     /** A commit that fails after the deadline was stopped by it. One that succeeds stands, however late. */

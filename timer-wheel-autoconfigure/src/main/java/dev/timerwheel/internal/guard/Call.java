@@ -318,14 +318,11 @@ public final class Call extends CallState {
             site.countLate(this, Outcome.TIMEOUT, expiry().context());
             return new Verdict(timeout);
         }
-        if (failure != null) {
-            site.disown(failure);
-        }
         if (!enforced && has(before, LATE)) {
+            site.disown(failure);
             site.countLate(this, outcome, expiry().context());
-        } else if (site.stats != null) {
-            long nowNanos = nowNanos();
-            site.stats.record(outcome, nowNanos - startNanos, nowNanos);
+        } else {
+            site.countInTime(outcome, failure, startNanos);
         }
         return Verdict.AS_IT_ENDED;
     }
@@ -354,7 +351,8 @@ public final class Call extends CallState {
 
     /** Puts a call that began on no thread on this one, which its expiry then interrupts. */
     Binding bindHere() {
-        Binding worker = new Binding(CallStack.cell(), this);
+        @Nullable Object[] cell = CallStack.cell();
+        Binding worker = new Binding(cell, CallStack.top(cell), this);
         expiry().worker = worker;
         worker.bind(false);
         return worker;

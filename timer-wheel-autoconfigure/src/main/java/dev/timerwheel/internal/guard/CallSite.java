@@ -1,6 +1,8 @@
 package dev.timerwheel.internal.guard;
 
+import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Log;
+import dev.timerwheel.internal.loop.Places;
 import dev.timerwheel.internal.loop.Route;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -28,13 +30,18 @@ public final class CallSite {
 
     final Guard guard;
     final Route route;
+    final Places places;
     final String name;
     final @Nullable CallStats stats;
     final Guard.Quotas quotas;
 
+    private final Engine engine;
+
     CallSite(Guard guard, Route route, String name, @Nullable CallStats stats, Guard.Quotas quotas) {
         this.guard = guard;
         this.route = route;
+        this.engine = guard.engine;
+        this.places = engine.places;
         this.name = name;
         this.stats = stats;
         this.quotas = quotas;
@@ -64,10 +71,15 @@ public final class CallSite {
      * @param waitedNanos how much of the limit has been used up already
      */
     public BlockingCall enter(Policy policy, long waitedNanos) {
+        return enter(policy, CallStack.cell(), engine.nowNanos(), waitedNanos);
+    }
+
+    /** Like {@link #enter}, and cheaper, for a caller that will do nothing with the call but end it. */
+    public Running begin(Policy policy, long waitedNanos) {
+        long nowNanos = engine.nowNanos();
         @Nullable Object[] cell = CallStack.cell();
-        long nowNanos = route.nowNanos();
-        return BlockingCall.start(
-                cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
+        Running thin = ThinCall.start(this, policy, cell, nowNanos, waitedNanos);
+        return thin != null ? thin : enter(policy, cell, nowNanos, waitedNanos);
     }
 
     /**
@@ -76,7 +88,7 @@ public final class CallSite {
      */
     public BlockingCall narrow(Duration budget) {
         @Nullable Object[] cell = CallStack.cell();
-        long nowNanos = route.nowNanos();
+        long nowNanos = engine.nowNanos();
         Call parent = CallStack.current(cell);
         return BlockingCall.start(
                 cell, new Call(this, budget, true, false, nowNanos, parent, interruptsHere(parent, cell)), nowNanos);
@@ -89,7 +101,7 @@ public final class CallSite {
      * @param waitedNanos how much of the limit has been used up already
      */
     public Call open(Policy policy, @Nullable Call outer, long waitedNanos) {
-        long nowNanos = route.nowNanos();
+        long nowNanos = engine.nowNanos();
         Call call = create(policy, outer, null, nowNanos - waitedNanos);
         refuseIfSpent(call, nowNanos);
         arm(call, nowNanos);
@@ -134,9 +146,9 @@ public final class CallSite {
 
     /** Runs a task that hands a timeout to its caller, and with it the fallback and the caller's dependent stages. */
     public void answer(Throwable timeout, Runnable signal) {
-        long queuedNanos = route.nowNanos();
+        long queuedNanos = engine.nowNanos();
         quotas.answers().execute(() -> {
-            if (route.nowNanos() - queuedNanos > FALLBACK_PATIENCE_NANOS) {
+            if (engine.nowNanos() - queuedNanos > FALLBACK_PATIENCE_NANOS) {
                 disown(timeout);
             }
             signal.run();
@@ -144,7 +156,7 @@ public final class CallSite {
     }
 
     /** A timeout that another call of this site only passes on, as in a recursion, is not for that call's fallback. */
-    void disown(Throwable failure) {
+    void disown(@Nullable Throwable failure) {
         Throwable cause = failure;
         for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
             if (ownTimeout(cause)) {
@@ -160,6 +172,15 @@ public final class CallSite {
 
     CallSite uncounted() {
         return stats == null && ringsOnOurPool() ? this : new CallSite(guard, guard.route, name, null, quotas);
+    }
+
+    /** Counts a call that has ended as its work did. */
+    void countInTime(Outcome outcome, @Nullable Throwable failure, long startNanos) {
+        disown(failure);
+        if (stats != null) {
+            long nowNanos = engine.nowNanos();
+            stats.record(outcome, nowNanos - startNanos, nowNanos);
+        }
     }
 
     /** Counts a call that ran past its limit, in its caller's context. A context that fails is only logged. */
@@ -199,6 +220,11 @@ public final class CallSite {
                 throw e;
             }
         }
+    }
+
+    private BlockingCall enter(Policy policy, @Nullable Object[] cell, long nowNanos, long waitedNanos) {
+        return BlockingCall.start(
+                cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
     }
 
     /** @param cell that of this thread, if the call is to run on it */

@@ -29,7 +29,7 @@ public final class CallStack {
     /** Returns every call that this thread is in, hidden ones too. */
     public static Set<Call> all() {
         @Nullable Object[] cell = CELL.get();
-        if (cell == null || (cell[TOP] == null && cell[SHOWN] == null)) {
+        if (cell == null || isEmpty(cell)) {
             return Set.of();
         }
         Set<Call> calls = new LinkedHashSet<>();
@@ -77,8 +77,13 @@ public final class CallStack {
         return cell;
     }
 
+    static boolean isEmpty(@Nullable Object[] cell) {
+        return cell[TOP] == null && cell[SHOWN] == null;
+    }
+
     static @Nullable Binding top(@Nullable Object[] cell) {
-        return (Binding) cell[TOP];
+        Object top = cell[TOP];
+        return top instanceof ThinCall thin ? thin.bind() : (Binding) top;
     }
 
     static Thread thread(@Nullable Object[] cell) {

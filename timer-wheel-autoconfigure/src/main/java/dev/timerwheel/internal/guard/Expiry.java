@@ -148,7 +148,7 @@ final class Expiry {
                 overrun = null;
             }
             if (call.isFinished()) {
-                // The doorstep may keep the call for a while, and must not keep its result.
+                // A call that began inside this one may keep it for long, and must not keep its result.
                 listener = null;
             }
         }

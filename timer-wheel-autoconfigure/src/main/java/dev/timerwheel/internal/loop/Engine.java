@@ -23,6 +23,8 @@ public final class Engine {
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
     final Threads threads;
+    public final Places places = new Places();
+
     final Affinity affinity;
 
     volatile @Nullable LongConsumer lateness;

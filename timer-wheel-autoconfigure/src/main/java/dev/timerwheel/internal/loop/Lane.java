@@ -32,12 +32,6 @@ public final class Lane {
         }
     }
 
-    /** Lets a timed call go without a timer for a while, as {@link Doorstep} says. Returns false if it needs one now. */
-    public boolean defer(Doorstep.Guest guest, long nowNanos, long deadlineNanos) {
-        return deadlineNanos - nowNanos >= Doorstep.LEAST_DELAY_NANOS
-                && context.doorstep.admit(guest, this, deadlineNanos);
-    }
-
     /** See {@link Engine#nowNanos}. */
     public long nowNanos() {
         return context.engine.nowNanos();

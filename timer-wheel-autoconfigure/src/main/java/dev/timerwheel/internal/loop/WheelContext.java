@@ -44,7 +44,7 @@ final class WheelContext extends DriverControl {
         super(engine, id);
         this.maxPending = maxPending;
         this.callbacks = new Callbacks(engine);
-        this.doorstep = new Doorstep(this);
+        this.doorstep = new Doorstep(this, engine.places);
     }
 
     Lane lane(boolean useCoarse, Executor executor) {
