@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
@@ -55,6 +56,61 @@ class DeferredAlarmTest extends OnVirtualTime {
                 assertThat(runs).containsExactly(due);
             }
         }
+    }
+
+    @Test
+    void callThatNeverAsksForItsDeadlineIsInterruptedAtItAndNoEarlier() {
+        timers.run(LIMIT.multipliedBy(5), NOTHING::run);
+        advance(10);
+        List<Boolean> interrupted = new ArrayList<>();
+
+        assertThatThrownBy(() -> timers.named("quiet").run(LIMIT, () -> {
+                    advance(999);
+                    interrupted.add(Thread.currentThread().isInterrupted());
+                    advance(1);
+                    interrupted.add(Thread.currentThread().isInterrupted());
+                }))
+                .isInstanceOf(WheelTimeoutException.class)
+                .hasMessageContaining("quiet");
+
+        assertThat(interrupted).containsExactly(false, true);
+        assertThat(Thread.interrupted()).isFalse();
+        assertThat(Deadline.current()).isEmpty();
+    }
+
+    @Test
+    void callInheritsNothingFromTheOneBeforeIt() {
+        timers.run(LIMIT, NOTHING::run);
+        Deadline first = timers.call(LIMIT, () -> Deadline.current().orElseThrow());
+        advance(300);
+
+        assertThatThrownBy(() -> timers.withMode(TimeoutMode.COOPERATIVE).run(ofMillis(200), () -> {
+                    advance(50);
+                    assertThat(Deadline.current().orElseThrow()).isNotEqualTo(first);
+                    assertThat(Deadline.current().orElseThrow().remaining()).isEqualTo(ofMillis(150));
+                    advance(150);
+                    assertThat(Thread.currentThread().isInterrupted()).isFalse();
+                }))
+                .isInstanceOf(WheelTimeoutException.class);
+
+        assertThat(first.remaining()).isEqualTo(ofMillis(500));
+    }
+
+    @Test
+    void threadsThatShareAPlaceLoseNoCount() throws InterruptedException {
+        timers.run(LIMIT, NOTHING::run);
+
+        // More threads than there are places.
+        for (int i = 0; i < 600; i++) {
+            Thread thread = new Thread(() -> {
+                timers.run(LIMIT, NOTHING::run);
+                timers.run(LIMIT, NOTHING::run);
+            });
+            thread.start();
+            thread.join();
+        }
+
+        assertThat(counts()).containsExactly(1201L, 0L, 1201L, 0L);
     }
 
     @Test

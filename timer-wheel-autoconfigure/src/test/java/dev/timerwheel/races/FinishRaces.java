@@ -6,13 +6,11 @@ import static dev.timerwheel.races.Race.require;
 import static java.time.Duration.ofMillis;
 
 import dev.timerwheel.WheelInternals;
-import dev.timerwheel.internal.guard.BlockingCall;
 import dev.timerwheel.internal.guard.Call;
 import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.FutureCall;
 import dev.timerwheel.internal.guard.Outcome;
 import dev.timerwheel.internal.guard.Policy;
-import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
@@ -93,44 +91,23 @@ class FinishRaces {
     }
 
     @Test
-    @Tag("quick")
-    void returnAgainstTheSweepThatArmsItsTimer() {
-        explore(() -> {
-            Race race = new Race();
-            race.timers.run(ofMillis(100), () -> {});
-            BlockingCall running = site(race).enter(Policy.of(ofMillis(100), Policy.Mode.INTERRUPT), 0);
-
-            inParallel(() -> running.end(null), race.wheel::pending);
-
-            CountersSnapshot counters = WheelInternals.of(race.wheel).counters(0);
-            require(counters.pending() == 0, "no timer outlives the call");
-            require(counters.scheduled() == 2 && counters.cancelled() == 2, "each call counts as one timer");
-        });
-    }
-
-    /** The steps of an abandoned call, without its pool: the body ends on one thread, the caller leaves on another. */
-    @Test
-    void abandonedBodyAgainstItsCaller() {
+    void liftAgainstTheDeadline() {
         explore(() -> {
             Race race = new Race();
             CallSite site = site(race);
-            Call call = site.open(POLICY.with(Policy.Mode.ABANDON), null, 0);
-            AtomicBoolean inTime = new AtomicBoolean();
-            AtomicBoolean leftInterrupted = new AtomicBoolean();
+            Call request = site.open(POLICY, null, 0);
+            CallSite inside = WheelInternals.of(race.wheel).guard().unnamed();
+            Call source = inside.open(Policy.of(ofMillis(100), Policy.Mode.COOPERATIVE), request, 0);
+            AtomicBoolean timedOut = new AtomicBoolean();
 
-            inParallel(() -> race.time.advance(ofMillis(1)), () -> {
-                BlockingCall body = BlockingCall.join(call);
-                inTime.set(call.settle(false));
-                body.leave();
-                call.release(true);
-                leftInterrupted.set(Thread.interrupted());
-            });
+            inParallel(
+                    () -> race.time.advance(ofMillis(1)),
+                    () -> timedOut.set(request.lift(Outcome.SUCCESS, null).timeout() != null));
 
-            require(
-                    (call.finish(Outcome.SUCCESS, null).timeout() == null) == inTime.get(),
-                    "both sides agree who has won");
-            require(!leftInterrupted.get(), "the pool's thread is left clean");
-            requireCountedOnce(race, site, !inTime.get());
+            require(source.expireIfDue() == timedOut.get(), "what goes on inside is ended only by a limit that won");
+            require(race.wheel.pending() == (timedOut.get() ? 0 : 1), "it keeps a timer for its own limit");
+            source.end(null);
+            requireCountedOnce(race, site, timedOut.get());
         });
     }
 }

@@ -70,7 +70,24 @@ public final class Race {
     /** Runs the first on this thread and the second on another, and waits for both. */
     public static void inParallel(Runnable first, Runnable second) {
         FutureTask<Boolean> other = new FutureTask<>(second, true);
-        Thread thread = new Thread(other);
+        run(first, new Thread(other), other);
+    }
+
+    /** Like {@link #inParallel}, on threads that have the same place on the doorstep. */
+    @SuppressWarnings("deprecation") // the place goes by this id
+    static void inParallelInOnePlace(Runnable first, Runnable second) {
+        FutureTask<Boolean> other = new FutureTask<>(second, true);
+        long id = Thread.currentThread().getId();
+        Thread twin = new Thread(other) {
+            @Override
+            public long getId() {
+                return id;
+            }
+        };
+        run(first, twin, other);
+    }
+
+    private static void run(Runnable first, Thread thread, FutureTask<Boolean> other) {
         thread.start();
         first.run();
         try {

@@ -151,7 +151,7 @@ public final class AbandonedCall implements Call.Listener {
     /** The body would have had it in any other mode. That of an outer deadline reaches it by itself, after its hooks. */
     private void passOnInterrupt() {
         callerInterrupted = true;
-        Binding running = call.expiry().worker;
+        Binding running = call.binding;
         if (running != null && !call.expireIfDue()) {
             guard.urgently(running::interrupt);
         }

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.guard;
 
-import dev.timerwheel.internal.loop.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,31 +17,15 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call whose policy is not enforced takes the same steps, but its deadline never wins and nobody sees it.
  */
-public final class Call extends CallState {
-
-    static final long NEVER = Long.MAX_VALUE;
-
-    final CallSite site;
-    final long startNanos;
-
-    /** When its own limit is over, in the engine's time. */
-    private final long limitNanos;
-
-    private final boolean interrupts;
-    private final boolean inheritsInterrupt;
-
-    private final @Nullable Call parent;
-    private final @Nullable Duration limit;
-    private final boolean enforced;
+public final class Call extends NestedLimit {
 
     private volatile boolean timeoutInside;
 
     /** Null if the call needs none, or has none yet. */
     volatile @Nullable Alarm alarm;
 
-    /** Set before the call starts, if its work begins on the starting thread. */
-    @Nullable
-    Binding binding;
+    /** The thread that runs the work. Null for a future or a stream, and until an abandoned call's body begins. */
+    volatile @Nullable Binding binding;
 
     /** What the API hands out for this call, kept since clients ask for it on every row. Racing threads make equal ones. */
     public @Nullable Object face;
@@ -51,10 +34,6 @@ public final class Call extends CallState {
     private volatile @Nullable Expiry expiry;
     private volatile @Nullable Ledger ledger;
 
-    /**
-     * @param interrupts whether its own limit has the thread interrupted
-     * @param inheritsInterrupt whether the limits around it do, if they interrupt at all
-     */
     Call(
             CallSite site,
             @Nullable Duration limit,
@@ -63,22 +42,7 @@ public final class Call extends CallState {
             long startNanos,
             @Nullable Call parent,
             boolean inheritsInterrupt) {
-        this.site = site;
-        this.limit = limit;
-        this.enforced = enforced;
-        this.startNanos = startNanos;
-        this.parent = parent;
-        this.interrupts = interrupts;
-        this.inheritsInterrupt = inheritsInterrupt;
-        this.limitNanos = limit == null ? NEVER : Nanos.add(startNanos, Nanos.of(limit));
-    }
-
-    public String name() {
-        return site.name;
-    }
-
-    public @Nullable Call parent() {
-        return parent;
+        super(site, limit, enforced, interrupts, startNanos, parent, inheritsInterrupt);
     }
 
     /** Returns this call and those around it. */
@@ -90,23 +54,15 @@ public final class Call extends CallState {
         return chain;
     }
 
-    public boolean isEnforced() {
-        return enforced;
-    }
-
     /** Returns the call whose deadline the work sees: this one, or else the nearest enforced one around it. */
     public @Nullable Call enforcing() {
         return enforced && !isLifted() ? this : parent == null ? null : parent.enforcing();
     }
 
-    public Duration elapsed() {
-        return Duration.ofNanos(nowNanos() - startNanos);
-    }
-
     /** Returns the time left to the deadline, and never less than zero. */
     public long remainingNanos() {
         // A stream's transaction finds the deadline in its context, from which nothing can hide it.
-        if (isSealed() && binding == null) {
+        if (isSealed() && !occupiesThread()) {
             return NEVER;
         }
         return isLate() ? 0 : Math.max(0, deadlineNanos() - nowNanos());
@@ -132,7 +88,7 @@ public final class Call extends CallState {
 
     /** Returns the thread that runs the work now, if the call is bound to one. */
     public @Nullable Thread thread() {
-        Binding running = expiry().binding();
+        Binding running = binding;
         return running == null ? null : running.thread();
     }
 
@@ -196,7 +152,7 @@ public final class Call extends CallState {
         boolean won = !enforced || !has(workStep(seal ? SEALED : 0), DEADLINE_WON);
         Expiry state = expiry;
         if (won && seal && state != null) {
-            state.closeHooks(false, binding != null);
+            state.closeHooks(false, occupiesThread());
         }
         return won;
     }
@@ -353,49 +309,28 @@ public final class Call extends CallState {
     Binding bindHere() {
         @Nullable Object[] cell = CallStack.cell();
         Binding worker = new Binding(cell, CallStack.top(cell), this);
-        expiry().worker = worker;
+        binding = worker;
         worker.bind(false);
         return worker;
     }
 
-    /** Returns when the alarm is to ring, or {@link #NEVER}. */
-    long alarmNanos() {
-        return enforced ? deadlineNanos() : limitNanos;
-    }
-
-    /** Returns the tightest limit of this call and those around it, in the engine's time. */
-    long deadlineNanos() {
-        long own = enforced && !isLifted() ? limitNanos : NEVER;
-        return parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos()));
-    }
-
-    /** Returns when a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
-    long interruptNanos() {
-        long own = enforced && interrupts && !isLifted() ? limitNanos : NEVER;
-        return parent == null || !inheritsInterrupt ? own : Math.min(own, inOurTime(parent, parent.interruptNanos()));
-    }
-
     /** Returns the call that this one only takes to another thread, or else this one. */
     Call original() {
-        return parent != null && enforced && limit == null && site.stats == null ? parent : this;
+        return parent != null && isCopy() ? parent : this;
+    }
+
+    /** Only {@link BlockingCall#join} makes a call that is enforced, and yet has neither a limit nor a count. */
+    private boolean isCopy() {
+        return enforced && limit == null && site.stats == null;
+    }
+
+    private boolean occupiesThread() {
+        return binding != null;
     }
 
     /** Returns whether there is time left after all: the alarm was set for an outer limit that has been lifted. */
     private boolean isReprieved() {
         return enforced && parent != null && idle() == null && !isLate() && deadlineNanos() > nowNanos();
-    }
-
-    boolean needsAlarm() {
-        return limit != null || alarmNanos() != NEVER;
-    }
-
-    /** Returns whether this call, or an enforced one around it, has been expired. It reads no clock. */
-    boolean isLate() {
-        return (enforced && is(LATE)) || (parent != null && parent.isLate());
-    }
-
-    long nowNanos() {
-        return site.route.nowNanos();
     }
 
     TransactionEnd transactions() {
@@ -439,13 +374,6 @@ public final class Call extends CallState {
             return 0;
         }
         return limit == null ? NEVER : Math.max(0, limitNanos - nowNanos());
-    }
-
-    /** Each wheel counts time from its own origin. */
-    private long inOurTime(Call other, long nanos) {
-        return other.site.guard == site.guard || nanos == NEVER
-                ? nanos
-                : Nanos.add(nowNanos(), Math.max(0, nanos - other.nowNanos()));
     }
 
     private synchronized Expiry createExpiry() {

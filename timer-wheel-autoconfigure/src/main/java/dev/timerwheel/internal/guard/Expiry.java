@@ -16,9 +16,6 @@ final class Expiry {
     /** Set if it was a stream's idle limit that expired. */
     volatile @Nullable Idle idle;
 
-    /** Set if the work runs on another thread than the one that started the call. */
-    volatile @Nullable Binding worker;
-
     private final Call call;
 
     // Guarded by this object's monitor.
@@ -88,7 +85,7 @@ final class Expiry {
             mayInterrupt |= guard.engine.isRunning();
         }
         tellListener();
-        if (binding() != null) {
+        if (call.binding != null) {
             guard.headStart.after(Hook.allOver(started), () -> {
                 synchronized (this) {
                     hooksHadTheirTurn = true;
@@ -105,14 +102,9 @@ final class Expiry {
         interruptIfDue();
     }
 
-    @Nullable
-    Binding binding() {
-        return call.binding != null ? call.binding : worker;
-    }
-
     /** Interrupts the call's thread, once, if it is time. Otherwise has the alarm ring when it will be. */
     void interruptIfDue() {
-        Binding binding = binding();
+        Binding binding = call.binding;
         long dueNanos = call.interruptNanos();
         synchronized (this) {
             if (binding == null || interrupted || !hooksHadTheirTurn || !mayInterrupt || dueNanos == Call.NEVER) {
