@@ -34,7 +34,8 @@ final class SqlCost {
             JdbcTemplate adapted = new JdbcTemplate(application.getBean(DataSource.class));
 
             Turns byKey = new Turns(BARE, () -> find(bare), () -> find(adapted), limit);
-            byKey.measure(second.multipliedBy(5), second.multipliedBy(5));
+            // Code that runs once a query is compiled in full only after tens of thousands.
+            byKey.measure(second.multipliedBy(20), second.multipliedBy(10));
             Turns scan = new Turns(BARE, () -> scan(bare), () -> scan(adapted), limit);
             scan.measure(second.multipliedBy(2), second.multipliedBy(14));
             Limit.requireStops(limit, () -> adapted.execute("select pg_sleep(" + Limit.HANG_SECONDS + ")"));

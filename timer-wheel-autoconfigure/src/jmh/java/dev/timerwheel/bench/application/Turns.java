@@ -28,6 +28,7 @@ final class Turns {
 
     private final Subject bare;
     private final Subject control;
+    private final Subject annotated;
     private final Subject outside;
     private final Subject under;
     private double compilingPercent;
@@ -38,6 +39,7 @@ final class Turns {
         }
         bare = new Subject(bareTitle, bareCall);
         control = new Subject("The same again, to show the noise", bareCall);
+        annotated = new Subject("The same under a limit, without the adapter", () -> limit.generous(bareCall));
         outside = new Subject("Timer Wheel, outside a limit", adaptedCall);
         under = new Subject("Timer Wheel, under a limit", () -> limit.generous(adaptedCall));
     }
@@ -85,7 +87,7 @@ final class Turns {
     }
 
     private List<Subject> subjects() {
-        return List.of(bare, control, outside, under);
+        return List.of(bare, control, annotated, outside, under);
     }
 
     private void run(Duration span) {

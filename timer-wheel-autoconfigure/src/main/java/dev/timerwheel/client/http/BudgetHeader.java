@@ -21,8 +21,11 @@ record BudgetHeader(@Nullable String name) {
 
     /** A smaller budget that the request already has stays. */
     void addTo(HttpHeaders headers, Deadline deadline) {
+        if (name == null) {
+            return;
+        }
         Duration left = deadline.remaining();
-        if (name == null || left.compareTo(LONGEST) > 0) {
+        if (left.compareTo(LONGEST) > 0) {
             return;
         }
         long millis = left.toMillis();

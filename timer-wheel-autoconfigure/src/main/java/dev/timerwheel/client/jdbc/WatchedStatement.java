@@ -26,6 +26,19 @@ public abstract class WatchedStatement extends Front implements PreparedStatemen
         return (WatchedStatement) make(SUBCLASS, handler);
     }
 
+    /** {@code JdbcTemplate} sets every number this way, and no driver asks its server about one. */
+    @Override
+    public void setObject(int index, @Nullable Object value) throws SQLException {
+        if (value instanceof Number) {
+            statement.setObject(index, value);
+            return;
+        }
+        handler.watch.call(Rule.FETCH, statement, () -> {
+            statement.setObject(index, JdbcProxy.unwatched(value));
+            return true;
+        });
+    }
+
     @Override
     public @Nullable ResultSet executeQuery() throws SQLException {
         ResultSet rows = handler.watch.<@Nullable ResultSet>call(handler.executing, statement, statement::executeQuery);

@@ -19,7 +19,7 @@ final class Expiry {
     private final Call call;
 
     // Guarded by this object's monitor.
-    private final List<Hook> hooks = new ArrayList<>(0);
+    private final List<Hook> hooks = new ArrayList<>(2);
     private Call.@Nullable Listener listener;
     private @Nullable Executor context;
     private @Nullable Throwable dropped;
@@ -180,7 +180,7 @@ final class Expiry {
     }
 
     private synchronized List<Hook> hooks() {
-        return List.copyOf(hooks);
+        return hooks.isEmpty() ? List.of() : List.copyOf(hooks);
     }
 
     record Idle(Duration limit, Duration gap) {}

@@ -2,11 +2,13 @@ package dev.timerwheel.internal.guard;
 
 import dev.timerwheel.internal.loop.Log;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,13 +20,16 @@ public final class Hook implements AutoCloseable {
     /** How long {@link #close} lets a hook wait for a thread of the pool. */
     private static final long PATIENCE_MILLIS = 100;
 
+    private static final Run WITHDRAWN = new Run(CompletableFuture.completedFuture(true));
+
+    private static final AtomicReferenceFieldUpdater<Hook, @Nullable Run> RUN =
+            AtomicReferenceFieldUpdater.newUpdater(Hook.class, Run.class, "run");
+
     private final Call owner;
     private final AutoCloseable abort;
-    private final AtomicBoolean decided = new AtomicBoolean();
-    private final AtomicBoolean begun = new AtomicBoolean();
-    private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
-    private volatile @Nullable Thread runner;
+    /** Null until it is decided. Most hooks are withdrawn, and then cost no more than this object. */
+    private volatile @Nullable Run run;
 
     Hook(Call owner, AutoCloseable abort) {
         this.owner = owner;
@@ -38,9 +43,9 @@ public final class Hook implements AutoCloseable {
     }
 
     void close(boolean await) {
-        if (decided.compareAndSet(false, true)) {
-            over.complete(true);
-        } else if (await && runner != Thread.currentThread()) {
+        if (!RUN.compareAndSet(this, null, WITHDRAWN)
+                && await
+                && decided().thread.get() != Thread.currentThread()) {
             awaitOrRun();
         }
         owner.forget(this);
@@ -50,24 +55,35 @@ public final class Hook implements AutoCloseable {
         return owner == call;
     }
 
+    /** For hooks that have been started or withdrawn. */
     static CompletableFuture<?> allOver(List<Hook> hooks) {
-        return CompletableFuture.allOf(hooks.stream().map(hook -> hook.over).toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(
+                hooks.stream().map(hook -> hook.decided().over).toArray(CompletableFuture<?>[]::new));
     }
 
     void start() {
-        if (decided.compareAndSet(false, true)) {
+        if (decideToRun()) {
             owner.site.quotas.hooks().execute(this::run);
         }
     }
 
     void runHere() {
-        if (decided.compareAndSet(false, true)) {
+        if (decideToRun()) {
             run();
         }
     }
 
+    private boolean decideToRun() {
+        return RUN.compareAndSet(this, null, new Run(new CompletableFuture<>()));
+    }
+
+    private Run decided() {
+        return Objects.requireNonNull(run);
+    }
+
     /** If the hooks of other calls fill the pool, runs this one here. Keeps an interrupt, and does not heed it. */
     private void awaitOrRun() {
+        CompletableFuture<Boolean> over = decided().over;
         boolean interrupted = Thread.interrupted();
         try {
             over.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
@@ -83,16 +99,23 @@ public final class Hook implements AutoCloseable {
     }
 
     private void run() {
-        if (!begun.compareAndSet(false, true)) {
+        if (!decided().thread.compareAndSet(null, Thread.currentThread())) {
             return;
         }
-        runner = Thread.currentThread();
         try {
             abort.close();
         } catch (Throwable e) {
             Log.error("A deadline's onExpiry hook threw", e);
         } finally {
-            over.complete(true);
+            decided().over.complete(true);
+        }
+    }
+
+    /** @param thread the one that has begun it */
+    private record Run(CompletableFuture<Boolean> over, AtomicReference<@Nullable Thread> thread) {
+
+        Run(CompletableFuture<Boolean> over) {
+            this(over, new AtomicReference<>());
         }
     }
 }
