@@ -127,7 +127,7 @@ public final class TimerTemplate {
      */
     public <T extends @Nullable Object, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
         Policy policy = policy(limit, work);
-        return policy.abandons() ? abandon(policy, work) : Deadline.within(site.begin(policy, 0), work);
+        return policy.abandons() ? abandon(policy, work) : Deadline.within(site.enterThin(policy, 0), work);
     }
 
     /** {@link #call} for work that returns nothing. */

@@ -5,9 +5,11 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.timerwheel.internal.guard.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
 
@@ -94,6 +96,28 @@ class DeferredAlarmTest extends OnVirtualTime {
                 .isInstanceOf(WheelTimeoutException.class);
 
         assertThat(first.remaining()).isEqualTo(ofMillis(500));
+    }
+
+    @Test
+    void outcomeDoesNotDependOnWhoHasLookedAtTheCall() {
+        List<Outcome> outcomes = new ArrayList<>();
+        wheel.guard.calls().subscribe(stats -> (outcome, nanos) -> outcomes.add(outcome));
+        TimerTemplate named = timers.named("any");
+        timers.run(LIMIT, NOTHING::run);
+
+        for (Runnable look : List.<Runnable>of(NOTHING, Deadline::current, this::counts)) {
+            outcomes.clear();
+            named.run(LIMIT, look::run);
+            for (RuntimeException failure : List.of(new IllegalStateException(), new CancellationException())) {
+                assertThatThrownBy(() -> named.run(LIMIT, () -> {
+                            look.run();
+                            throw failure;
+                        }))
+                        .isSameAs(failure);
+            }
+
+            assertThat(outcomes).containsExactly(Outcome.SUCCESS, Outcome.ERROR, Outcome.ERROR);
+        }
     }
 
     @Test

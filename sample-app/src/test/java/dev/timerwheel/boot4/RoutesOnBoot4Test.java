@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -15,11 +18,15 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -33,6 +40,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.http.MediaType;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
@@ -64,6 +72,16 @@ class RoutesOnBoot4Test {
         HttpResponse<String> response = client.send(get(path), BodyHandlers.ofString());
         assertThat(response.statusCode()).isEqualTo(503);
         assertThat(response.body()).contains("could not be completed in time");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"plain, 302", "status, 303", "buffer, 302", "both, 307"})
+    void everyFormOfRedirectEndsTheRoute(String form, int status) throws Exception {
+        HttpResponse<String> response = client.send(get("/redirect/" + form), BodyHandlers.ofString());
+
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(response.headers().firstValue("Location").orElseThrow()).endsWith("/elsewhere");
+        assertThat(Handlers.LIMITED_AFTER_REDIRECT.poll(30, TimeUnit.SECONDS)).isFalse();
     }
 
     @Test
@@ -109,6 +127,19 @@ class RoutesOnBoot4Test {
     static class Handlers {
 
         static final Sinks.Many<String> EVENTS = Sinks.many().unicast().onBackpressureBuffer();
+
+        static final BlockingQueue<Boolean> LIMITED_AFTER_REDIRECT = new LinkedBlockingQueue<>();
+
+        @GetMapping("/redirect/{form}")
+        void redirect(@PathVariable("form") String form, HttpServletResponse response) throws IOException {
+            switch (form) {
+                case "status" -> response.sendRedirect("/elsewhere", 303);
+                case "buffer" -> response.sendRedirect("/elsewhere", true);
+                case "both" -> response.sendRedirect("/elsewhere", 307, false);
+                default -> response.sendRedirect("/elsewhere");
+            }
+            LIMITED_AFTER_REDIRECT.add(Deadline.current().isPresent());
+        }
 
         @GetMapping("/slow/sleep")
         String sleep() throws InterruptedException {

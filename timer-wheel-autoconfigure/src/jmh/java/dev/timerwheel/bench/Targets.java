@@ -43,9 +43,9 @@ final class Targets {
     /** Returns a line for each of our figures that the run has. */
     List<Line> lines() {
         return Stream.of(
-                        faster(CHURN, 1.7, 3),
+                        faster(CHURN, 1.8, 3),
                         line(CHURN, COARSE, CPU),
-                        faster(CHURN2, 1.5, 2.5),
+                        faster(CHURN2, 1.9, 2.5),
                         faster(RESET, 2, 5),
                         line(RESET, WHEEL, ALLOCATED).must("none", BYTES_OF_NOISE),
                         line(RESET, COARSE, CPU),

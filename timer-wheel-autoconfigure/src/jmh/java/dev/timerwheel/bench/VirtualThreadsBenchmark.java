@@ -4,15 +4,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /**
  * Starts a virtual thread for each pending timer. Its first guarded call waits until all of them are inside theirs,
  * and its other calls return at once. The operation is one call, with its share of the thread's own cost.
  */
+// Code that 100,000 parked threads are in is slow to be replaced by its compiled form.
+@Warmup(iterations = 6, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 public class VirtualThreadsBenchmark extends CostBenchmark {
 
     static final int CALLS_A_THREAD = 10;

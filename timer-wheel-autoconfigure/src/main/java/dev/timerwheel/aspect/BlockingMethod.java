@@ -26,7 +26,7 @@ final class BlockingMethod extends TimedMethod {
         if (policy.abandons()) {
             return AbandonedCall.run(site(), policy, waitedNanos, invocation::proceed);
         }
-        Running running = site().begin(policy, waitedNanos);
+        Running running = site().enterThin(policy, waitedNanos);
         Object result;
         try {
             result = invocation.proceed();

@@ -10,8 +10,11 @@ import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * A response that is written without any deadline, and that ends its route as it begins. An interrupt during a write
@@ -52,6 +55,31 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
     @Override
     public void sendRedirect(String location) throws IOException {
         send(SC_FOUND, () -> super.sendRedirect(location));
+    }
+
+    // Servlet 6.1 has three more, which its wrapper would pass straight on. We compile against 6.0.
+
+    public void sendRedirect(String location, int status) throws IOException {
+        sendRedirect(location, status, true);
+    }
+
+    public void sendRedirect(String location, boolean clearBuffer) throws IOException {
+        sendRedirect(location, SC_FOUND, clearBuffer);
+    }
+
+    public void sendRedirect(String location, int status, boolean clearBuffer) throws IOException {
+        Method redirect =
+                ClassUtils.getMethod(HttpServletResponse.class, "sendRedirect", String.class, int.class, boolean.class);
+        send(status, () -> {
+            try {
+                redirect.invoke(getResponse(), location, status, clearBuffer);
+            } catch (ReflectiveOperationException e) {
+                if (e.getCause() instanceof IOException failure) {
+                    throw failure;
+                }
+                ReflectionUtils.handleReflectionException(e);
+            }
+        });
     }
 
     @Override

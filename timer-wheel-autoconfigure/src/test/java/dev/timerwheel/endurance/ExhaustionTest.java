@@ -2,6 +2,7 @@ package dev.timerwheel.endurance;
 
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
@@ -9,8 +10,11 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelInternals;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.guard.BlockingCall;
+import dev.timerwheel.internal.guard.CallSite;
 import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.guard.Running;
 import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
@@ -42,6 +46,74 @@ class ExhaustionTest {
     @Test
     void callThatRunsOutOfStackAsItEndsLeavesItsThreadWithoutADeadline(@TempDir Path logs) throws Exception {
         ChildJvm.assertSucceeds(FullStackAtTheEnd.class, logs, "-Xint", "-Xss256k");
+    }
+
+    @Test
+    void thinCallThatCannotBeBuiltAsItEndsLeavesItsThreadWithoutADeadline(@TempDir Path logs) throws Exception {
+        ChildJvm.assertSucceeds(FullHeapInACall.class, logs, "-Xint", "-Xmx64m", "-XX:+UseSerialGC");
+    }
+
+    @Test
+    void sweepThatRunsOutOfHeapLosesNoLimit(@TempDir Path logs) throws Exception {
+        ChildJvm.assertSucceeds(FullHeapInASweep.class, logs, "-Xint", "-Xmx64m", "-XX:+UseSerialGC");
+    }
+
+    static final class FullHeapInACall {
+
+        public static void main(String[] args) {
+            try (TimerWheel wheel =
+                    TimerWheel.builder().virtualTime(new VirtualTime()).build()) {
+                Running call = FullHeapInASweep.thinCallWhoseSweepRanOut(wheel);
+                boolean ranOut = false;
+                try {
+                    call.end(null);
+                } catch (OutOfMemoryError e) {
+                    ranOut = true;
+                }
+                FullHeap.ballast = null;
+
+                assertThat(ranOut).isTrue();
+                assertThat(Deadline.current()).isEmpty();
+                assertThat(wheel.pending()).isZero();
+            }
+        }
+    }
+
+    static final class FullHeapInASweep {
+
+        public static void main(String[] args) {
+            VirtualTime time = new VirtualTime();
+            try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build()) {
+                Running call = thinCallWhoseSweepRanOut(wheel);
+                FullHeap.ballast = null;
+
+                time.advance(ofHours(1));
+
+                assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> call.end(null));
+            }
+        }
+
+        static Running thinCallWhoseSweepRanOut(TimerWheel wheel) {
+            CallSite site = WheelInternals.of(wheel).guard().unnamed();
+            Policy policy = Policy.of(ofHours(1), Policy.Mode.INTERRUPT);
+            // Links every step, which takes memory too.
+            for (int i = 0; i < 2; i++) {
+                Running earlier = site.enterThin(policy, 0);
+                assertThat(WheelInternals.of(wheel).counters(0).pending()).isOne();
+                earlier.end(null);
+            }
+            Running call = site.enterThin(policy, 0);
+            while (FullHeap.fillHeap()) {
+                // What the JVM frees only at a later collection would leave room.
+            }
+            try {
+                WheelInternals.of(wheel).counters(0);
+            } catch (OutOfMemoryError expected) {
+                return call;
+            }
+            FullHeap.ballast = null;
+            throw new AssertionError("The sweep found room");
+        }
     }
 
     static final class FullHeap {

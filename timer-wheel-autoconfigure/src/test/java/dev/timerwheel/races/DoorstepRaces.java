@@ -31,7 +31,7 @@ class DoorstepRaces {
     }
 
     private static Running begin(Race race) {
-        return WheelInternals.of(race.wheel).guard().unnamed().begin(Policy.of(LIMIT, Policy.Mode.INTERRUPT), 0);
+        return WheelInternals.of(race.wheel).guard().unnamed().enterThin(Policy.of(LIMIT, Policy.Mode.INTERRUPT), 0);
     }
 
     private static void requireOnlyCancelled(Race race, int calls) {

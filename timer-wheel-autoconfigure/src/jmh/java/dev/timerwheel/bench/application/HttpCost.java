@@ -37,15 +37,15 @@ final class HttpCost {
                 ClientHttpRequestFactoryBuilder.httpComponents().build(),
                 plain,
                 ours,
-                second.multipliedBy(35),
-                second.multipliedBy(5));
+                second.multipliedBy(45),
+                second.multipliedBy(10));
         compare(
                 "On the JDK's client",
                 ClientHttpRequestFactoryBuilder.jdk().build(),
                 plain,
                 ours,
-                second.multipliedBy(20),
-                second.multipliedBy(5));
+                second.multipliedBy(25),
+                second.multipliedBy(10));
     }
 
     private static void compare(

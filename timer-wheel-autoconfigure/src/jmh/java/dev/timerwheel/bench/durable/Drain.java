@@ -1,5 +1,6 @@
 package dev.timerwheel.bench.durable;
 
+import dev.timerwheel.bench.Subject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,19 +37,29 @@ final class Drain {
                 }
             }
         }
+        long bestPeer = subjects.stream()
+                .filter(subject -> !subject.isOurs())
+                .mapToLong(peer -> median(trials.get(peer)))
+                .max()
+                .orElse(0);
         System.out.printf(
                 Locale.ROOT,
-                "%n| Draining %,d due timers | Timers a second | Each trial | Fired in a trial, at least |%n|---|--:|--:|--:|%n",
+                "%n| Draining %,d due timers | Timers a second | Each trial | Fired in a trial, at least | Target |%n|---|--:|--:|--:|--:|%n",
                 timers);
         trials.forEach((subject, results) -> System.out.printf(
                 Locale.ROOT,
-                "| %s | %,d | %s | %,d |%n",
+                "| %s | %,d | %s | %,d | %s |%n",
                 subject.title(),
-                results.stream().map(Trial::perSecond).sorted().toList().get(results.size() / 2),
+                median(results),
                 results.stream()
                         .map(trial -> String.format(Locale.ROOT, "%,d", trial.perSecond()))
                         .collect(Collectors.joining("; ")),
-                results.stream().mapToLong(Trial::fired).min().orElseThrow()));
+                results.stream().mapToLong(Trial::fired).min().orElseThrow(),
+                bestPeer == 0 ? "" : subject.verdict("0.8 of the best peer", median(results) >= 0.8 * bestPeer)));
+    }
+
+    private static long median(List<Trial> results) {
+        return results.stream().map(Trial::perSecond).sorted().toList().get(results.size() / 2);
     }
 
     private static Trial trial(String url, Subject subject, int timers) throws InterruptedException {

@@ -1,5 +1,6 @@
 package dev.timerwheel.bench.durable;
 
+import dev.timerwheel.bench.Subject;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,11 +36,15 @@ final class Idle {
             Thread.sleep(span.toMillis());
             System.out.printf(
                     Locale.ROOT,
-                    "%n| Idle beside %,d pending timers | Queries in %d s |%n|---|--:|%n",
+                    "%n| Idle beside %,d pending timers | Queries in %d s | Target |%n|---|--:|--:|%n",
                     timers,
                     span.toSeconds());
-            statements.forEach((site, count) ->
-                    System.out.printf(Locale.ROOT, "| %s | %d |%n", site.subject.title(), count.get()));
+            statements.forEach((site, count) -> System.out.printf(
+                    Locale.ROOT,
+                    "| %s | %d | %s |%n",
+                    site.subject.title(),
+                    count.get(),
+                    site.subject.verdict("12 a minute", count.get() * 60 <= 12 * span.toSeconds())));
             System.out.printf(
                     Locale.ROOT,
                     "%nLive heap of the JVM: %,d kB with empty tables, %,d kB with full ones.%n",

@@ -1,5 +1,6 @@
 package dev.timerwheel.bench.durable;
 
+import dev.timerwheel.bench.Subject;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -58,7 +59,7 @@ final class Lateness implements AutoCloseable {
             }
             System.out.printf(
                     Locale.ROOT,
-                    "%n| Lateness of %,d timers over %d s | Median, ms | p99, ms | Most, ms | Early | Not fired |%n|---|--:|--:|--:|--:|--:|%n",
+                    "%n| Lateness of %,d timers over %d s | Median, ms | p99, ms | Most, ms | Early | Not fired | Target |%n|---|--:|--:|--:|--:|--:|--:|%n",
                     timers,
                     span.toSeconds());
             runs.forEach(run -> run.printRow(due));
@@ -94,15 +95,19 @@ final class Lateness implements AutoCloseable {
                         : (firedMicros.get(key) - micros(due.apply(key))) / 1000.0)
                 .sorted()
                 .toArray();
+        double median = millis[millis.length / 2];
+        double p99 = millis[millis.length * 99 / 100];
+        long early = Arrays.stream(millis).filter(late -> late < 0).count();
         System.out.printf(
                 Locale.ROOT,
-                "| %s | %,.1f | %,.1f | %,.1f | %,d | %,d |%n",
+                "| %s | %,.1f | %,.1f | %,.1f | %,d | %,d | %s |%n",
                 site.subject.title(),
-                millis[millis.length / 2],
-                millis[millis.length * 99 / 100],
+                median,
+                p99,
                 millis[millis.length - 1],
-                Arrays.stream(millis).filter(late -> late < 0).count(),
-                unfired.getCount());
+                early,
+                unfired.getCount(),
+                site.subject.verdict("20 and 100, none early", median < 20 && p99 < 100 && early == 0));
     }
 
     private static long micros(Instant time) {

@@ -15,6 +15,15 @@ interface Subject {
 
     String title();
 
+    default boolean isOurs() {
+        return this instanceof WheelSubject;
+    }
+
+    /** Returns the cell for a target, which a peer does not have. */
+    default String verdict(String target, boolean met) {
+        return isOurs() ? target + (met ? ": met" : ": **missed**") : "";
+    }
+
     void createTables(DataSource database);
 
     /** Stores timers with the keys from 0, a microsecond or less apart, faster than the subject's API could. */

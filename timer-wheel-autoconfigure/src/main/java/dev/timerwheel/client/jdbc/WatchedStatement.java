@@ -26,7 +26,7 @@ public abstract class WatchedStatement extends Front implements PreparedStatemen
         return (WatchedStatement) make(SUBCLASS, handler);
     }
 
-    /** {@code JdbcTemplate} sets every number this way, and no driver asks its server about one. */
+    /** {@code JdbcTemplate} sets an untyped number this way, and no driver asks its server about one. */
     @Override
     public void setObject(int index, @Nullable Object value) throws SQLException {
         if (value instanceof Number) {

@@ -148,12 +148,14 @@ public final class BlockingCall extends Binding implements Running {
         }
     }
 
+    static Outcome outcomeInTime(@Nullable Throwable failure) {
+        return failure == null ? Outcome.SUCCESS : Outcome.ERROR;
+    }
+
     /** A commit that fails after the deadline was stopped by it. One that succeeds stands, however late. */
     private Outcome outcomeOf(@Nullable Throwable failure) {
-        if (failure == null) {
-            return Outcome.SUCCESS;
-        }
-        return committing && failure != bodyFailure && own.remainingNanos() == 0 ? Outcome.TIMEOUT : Outcome.ERROR;
+        boolean stopped = failure != null && committing && failure != bodyFailure && own.remainingNanos() == 0;
+        return stopped ? Outcome.TIMEOUT : outcomeInTime(failure);
     }
 
     /** A call that has inherited the interrupt of the one below delivers it, and a cooperative one holds it. */

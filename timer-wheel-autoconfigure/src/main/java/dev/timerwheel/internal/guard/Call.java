@@ -24,7 +24,7 @@ public final class Call extends NestedLimit {
     /** Null if the call needs none, or has none yet. */
     volatile @Nullable Alarm alarm;
 
-    /** The thread that runs the work. Null for a future or a stream, and until an abandoned call's body begins. */
+    /** Ties it to the thread of its work. Null for a future or a stream, and until an abandoned call's body begins. */
     volatile @Nullable Binding binding;
 
     /** What the API hands out for this call, kept since clients ask for it on every row. Racing threads make equal ones. */

@@ -74,8 +74,8 @@ public final class CallSite {
         return enter(policy, CallStack.cell(), engine.nowNanos(), waitedNanos);
     }
 
-    /** Like {@link #enter}, and cheaper, for a caller that will do nothing with the call but end it. */
-    public Running begin(Policy policy, long waitedNanos) {
+    /** Like {@link #enter}, as a {@link ThinCall} where that can be, for a caller that only has to end the call. */
+    public Running enterThin(Policy policy, long waitedNanos) {
         long nowNanos = engine.nowNanos();
         @Nullable Object[] cell = CallStack.cell();
         Running thin = ThinCall.start(this, policy, cell, nowNanos, waitedNanos);

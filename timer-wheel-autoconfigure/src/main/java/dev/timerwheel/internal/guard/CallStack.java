@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallStack {
 
+    /** Holds the top {@link Binding}, or a {@link ThinCall} that stands for the only one, or null. */
     static final int TOP = 0;
 
     private static final int THREAD = 1;
@@ -81,9 +82,10 @@ public final class CallStack {
         return cell[TOP] == null && cell[SHOWN] == null;
     }
 
+    /** Builds the call if it is thin. */
     static @Nullable Binding top(@Nullable Object[] cell) {
         Object top = cell[TOP];
-        return top instanceof ThinCall thin ? thin.bind() : (Binding) top;
+        return top instanceof ThinCall thin ? thin.inflate() : (Binding) top;
     }
 
     static Thread thread(@Nullable Object[] cell) {

@@ -20,7 +20,7 @@ final class ThinCall extends Guest implements Running {
 
     // Written by the thread before the call begins.
     private CallSite site;
-    private @Nullable Duration limit; // null once the call has failed to begin
+    private @Nullable Duration limit; // null once the call has failed to begin or to end
     private boolean enforced;
     private boolean interrupts;
     private long startNanos;
@@ -57,7 +57,7 @@ final class ThinCall extends Guest implements Running {
         thin.interrupts = policy.mode() != Policy.Mode.COOPERATIVE;
         thin.startNanos = nowNanos - waitedNanos;
         try {
-            if (!thin.begin(occupant, Nanos.add(nowNanos, leftNanos))) {
+            if (!thin.beginCall(occupant, Nanos.add(nowNanos, leftNanos))) {
                 return null;
             }
         } catch (RuntimeException | Error e) {
@@ -65,7 +65,9 @@ final class ThinCall extends Guest implements Running {
             synchronized (thin) {
                 thin.limit = null;
                 if (thin.built != null) {
-                    thin.built.closed = true;
+                    synchronized (thin.built) {
+                        thin.built.closed = true;
+                    }
                 }
             }
             throw e;
@@ -76,13 +78,29 @@ final class ThinCall extends Guest implements Running {
 
     @Override
     public void end(@Nullable Throwable failure) {
-        boolean withoutTimer = leave();
-        if (withoutTimer && built == null) {
+        boolean withoutTimer = false;
+        BlockingCall running;
+        try {
+            withoutTimer = endCall();
+            running = withoutTimer && built == null ? null : inflate();
+        } catch (Error e) {
+            // Out of stack or heap, so again without a call. A pooled thread must not stay in this one for good.
+            synchronized (this) {
+                limit = null;
+                running = built;
+            }
+            if (cell[CallStack.TOP] == this) {
+                cell[CallStack.TOP] = running;
+            }
+            if (running == null) {
+                throw e;
+            }
+        }
+        if (running == null) {
             cell[CallStack.TOP] = null;
-            site.countInTime(Stages.outcomeOf(failure), failure, startNanos);
+            site.countInTime(BlockingCall.outcomeInTime(failure), failure, startNanos);
             return;
         }
-        BlockingCall running = bind();
         if (withoutTimer) {
             built = null;
         }
@@ -90,7 +108,7 @@ final class ThinCall extends Guest implements Running {
     }
 
     /** For the call's thread: puts the built call in the place of this one. */
-    BlockingCall bind() {
+    BlockingCall inflate() {
         BlockingCall running = build();
         if (cell[CallStack.TOP] == this) {
             cell[CallStack.TOP] = running;

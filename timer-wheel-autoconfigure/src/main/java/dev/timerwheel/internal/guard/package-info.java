@@ -2,7 +2,8 @@
  * Internal. Timed calls. A {@link dev.timerwheel.internal.guard.CallSite} starts a {@link
  * dev.timerwheel.internal.guard.Call} under a {@link dev.timerwheel.internal.guard.Policy}, {@code CallState} decides
  * who wins it, and a {@link dev.timerwheel.internal.guard.Binding} puts it on a thread. {@code BlockingCall}, {@code
- * AbandonedCall} and {@code FutureCall} adapt that to one shape of work each.
+ * AbandonedCall} and {@code FutureCall} adapt that to one shape of work each. A {@code ThinCall} puts off building a
+ * blocking call until somebody needs it, and changes none of its rules.
  */
 @NullMarked
 package dev.timerwheel.internal.guard;

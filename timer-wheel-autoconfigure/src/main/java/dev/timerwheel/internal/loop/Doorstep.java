@@ -21,6 +21,9 @@ final class Doorstep {
     /** The places that may hold a guest of this context. Guarded by this object's monitor. */
     private final BitSet taken = new BitSet(Places.COUNT);
 
+    /** Outlasts a sweep that runs out of memory, for the next one. Guarded by this object's monitor. */
+    private @Nullable Guest unarmed;
+
     Doorstep(WheelContext context, Places places) {
         this.context = context;
         this.places = places;
@@ -35,28 +38,34 @@ final class Doorstep {
             return false;
         }
         guest.beginAfter(occupant.callsEnded());
-        return places.compareAndSet(Places.own(), occupant, guest);
+        return places.replace(occupant, guest);
     }
 
     /** Under a monitor, so that a reader of the counts waits for a sweep that is under way. */
     synchronized void sweep() {
+        armIfInCall();
         for (int place = taken.nextSetBit(0); place >= 0; place = taken.nextSetBit(place + 1)) {
-            Guest guest = places.getAndSet(place, null);
+            Guest guest = places.empty(place);
             taken.clear(place);
             if (guest != null) {
                 guest.dismiss();
                 guest.context.countCancelled(guest.callsEnded());
-                if (guest.isInCall()) {
-                    guest.arm();
-                }
+                unarmed = guest;
+                armIfInCall();
             }
         }
     }
 
+    private void armIfInCall() {
+        if (unarmed != null && unarmed.isInCall()) {
+            unarmed.arm();
+        }
+        unarmed = null;
+    }
+
     private synchronized boolean admitToEmptyPlace(Guest guest) {
-        int place = Places.own();
         guest.beginAfter(0);
-        taken.set(place);
-        return places.compareAndSet(place, null, guest);
+        taken.set(Places.own());
+        return places.replace(null, guest);
     }
 }

@@ -7,6 +7,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * One thread's calls on the {@link Doorstep}, one after another. That thread begins and ends them; any thread may dismiss
  * the guest, and from then on its state stands still.
+ *
+ * <pre>
+ *   between calls  -- beginCall --&gt;  in a call  -- endCall --&gt;  between calls
+ *         | a sweep, or another thread      | a sweep
+ *         v                                 v
+ *     dismissed                     dismissed, and armed
+ * </pre>
  */
 public abstract class Guest extends CacheLinePadding {
 
@@ -45,7 +52,7 @@ public abstract class Guest extends CacheLinePadding {
      *
      * @param occupant of this thread's place: this guest, or the one that it is to replace
      */
-    protected final boolean begin(@Nullable Guest occupant, long deadlineNanos) {
+    protected final boolean beginCall(@Nullable Guest occupant, long deadlineNanos) {
         if (!context.surelyHasRoom() || !(occupant == this ? step() : context.doorstep.admit(this, occupant))) {
             return false;
         }
@@ -59,7 +66,7 @@ public abstract class Guest extends CacheLinePadding {
     }
 
     /** Ends the call. Returns false if a sweep came first, so that the call has or will have a timer. */
-    protected final boolean leave() {
+    protected final boolean endCall() {
         return step();
     }
 
