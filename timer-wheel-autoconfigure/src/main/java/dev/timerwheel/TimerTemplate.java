@@ -2,7 +2,6 @@ package dev.timerwheel;
 
 import dev.timerwheel.internal.guard.AbandonedCall;
 import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.CallStats;
 import dev.timerwheel.internal.guard.Policy;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
@@ -183,11 +182,7 @@ public final class TimerTemplate {
     private Policy policy(Duration limit, Object work) {
         Objects.requireNonNull(limit, "limit");
         Objects.requireNonNull(work, "work");
-        CallStats stats = site.stats();
-        if (stats != null) {
-            stats.noteTemplateCall(limit, mode);
-        }
-        return site.policy(Policy.of(limit, mode));
+        return site.templatePolicy(limit, mode);
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // the result and any checked exception are the work's own

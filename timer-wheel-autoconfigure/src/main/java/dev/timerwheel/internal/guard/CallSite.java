@@ -65,6 +65,14 @@ public final class CallSite {
         return stats == null ? declared : stats.adjusted(declared);
     }
 
+    /** The same for a limit that is given in code, which also becomes the one that this name shows. */
+    public Policy templatePolicy(Duration limit, Policy.Mode mode) {
+        if (stats != null) {
+            stats.noteTemplateCall(limit, mode);
+        }
+        return policy(Policy.of(limit, mode));
+    }
+
     /**
      * Starts a call on this thread, inside the current one if there is one.
      *

@@ -72,7 +72,7 @@ public final class CallStats {
     }
 
     /** Notes the limit of a template's latest call, unless the name has a declared one. */
-    public void noteTemplateCall(Duration limit, Policy.Mode mode) {
+    void noteTemplateCall(Duration limit, Policy.Mode mode) {
         Policy known = declared;
         boolean stale = known == null
                 || (known.origin().equals(Policy.TEMPLATE) && !(limit.equals(known.limit()) && mode == known.mode()));

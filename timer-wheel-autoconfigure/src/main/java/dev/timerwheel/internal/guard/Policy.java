@@ -15,6 +15,11 @@ public record Policy(@Nullable Duration limit, @Nullable Duration idle, Mode mod
 
     public static final String TEMPLATE = "template";
 
+    static {
+        // Java 17 inlines no constructor that takes a class which this jar has not yet named, and then allocates.
+        var unused = String.class;
+    }
+
     /** Returns the policy of a limit that is given in code. */
     public static Policy of(Duration limit, Mode mode) {
         return new Policy(limit, null, mode, TEMPLATE, false);
