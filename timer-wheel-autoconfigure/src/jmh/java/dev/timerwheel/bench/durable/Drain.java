@@ -1,6 +1,5 @@
 package dev.timerwheel.bench.durable;
 
-import dev.timerwheel.bench.Subject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -64,9 +64,10 @@ final class ThinCall extends Guest implements Running {
             // Without a call, since the stack may have overflowed: a sweep would have the thread interrupted later.
             synchronized (thin) {
                 thin.limit = null;
-                if (thin.built != null) {
-                    synchronized (thin.built) {
-                        thin.built.closed = true;
+                BlockingCall swept = thin.built;
+                if (swept != null) {
+                    synchronized (swept) {
+                        swept.closed = true;
                     }
                 }
             }
