@@ -88,7 +88,7 @@ enum Workload {
             case RESET -> ours || subject == JETTY ? 3 : 1;
             case CHURN2 -> ours || subject == NETTY || subject == FORKJOIN ? 3 : 1;
             case GUARD -> ours || subject == JETTY ? 5 : subject == NETTY ? 3 : 1;
-            case VIRTUAL -> subject == WHEEL || subject == NETTY ? 5 : 1;
+            case VIRTUAL -> subject == WHEEL || subject == NETTY || subject == FORKJOIN ? 7 : 1;
             case PROXY -> ours ? 3 : 1;
             case STORM -> ours || subject == NETTY || subject == KAFKA ? 3 : 1;
             default -> 1;
