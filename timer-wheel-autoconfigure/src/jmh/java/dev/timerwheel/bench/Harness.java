@@ -60,10 +60,11 @@ final class Harness {
         }
     }
 
-    private static Map<Metric, Double> measureHere(Trial trial, boolean smoke) throws InterruptedException {
+    private static Map<Metric, Double> measureHere(Trial trial, boolean smoke) throws Exception {
         return switch (trial.workload()) {
             case MEMORY, GROWTH_MEMORY -> Footprint.measure(trial.subject(), trial.size());
             case LATENESS, STORM -> Firing.measure(trial.subject(), trial.size());
+            case VIRTUAL_PAIRED -> VirtualThreadsInPairs.measure(trial.subject(), trial.size());
             case IDLE -> WakeUps.whileIdle(trial.subject(), trial.size());
             case WAKEUPS -> WakeUps.whileFiring(trial.subject(), trial.size());
             case CASCADE -> Cascade.measure(trial.subject(), trial.size(), smoke ? Cascade.SHORTENED : Cascade.FULL);

@@ -3,6 +3,7 @@ package dev.timerwheel.bench;
 /** A column of the report. Less is better in all of them. */
 enum Metric {
     CPU("CPU, ns"),
+    OURS_OVER_ITS("Our CPU over its"),
     WALL("Wall, ns"),
     ALLOCATED("Allocated, B"),
     PENDING_BYTES("Pending, B"),

@@ -101,6 +101,7 @@ public final class Suite {
             case GUARD -> Costs.measure(GuardBenchmark.class, trial, settings);
             case PROXY -> Costs.measure(ProxyBenchmark.class, trial, settings);
             case VIRTUAL -> Costs.measure(VirtualThreadsBenchmark.class, trial, settings);
+            case VIRTUAL_PAIRED -> Harness.measure(trial, settings);
             case MEMORY, GROWTH_MEMORY -> Harness.measure(trial, settings, EXACT_COLLECTION, NO_PRE_TOUCH);
             case LATENESS, STORM, CASCADE -> Harness.measure(trial, settings, LARGE_YOUNG_GENERATION);
             case IDLE, WAKEUPS -> Harness.measure(trial, settings, NO_PRE_TOUCH);

@@ -26,6 +26,7 @@ enum Workload {
     GUARD("a call with a 30 s limit that returns at once; the timer peers only arm and cancel"),
     PROXY("an annotated method that returns at once, through its Spring proxy, with meters"),
     VIRTUAL("a guarded call on one of %,d virtual threads, with a tenth of the thread's own cost"),
+    VIRTUAL_PAIRED("the same on %,d virtual threads, taking turns with one peer in one JVM"),
     MEMORY("the heap that each of %,d timers holds, with its handle"),
     LATENESS("%,d timers due within one second"),
     STORM("%,d timers due within one second"),
@@ -57,7 +58,7 @@ enum Workload {
             case GUARD, PROXY, IDLE -> List.of(1);
             case WAKEUPS -> List.of(10_000);
             case LATENESS -> List.of(20_000);
-            case RESET, VIRTUAL -> List.of(100_000);
+            case RESET, VIRTUAL, VIRTUAL_PAIRED -> List.of(100_000);
             case CHURN, CHURN2, MEMORY, STORM, CASCADE -> List.of(1_000_000);
             case GROWTH_CHURN, GROWTH_RESET, GROWTH_MEMORY -> List.of(10_000, 1_000_000, 10_000_000);
         };
@@ -71,6 +72,7 @@ enum Workload {
             case LATENESS, STORM -> timersAnd(INLINE);
             case GUARD -> timersAnd(FAILSAFE, RESILIENCE4J);
             case VIRTUAL -> timersAnd(PLAIN);
+            case VIRTUAL_PAIRED -> EnumSet.of(NETTY, FORKJOIN);
             case PROXY -> EnumSet.of(WHEEL, RESILIENCE4J, PLAIN);
             case WAKEUPS -> EnumSet.of(WHEEL, COARSE);
             case CASCADE, GROWTH_CHURN, GROWTH_RESET, GROWTH_MEMORY -> EnumSet.of(WHEEL);
@@ -89,6 +91,7 @@ enum Workload {
             case CHURN2 -> ours || subject == NETTY || subject == FORKJOIN ? 3 : 1;
             case GUARD -> ours || subject == JETTY ? 5 : subject == NETTY ? 3 : 1;
             case VIRTUAL -> subject == WHEEL || subject == NETTY || subject == FORKJOIN ? 7 : 1;
+            case VIRTUAL_PAIRED -> 3;
             case PROXY -> ours ? 3 : 1;
             case STORM -> ours || subject == NETTY || subject == KAFKA ? 3 : 1;
             default -> 1;
@@ -98,13 +101,13 @@ enum Workload {
     /** Returns the subjects that can be asked for by name. */
     Set<Subject> possibleSubjects() {
         return switch (this) {
-            case GUARD, PROXY, VIRTUAL -> usualSubjects();
+            case GUARD, PROXY, VIRTUAL, VIRTUAL_PAIRED -> usualSubjects();
             default -> timersAnd(COARSE, INLINE);
         };
     }
 
     boolean runsOnThisJvm() {
-        return this != VIRTUAL || Runtime.version().feature() >= 21;
+        return (this != VIRTUAL && this != VIRTUAL_PAIRED) || Runtime.version().feature() >= 21;
     }
 
     private static Set<Subject> timersAnd(Subject... others) {
