@@ -5,10 +5,12 @@ import static dev.timerwheel.bench.Metric.CPU;
 import static dev.timerwheel.bench.Metric.DROPPED_BYTES;
 import static dev.timerwheel.bench.Metric.EARLY;
 import static dev.timerwheel.bench.Metric.MEDIAN_LATE;
+import static dev.timerwheel.bench.Metric.OURS_OVER_ITS;
 import static dev.timerwheel.bench.Metric.P99_LATE;
 import static dev.timerwheel.bench.Metric.PENDING_BYTES;
 import static dev.timerwheel.bench.Metric.WAKE_UPS;
 import static dev.timerwheel.bench.Subject.COARSE;
+import static dev.timerwheel.bench.Subject.FORKJOIN;
 import static dev.timerwheel.bench.Subject.INLINE;
 import static dev.timerwheel.bench.Subject.KAFKA;
 import static dev.timerwheel.bench.Subject.NETTY;
@@ -24,6 +26,7 @@ import static dev.timerwheel.bench.Workload.PROXY;
 import static dev.timerwheel.bench.Workload.RESET;
 import static dev.timerwheel.bench.Workload.STORM;
 import static dev.timerwheel.bench.Workload.VIRTUAL;
+import static dev.timerwheel.bench.Workload.VIRTUAL_PAIRED;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -52,6 +55,8 @@ final class Targets {
                         faster(GUARD, 1, 1.5),
                         addedByProxy(),
                         faster(VIRTUAL, 1, 1.5),
+                        inPairs(NETTY),
+                        inPairs(FORKJOIN),
                         line(MEMORY, WHEEL, PENDING_BYTES)
                                 .must("48", 48 + BYTES_OF_NOISE)
                                 .aim("40", 40 + BYTES_OF_NOISE),
@@ -74,6 +79,13 @@ final class Targets {
     private Line faster(Workload workload, double must, double aim) {
         Line line = line(workload, WHEEL, CPU);
         return line.must(must + "x", line.peers() / must).aim(aim + "x", line.peers() / aim);
+    }
+
+    private Line inPairs(Subject peer) {
+        String title = VIRTUAL_PAIRED.id() + ": CPU, with the peer's as 1";
+        return new Line(title, results.of(VIRTUAL_PAIRED, peer, OURS_OVER_ITS), peer.label, 1, "", "")
+                .must("1.0x", 1)
+                .aim("1.5x", 1 / 1.5);
     }
 
     private Line addedByProxy() {
