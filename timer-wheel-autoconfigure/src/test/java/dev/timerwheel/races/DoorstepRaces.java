@@ -12,7 +12,6 @@ import dev.timerwheel.internal.guard.Policy;
 import dev.timerwheel.internal.guard.Running;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -77,7 +76,7 @@ class DoorstepRaces {
             Race race = afterTwoCalls();
             race.time.advance(LIMIT.minusMillis(1));
             AtomicReference<Running> running = new AtomicReference<>();
-            AtomicBoolean timedOut = new AtomicBoolean();
+            boolean timedOut = false;
 
             inParallel(() -> running.set(begin(race)), () -> race.time.advance(ofMillis(1)));
 
@@ -86,9 +85,9 @@ class DoorstepRaces {
             try {
                 running.get().end(null);
             } catch (WheelTimeoutException e) {
-                timedOut.set(true);
+                timedOut = true;
             }
-            require(interrupted && timedOut.get(), "some sweep finds the call");
+            require(interrupted && timedOut, "some sweep finds the call");
         });
     }
 
