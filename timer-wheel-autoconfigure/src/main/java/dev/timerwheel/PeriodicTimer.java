@@ -111,8 +111,14 @@ final class PeriodicTimer extends Timer implements TimerHandle, Waiter {
             nextNanos = Nanos.add(nowNanos, periodNanos);
         }
         resetDuringRun = false;
-        if (!rearm(nowNanos, nextNanos - nowNanos)) {
-            cancel();
+        boolean armed = false;
+        try {
+            armed = rearm(nowNanos, nextNanos - nowNanos);
+        } finally {
+            // Also if memory ran out, so that the handle does not promise a run that will never come.
+            if (!armed) {
+                cancel();
+            }
         }
     }
 }

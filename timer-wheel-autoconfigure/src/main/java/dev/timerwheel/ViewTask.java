@@ -181,17 +181,28 @@ class ViewTask<V extends @Nullable Object> extends FutureTask<V> implements Runn
         try {
             worker = null;
             view.queue.remove(this);
-            if (isPeriodic() && !isDone()) {
-                if (!view.isShutdown() && alarm.repeat()) {
-                    view.queue.add(this);
-                    return;
-                }
-                super.cancel(false);
+            if (isPeriodic() && !isDone() && repeat()) {
+                return;
             }
         } finally {
             view.lock.unlock();
         }
         view.noteTaskGone();
+    }
+
+    /** Queues the next run, or else completes the future and returns false. */
+    private boolean repeat() {
+        try {
+            if (!view.isShutdown() && alarm.repeat()) {
+                view.queue.add(this);
+                return true;
+            }
+            super.cancel(false);
+        } catch (OutOfMemoryError e) {
+            alarm.stop();
+            setException(e);
+        }
+        return false;
     }
 
     private final class Alarm extends OrderedTimer {

@@ -1,6 +1,7 @@
 package dev.timerwheel.endurance;
 
 import static java.time.Duration.ofHours;
+import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -20,10 +21,17 @@ import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -56,6 +64,68 @@ class ExhaustionTest {
     @Test
     void sweepThatRunsOutOfHeapLosesNoLimit(@TempDir Path logs) throws Exception {
         ChildJvm.assertSucceeds(FullHeapInASweep.class, logs, "-Xint", "-Xmx64m", "-XX:+UseSerialGC");
+    }
+
+    @Test
+    void periodicWorkThatCannotBeArmedAgainIsSeenToEnd(@TempDir Path logs) throws Exception {
+        ChildJvm.assertSucceeds(FullHeapAfterARun.class, logs, "-Xint", "-Xmx64m", "-XX:+UseSerialGC");
+    }
+
+    static final class FullHeapAfterARun {
+
+        private static final Duration PERIOD = ofHours(1);
+
+        private static boolean lastRun;
+
+        public static void main(String[] args) {
+            VirtualTime time = new VirtualTime();
+            try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build()) {
+                Queue<Runnable> due = new ArrayDeque<>();
+                TimerTemplate timers = new TimerTemplate(wheel).withExecutor(due::add);
+
+                ScheduledExecutorService view = timers.asScheduledExecutorService();
+                // Links the failing of a future, which takes memory too.
+                new FutureTask<>(due::remove).run();
+                Future<?> future = view.scheduleAtFixedRate(FullHeapAfterARun::work, 1, 1, HOURS);
+                runUntilTheHeapIsFull(time, due, timers);
+                assertThat(future).isDone();
+                assertThatExceptionOfType(ExecutionException.class)
+                        .isThrownBy(future::get)
+                        .withCauseInstanceOf(OutOfMemoryError.class);
+                assertThat(wheel.pending()).isZero();
+
+                TimerHandle handle = timers.scheduleEvery(PERIOD, PERIOD, FullHeapAfterARun::work);
+                runUntilTheHeapIsFull(time, due, timers);
+                assertThat(wheel.pending()).isZero();
+                assertThat(handle.isCancelled()).isTrue();
+            }
+        }
+
+        private static void runUntilTheHeapIsFull(VirtualTime time, Queue<Runnable> due, TimerTemplate timers) {
+            // The first run links every step, which takes memory too.
+            lastRun = false;
+            time.advance(PERIOD);
+            due.remove().run();
+            lastRun = true;
+            time.advance(PERIOD);
+            // These take the chunks that the wheel has to spare.
+            List<TimerHandle> others = IntStream.range(1, 64)
+                    .mapToObj(millis -> timers.schedule(Duration.ofMillis(millis), () -> {}))
+                    .toList();
+            try {
+                due.remove().run();
+            } catch (OutOfMemoryError e) {
+                // Logging the failure found no room either.
+            }
+            FullHeap.ballast = null;
+            others.forEach(TimerHandle::cancel);
+        }
+
+        private static void work() {
+            while (lastRun && FullHeap.fillHeap()) {
+                // What the JVM frees only at a later collection would leave room.
+            }
+        }
     }
 
     static final class FullHeapInACall {
