@@ -11,6 +11,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpSession;
@@ -25,18 +26,23 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.net.http.WebSocket;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.Ordered;
 import org.springframework.core.task.support.TaskExecutorAdapter;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
@@ -62,6 +68,17 @@ abstract class ServletRouteContract extends RouteContract {
 
     /** More than the buffers of a server and of the sockets hold. */
     private static final int LARGE = 16 << 20;
+
+    private static final AtomicInteger IN_THE_FILTERS = new AtomicInteger();
+
+    /**
+     * Spring Session saves once more after the client has its answer. That write must not wait for the next test's store,
+     * which would block the connection that the next test reuses.
+     */
+    @AfterEach
+    void letRequestsEnd() {
+        await().pollDelay(Duration.ZERO).atMost(ofSeconds(30)).until(() -> IN_THE_FILTERS.get() == 0);
+    }
 
     @Test
     void cooperativeRouteDoesNotInterrupt() {
@@ -214,6 +231,20 @@ abstract class ServletRouteContract extends RouteContract {
     @EnableSpringHttpSession
     @Import({Handlers.class, Advised.class, Annotated.class, Streams.class})
     static class Application {
+
+        @Bean
+        FilterRegistrationBean<Filter> counting() {
+            FilterRegistrationBean<Filter> outermost = new FilterRegistrationBean<>((request, response, chain) -> {
+                IN_THE_FILTERS.incrementAndGet();
+                try {
+                    chain.doFilter(request, response);
+                } finally {
+                    IN_THE_FILTERS.decrementAndGet();
+                }
+            });
+            outermost.setOrder(Ordered.HIGHEST_PRECEDENCE);
+            return outermost;
+        }
 
         @Bean
         SecurityFilterChain security(HttpSecurity http) throws Exception {
