@@ -12,7 +12,9 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /**
  * Time for tests, which stands still until it is advanced. Give it to {@link TimerWheel.Builder#virtualTime}, or add
@@ -21,6 +23,9 @@ import java.util.concurrent.locks.ReentrantLock;
 public final class VirtualTime {
 
     private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+
+    /** An advance may be stuck in a callback that waits for the very thread that waits for its turn. */
+    private static final long TURN_PATIENCE_SECONDS = 3;
 
     private final ReentrantLock advancing = new ReentrantLock();
     private final List<Engine> engines = new CopyOnWriteArrayList<>();
@@ -87,6 +92,18 @@ public final class VirtualTime {
             @Override
             public Clock clock() {
                 return clock;
+            }
+
+            @Override
+            public boolean inTurn(BooleanSupplier step) throws InterruptedException {
+                if (!advancing.tryLock(TURN_PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+                    return step.getAsBoolean();
+                }
+                try {
+                    return step.getAsBoolean();
+                } finally {
+                    advancing.unlock();
+                }
             }
         };
     }

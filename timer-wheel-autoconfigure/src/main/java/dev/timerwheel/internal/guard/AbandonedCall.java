@@ -137,22 +137,25 @@ public final class AbandonedCall implements Call.Listener {
         while (!over) {
             try {
                 long nanos = call.is(CallState.WORK_WON) ? Call.NEVER : call.remainingNanos();
-                over = decided.await(nanos, TimeUnit.NANOSECONDS);
+                over = decided.await(nanos, TimeUnit.NANOSECONDS) || leavesByTheClock();
             } catch (InterruptedException e) {
                 passOnInterrupt();
             }
-            over = over || (call.expireIfDue() && call.concedeIfExpired());
         }
         if (callerInterrupted) {
             Thread.currentThread().interrupt();
         }
     }
 
+    private boolean leavesByTheClock() throws InterruptedException {
+        return call.remainingNanos() == 0 && guard.engine.inTurn(() -> call.expireIfDue() && call.concedeIfExpired());
+    }
+
     /** The body would have had it in any other mode. That of an outer deadline reaches it by itself, after its hooks. */
     private void passOnInterrupt() {
         callerInterrupted = true;
         Binding running = call.binding;
-        if (running != null && !call.expireIfDue()) {
+        if (running != null && call.remainingNanos() > 0) {
             guard.urgently(running::interrupt);
         }
     }

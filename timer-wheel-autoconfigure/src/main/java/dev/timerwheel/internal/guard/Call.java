@@ -293,13 +293,13 @@ public final class Call extends NestedLimit {
         if (isReprieved()) {
             return;
         }
-        Alarm known = alarm;
-        if (known != null && !is(LATE)) {
-            known.markRung();
+        Alarm overtaken = is(LATE) ? null : alarm;
+        if (overtaken != null) {
+            overtaken.markRung();
         }
         if (!has(deadlineStep(), LATE | RELEASED)) {
             expiry().deliver();
-        } else if (known != null && is(LATE)) {
+        } else if (overtaken != null && is(LATE)) {
             // What was marked above may have been the ring for the interrupt.
             expiry().interruptIfDue();
         }

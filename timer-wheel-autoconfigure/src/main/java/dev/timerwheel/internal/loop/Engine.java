@@ -12,6 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -106,6 +107,11 @@ public final class Engine {
     /** Returns the time since the engine was built. */
     public long nowNanos() {
         return time.nanoTime() - originNanos;
+    }
+
+    /** See {@link TimeSource#inTurn}. */
+    public boolean inTurn(BooleanSupplier step) throws InterruptedException {
+        return time.inTurn(step);
     }
 
     /** Returns the exact wall clock. */

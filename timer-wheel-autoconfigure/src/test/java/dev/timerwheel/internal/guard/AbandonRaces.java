@@ -41,4 +41,29 @@ class AbandonRaces {
             require(wheel.pending() == 0, "the timer is released");
         });
     }
+
+    @Test
+    void leavingCallerAgainstTheLaterInterruptOfItsBody() {
+        explore(() -> {
+            VirtualTime time = new VirtualTime();
+            TimerWheel wheel = TimerWheel.builder().loops(1).virtualTime(time).build();
+            CallSite site = WheelInternals.of(wheel).guard().unnamed();
+            Call outer = site.open(Policy.of(ofMillis(5), Policy.Mode.COOPERATIVE), null, 0);
+            Call call = site.open(Policy.of(ofMillis(1), Policy.Mode.ABANDON), outer, 0);
+            Binding body = call.bindHere();
+            outer.expire();
+            call.expire();
+            AtomicBoolean interrupted = new AtomicBoolean();
+
+            inParallel(
+                    () -> {
+                        time.advance(ofMillis(1));
+                        interrupted.set(Thread.interrupted());
+                        body.unbind();
+                    },
+                    () -> call.finish(Outcome.SUCCESS, null));
+
+            require(interrupted.get(), "the body has its interrupt when the advance returns");
+        });
+    }
 }
