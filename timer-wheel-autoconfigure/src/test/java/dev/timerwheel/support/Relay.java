@@ -11,6 +11,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -46,7 +47,7 @@ public final class Relay implements AutoCloseable {
 
     // Guarded by this.
     private boolean silent;
-    private String trigger;
+    private Trigger trigger;
     private boolean triggerArrives;
 
     private Relay(InetSocketAddress target) throws IOException {
@@ -82,23 +83,33 @@ public final class Relay implements AutoCloseable {
         silent = true;
     }
 
-    /** Falls silent when a client sends this text, in any case, so that the server does not get it. */
-    public synchronized void fallSilentOn(String text) {
-        trigger = text.toLowerCase(Locale.ROOT);
-        triggerArrives = false;
+    /**
+     * Falls silent when any client sends this text, in any case, so that the server does not get it. A pool connects and
+     * validates when it likes, so take a text that none of that contains, or use {@link #senderOf}.
+     */
+    public void fallSilentOn(String text) {
+        String wanted = text.toLowerCase(Locale.ROOT);
+        arm(
+                (link, fresh) -> link.recent.indexOf(wanted, link.recent.length() - fresh - wanted.length() + 1) >= 0,
+                false);
     }
 
-    /** Like {@link #fallSilentOn}, but the server gets the text, and only its answer is held back. */
-    public synchronized void fallSilentAfter(String text) {
-        trigger = text.toLowerCase(Locale.ROOT);
-        triggerArrives = true;
+    /** Returns the one connection whose client has just sent this text. */
+    public Sender senderOf(String text) {
+        List<Link> senders = links.stream()
+                .filter(link -> link.recent.contains(text.toLowerCase(Locale.ROOT)))
+                .toList();
+        if (senders.size() != 1) {
+            throw new IllegalStateException(senders.size() + " connections have just sent " + text);
+        }
+        return senders.get(0);
     }
 
     public synchronized boolean isSilent() {
         return silent;
     }
 
-    /** Ends the silence, and forgets any text that it was waiting for. */
+    /** Ends the silence, and forgets what it was waiting for. */
     public synchronized void comeBack() {
         silent = false;
         trigger = null;
@@ -146,10 +157,15 @@ public final class Relay implements AutoCloseable {
         }
     }
 
+    private synchronized void arm(Trigger next, boolean arrives) {
+        trigger = next;
+        triggerArrives = arrives;
+    }
+
     /** Waits until a client's bytes may go on to the server. */
-    private synchronized void admit(String recent, int fresh) throws InterruptedException {
+    private synchronized void admit(Link link, int fresh) throws InterruptedException {
         awaitSound();
-        if (trigger != null && recent.indexOf(trigger, recent.length() - fresh - trigger.length() + 1) >= 0) {
+        if (trigger != null && trigger.isSprungBy(link, fresh)) {
             trigger = null;
             silent = true;
             if (!triggerArrives) {
@@ -176,12 +192,28 @@ public final class Relay implements AutoCloseable {
         }
     }
 
+    /** One client's connection. What it sends next silences the whole relay; what others send until then passes. */
+    public interface Sender {
+
+        /** The server does not get it. */
+        void fallSilentOnItsNext();
+
+        /** The server gets it, and only the answer is held back. */
+        void fallSilentAfterItsNext();
+    }
+
+    private interface Trigger {
+
+        /** The link's recent text ends with so many fresh bytes. */
+        boolean isSprungBy(Link link, int fresh);
+    }
+
     private interface Pump {
         void run() throws IOException, InterruptedException;
     }
 
     /** One connection. Reading and writing have threads of their own, so that a close is seen during a silence. */
-    private final class Link {
+    private final class Link implements Sender {
 
         private final Socket client;
         private final Socket server = new Socket();
@@ -189,8 +221,21 @@ public final class Relay implements AutoCloseable {
         private final BlockingQueue<byte[]> toClient = new LinkedBlockingQueue<>(HELD_CHUNKS);
         private volatile boolean open = true;
 
+        /** The client's latest chunk in lower case, after the end of the one before, since a text may span the two. */
+        private volatile String recent = "";
+
         Link(Socket client) {
             this.client = client;
+        }
+
+        @Override
+        public void fallSilentOnItsNext() {
+            arm((link, fresh) -> link == this, false);
+        }
+
+        @Override
+        public void fallSilentAfterItsNext() {
+            arm((link, fresh) -> link == this, true);
         }
 
         void start() {
@@ -225,12 +270,11 @@ public final class Relay implements AutoCloseable {
             }
             spawn(() -> read(server, toClient));
             spawn(this::writeToClient);
-            String tail = "";
             for (byte[] chunk = toServer.take(); chunk.length > 0; chunk = toServer.take()) {
-                // With the end of the chunk before, since the text may be split between the two.
-                String recent = tail + new String(chunk, ISO_8859_1).toLowerCase(Locale.ROOT);
-                tail = recent.substring(Math.max(0, recent.length() - 256));
-                admit(recent, chunk.length);
+                String before = recent;
+                recent = before.substring(Math.max(0, before.length() - 256))
+                        + new String(chunk, ISO_8859_1).toLowerCase(Locale.ROOT);
+                admit(this, chunk.length);
                 server.getOutputStream().write(chunk);
             }
             awaitSound();

@@ -3,6 +3,7 @@ package dev.timerwheel.support;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -17,18 +18,17 @@ import org.junit.jupiter.api.Test;
 /** Other tests prove nothing if the relay does not really fall silent. */
 class RelayTest {
 
+    private ServerSocket listener;
     private Relay relay;
     private Socket client;
     private Socket server;
 
     @BeforeEach
     void connect() throws IOException {
-        InetAddress loopback = InetAddress.getLoopbackAddress();
-        try (ServerSocket listener = new ServerSocket(0, 1, loopback)) {
-            relay = Relay.to("jdbc:any://127.0.0.1:" + listener.getLocalPort() + "/db");
-            client = new Socket(loopback, relay.port());
-            server = listener.accept();
-        }
+        listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        relay = Relay.to("jdbc:any://127.0.0.1:" + listener.getLocalPort() + "/db");
+        client = new Socket(listener.getInetAddress(), relay.port());
+        server = listener.accept();
     }
 
     @AfterEach
@@ -36,6 +36,7 @@ class RelayTest {
         relay.close();
         client.close();
         server.close();
+        listener.close();
     }
 
     @Test
@@ -54,7 +55,7 @@ class RelayTest {
 
     @Test
     void canHoldBackOnlyTheAnswer() throws IOException {
-        relay.fallSilentAfter("commit");
+        sender().fallSilentAfterItsNext();
         send(client, "commit");
         expect(server, "commit");
         send(server, "done");
@@ -62,6 +63,33 @@ class RelayTest {
         assertThat(relay.openConnections()).isOne();
         relay.comeBack();
         expect(client, "done");
+    }
+
+    @Test
+    void anotherConnectionDoesNotSpringASendersTrigger() throws IOException {
+        sender().fallSilentOnItsNext();
+        try (Socket other = new Socket(listener.getInetAddress(), relay.port());
+                Socket othersServer = listener.accept()) {
+            send(other, "login");
+            expect(othersServer, "login");
+            assertThat(relay.isSilent()).isFalse();
+        }
+        send(client, "commit");
+        await().until(relay::isSilent);
+        expectNothing(server);
+        relay.comeBack();
+        expect(server, "commit");
+    }
+
+    @Test
+    void textThatNobodySentHasNoSender() {
+        assertThatIllegalStateException().isThrownBy(() -> relay.senderOf("mark"));
+    }
+
+    private Relay.Sender sender() throws IOException {
+        send(client, "mark");
+        expect(server, "mark");
+        return relay.senderOf("mark");
     }
 
     private static void send(Socket socket, String text) throws IOException {

@@ -31,6 +31,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -66,9 +67,6 @@ abstract class DatabaseContract extends ClientContract {
     static final String BOTH = "dev.timerwheel.client.jdbc.DatabaseContract#bothWays";
 
     private static final Duration GRACE = ofMillis(300);
-
-    /** PostgreSQL's driver prepares its commits and rollbacks, and then no longer sends their text. */
-    private static final String ANY_TEXT = "";
 
     private static final Executor OWN_THREAD = task -> new Thread(task).start();
 
@@ -121,6 +119,8 @@ abstract class DatabaseContract extends ClientContract {
     void startApplication() {
         adminConnection = new SingleConnectionDataSource(url(), true);
         admin = new JdbcTemplate(adminConnection);
+        // JUnit's timeout is an interrupt, which ends no wait for a lock.
+        admin.setQueryTimeout((int) Caller.PATIENCE.toSeconds());
         admin.execute("drop table if exists stock");
         admin.execute("create table stock (id int primary key, amount int not null)");
         admin.execute("insert into stock values (1, 10), (2, 10)");
@@ -269,8 +269,10 @@ abstract class DatabaseContract extends ClientContract {
     @ParameterizedTest
     @MethodSource(BOTH)
     void silenceInTheFlushEndsAfterTheGrace(Caller caller) {
-        relay.fallSilentOn("update stock");
-        WheelTimeoutException timeout = expireWhen(caller, relay::isSilent, () -> checkout.sellAnd(() -> {}));
+        WheelTimeoutException timeout = expireWhen(
+                caller,
+                relay::isSilent,
+                () -> checkout.sellAnd(() -> sender(jdbc).fallSilentOnItsNext()));
         relay.comeBack();
 
         assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.ROLLED_BACK);
@@ -285,7 +287,7 @@ abstract class DatabaseContract extends ClientContract {
                 relay::isSilent,
                 () -> checkout.sellAnd(() -> {
                     context.getBean(Stocks.class).flush();
-                    relay.fallSilentOn(ANY_TEXT);
+                    sender(jdbc).fallSilentOnItsNext();
                     throw new IllegalStateException("declined");
                 }));
         relay.comeBack();
@@ -302,7 +304,7 @@ abstract class DatabaseContract extends ClientContract {
                 relay::isSilent,
                 () -> checkout.sellAnd(() -> {
                     context.getBean(Stocks.class).flush();
-                    relay.fallSilentAfter(ANY_TEXT);
+                    sender(jdbc).fallSilentAfterItsNext();
                 }));
 
         assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
@@ -311,20 +313,22 @@ abstract class DatabaseContract extends ClientContract {
 
     @Test
     void withoutACommitGraceACommitIsWaitedFor() throws Exception {
-        DataSource waiting = watched(new DriverManagerDataSource(relay.inPlaceOf(url())), ofMillis(1));
-        try (Connection connection = waiting.getConnection()) {
+        // A relay of its own, since the pools' new connections would count as cancels.
+        try (Relay own = Relay.to(url());
+                Connection connection = watched(new DriverManagerDataSource(own.inPlaceOf(url())), ofMillis(1))
+                        .getConnection()) {
             connection.setAutoCommit(false);
             execute(connection, "update stock set amount = 9");
-            int connections = relay.acceptedConnections();
-            relay.fallSilentOn("commit");
+            int connections = own.acceptedConnections();
+            own.fallSilentOn("commit");
             CompletableFuture<WheelTimeoutException> commit = CompletableFuture.supplyAsync(
-                    () -> expireWhen(bothWays().get(1), relay::isSilent, connection::commit), OWN_THREAD);
-            eventually().until(relay::isSilent);
+                    () -> expireWhen(bothWays().get(1), own::isSilent, connection::commit), OWN_THREAD);
+            eventually().until(own::isSilent);
             assertThatExceptionOfType(TimeoutException.class).isThrownBy(() -> commit.get(500, TimeUnit.MILLISECONDS));
-            relay.comeBack();
+            own.comeBack();
 
             assertThat(commit.get()).hasNoCause();
-            assertThat(relay.acceptedConnections()).as("cancels").isEqualTo(connections);
+            assertThat(own.acceptedConnections()).as("cancels").isEqualTo(connections);
         }
         assertThat(amount()).isEqualTo(9);
     }
@@ -588,6 +592,16 @@ abstract class DatabaseContract extends ClientContract {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         }
+    }
+
+    /**
+     * Finds the template's current connection at the relay. No text would tell what that sends next: PostgreSQL's driver
+     * prepares what it repeats, commits too, and then no longer sends the text.
+     */
+    Relay.Sender sender(JdbcTemplate template) {
+        String mark = UUID.randomUUID().toString();
+        template.execute("select '" + mark + "'");
+        return relay.senderOf(mark);
     }
 
     long running(String like) {

@@ -3,6 +3,7 @@ package dev.timerwheel.client.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.client.Caller;
+import dev.timerwheel.support.Relay;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -24,7 +25,9 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.postgresql.PGResultSetMetaData;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
 class PostgresClientTest extends DatabaseContract {
@@ -150,6 +153,7 @@ class PostgresClientTest extends DatabaseContract {
         try (Connection connection = watched(new DriverManagerDataSource(relay().inPlaceOf(url())), LIMIT)
                 .getConnection()) {
             connection.setAutoCommit(false);
+            Relay.Sender sender = sender(new JdbcTemplate(new SingleConnectionDataSource(connection, true)));
             expireWhen(bothWays().get(0), relay()::isSilent, () -> {
                 InputStream watched = blob(connection).getBinaryStream();
                 InputStream thenSilence = new FilterInputStream(watched) {
@@ -157,7 +161,7 @@ class PostgresClientTest extends DatabaseContract {
                     public int read(byte[] buffer, int offset, int length) throws IOException {
                         int read = in.read(buffer, offset, length);
                         if (read < 0) {
-                            relay().fallSilentOn("");
+                            sender.fallSilentOnItsNext();
                         }
                         return read;
                     }
