@@ -44,6 +44,9 @@
 
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
 
+    <!-- Seconds that a test JVM may run. JUnit's own timeout is an interrupt, which a read from a socket ignores. -->
+    <surefire.timeout>1200</surefire.timeout>
+
     <!-- Tests with this tag are left to CI, which sets it to "none". -->
     <timerwheel.test.excluded>slow</timerwheel.test.excluded>
 
