@@ -148,6 +148,7 @@ abstract class RouteContract {
         }
         answer(send(request("/manager/remaining")));
         answer(send(request("/actuator/remaining")));
+        letRequestsEnd();
         assertThat(stats("http").calls()).isEqualTo(before + 2);
     }
 
@@ -263,6 +264,9 @@ abstract class RouteContract {
         advance(ofSeconds(30));
         assertThat(answer(pending).body()).startsWith("data:at last");
     }
+
+    /** For a server that may answer before the request is counted, as Jetty does once the content's length is reached. */
+    void letRequestsEnd() {}
 
     HttpRequest.Builder request(String path) {
         return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port() + "/shop" + path))

@@ -76,6 +76,7 @@ abstract class ServletRouteContract extends RouteContract {
      * which would block the connection that the next test reuses.
      */
     @AfterEach
+    @Override
     void letRequestsEnd() {
         await().pollDelay(Duration.ZERO).atMost(ofSeconds(30)).until(() -> IN_THE_FILTERS.get() == 0);
     }
