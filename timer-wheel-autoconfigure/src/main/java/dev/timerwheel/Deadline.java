@@ -1,12 +1,12 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Binding;
-import dev.timerwheel.internal.guard.BlockingCall;
-import dev.timerwheel.internal.guard.Call;
-import dev.timerwheel.internal.guard.CallStack;
-import dev.timerwheel.internal.guard.Hook;
-import dev.timerwheel.internal.guard.Ledger;
-import dev.timerwheel.internal.guard.Running;
+import dev.timerwheel.internal.call.Binding;
+import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.Hook;
+import dev.timerwheel.internal.call.Ledger;
+import dev.timerwheel.internal.call.Running;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,7 +20,7 @@ public final class Deadline {
 
     final Call call;
 
-    /** Set if this was read from a thread for a snapshot: see {@link DeadlineAccessor}. */
+    /** Set if this was read from a thread for a snapshot of its thread-locals, which must not carry it on. */
     final CallStack.@Nullable Shown copyOf;
 
     Deadline(Call call) {
@@ -33,19 +33,19 @@ public final class Deadline {
     }
 
     /** Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link #propagating(Executor)} or {@link #call}. */
-    @SuppressWarnings("unchecked") // only this method sets the face
+    @SuppressWarnings("unchecked") // only this method sets the cachedDeadline
     public static Optional<Deadline> current() {
         Call innermost = CallStack.current();
         Call call = innermost == null ? null : innermost.enforcing();
         if (call == null) {
             return Optional.empty();
         }
-        Object face = call.face;
-        if (face == null) {
-            face = Optional.of(new Deadline(call));
-            call.face = face;
+        Object cachedDeadline = call.cachedDeadline;
+        if (cachedDeadline == null) {
+            cachedDeadline = Optional.of(new Deadline(call));
+            call.cachedDeadline = cachedDeadline;
         }
-        return (Optional<Deadline>) face;
+        return (Optional<Deadline>) cachedDeadline;
     }
 
     /**

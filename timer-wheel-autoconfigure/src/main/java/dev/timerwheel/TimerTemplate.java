@@ -1,8 +1,13 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.AbandonedCall;
-import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.timer.PeriodicTimer;
+import dev.timerwheel.internal.timer.OneShotTimer;
+import dev.timerwheel.internal.timer.IdleKeys;
+import dev.timerwheel.internal.timer.ExecutorView;
+import dev.timerwheel.internal.timer.DelayedFuture;
+import dev.timerwheel.internal.call.AbandonedCall;
+import dev.timerwheel.internal.call.CallSite;
+import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
 import java.time.Clock;
@@ -28,7 +33,7 @@ public final class TimerTemplate {
     private final TimerWheel wheel;
     private final Route route;
     private final Precision precision;
-    private final Policy.Mode mode;
+    private final TimeoutMode mode;
     private final CallSite site;
 
     /** Makes a template with the precise wheel, the wheel's callback executor and {@link TimeoutMode#INTERRUPT}. */
@@ -37,11 +42,11 @@ public final class TimerTemplate {
                 Objects.requireNonNull(wheel, "wheel"),
                 wheel.engine.route(false, wheel.engine.callbackExecutor()),
                 Precision.PRECISE,
-                Policy.Mode.INTERRUPT,
+                TimeoutMode.INTERRUPT,
                 wheel.guard.unnamed());
     }
 
-    private TimerTemplate(TimerWheel wheel, Route route, Precision precision, Policy.Mode mode, CallSite site) {
+    private TimerTemplate(TimerWheel wheel, Route route, Precision precision, TimeoutMode mode, CallSite site) {
         this.wheel = wheel;
         this.route = route;
         this.precision = precision;
@@ -68,7 +73,7 @@ public final class TimerTemplate {
                 wheel,
                 route,
                 precision,
-                Policy.Mode.valueOf(Objects.requireNonNull(mode, "mode").name()),
+                Objects.requireNonNull(mode, "mode"),
                 site);
     }
 

@@ -1,6 +1,6 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Guard;
+import dev.timerwheel.internal.call.Guard;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.EngineSettings;
 import dev.timerwheel.internal.loop.TimeSource;
@@ -37,7 +37,7 @@ public final class TimerWheel implements AutoCloseable {
                 virtualTime == null ? TimeSource.SYSTEM : virtualTime.source(),
                 virtualTime != null,
                 Thread::start));
-        this.guard = new Guard(engine, builder.abandonThreads, TimeoutFactory.INSTANCE);
+        this.guard = new Guard(engine, builder.abandonThreads);
         InstantSource lowres = engine::lowresInstant;
         this.lowresClock = lowres.withZone(engine.clock().getZone());
         if (virtualTime != null) {

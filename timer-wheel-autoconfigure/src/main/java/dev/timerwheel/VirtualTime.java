@@ -1,6 +1,6 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Binding;
+import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.TimeSource;

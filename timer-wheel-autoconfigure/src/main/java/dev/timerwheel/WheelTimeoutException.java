@@ -1,6 +1,6 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.Provenance;
+import dev.timerwheel.internal.call.Provenance;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -19,20 +19,14 @@ public class WheelTimeoutException extends RuntimeException {
     private final Duration limit;
     private final Duration elapsed;
 
-    /** Null unless a timed call has made this exception. */
-    final @Nullable Provenance provenance;
+    /** Set by the timed call that makes this exception, if one does. */
+    private @Nullable Provenance provenance;
 
     public WheelTimeoutException(String name, Duration limit, Duration elapsed, @Nullable Throwable cause) {
-        this(name, limit, elapsed, cause, null);
-    }
-
-    WheelTimeoutException(
-            String name, Duration limit, Duration elapsed, @Nullable Throwable cause, @Nullable Provenance provenance) {
         super(message(name, limit, elapsed), cause);
         this.name = name;
         this.limit = limit;
         this.elapsed = elapsed;
-        this.provenance = provenance;
     }
 
     /** Returns the name of the call whose limit expired. Of nested calls, that may be an outer one. */
@@ -56,7 +50,7 @@ public class WheelTimeoutException extends RuntimeException {
     public TransactionOutcome getTransactionOutcome() {
         return provenance == null
                 ? TransactionOutcome.NONE
-                : TransactionOutcome.valueOf(provenance.transactions().name());
+                : provenance.transactions();
     }
 
     private static String message(String name, Duration limit, Duration elapsed) {

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.timerwheel.internal.guard.Call;
-import dev.timerwheel.internal.guard.CallStats;
-import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.call.Outcome;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

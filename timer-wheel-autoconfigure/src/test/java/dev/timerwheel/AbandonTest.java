@@ -5,8 +5,8 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.timerwheel.internal.guard.CallStats;
-import dev.timerwheel.internal.guard.CallerContext;
+import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.call.CallerContext;
 import io.micrometer.context.ContextRegistry;
 import java.io.IOException;
 import java.time.Duration;

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.timerwheel.internal.WheelInternals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

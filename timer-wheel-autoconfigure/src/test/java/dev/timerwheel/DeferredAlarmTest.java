@@ -5,7 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.call.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

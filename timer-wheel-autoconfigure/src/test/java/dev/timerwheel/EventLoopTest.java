@@ -6,6 +6,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.internal.WheelInternals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.timerwheel.internal.guard.Outcome;
+import dev.timerwheel.internal.call.Outcome;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.timerwheel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.internal.WheelInternals;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;

@@ -1,5 +1,6 @@
 package dev.timerwheel;
 
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.loop.ContextSnapshot;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.time.Duration;

@@ -1,8 +1,10 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.guard.AbandonedCall;
-import dev.timerwheel.internal.guard.Guard;
-import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.internal.timer.OneShotTimer;
+import dev.timerwheel.internal.timer.DelayedFuture;
+import dev.timerwheel.internal.call.AbandonedCall;
+import dev.timerwheel.internal.call.Guard;
+import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.EngineSettings;
 import dev.timerwheel.internal.loop.Route;
@@ -23,7 +25,7 @@ final class RiggedEngine implements AutoCloseable {
     RiggedEngine(TimeSource time, Consumer<Thread> threadStarter) {
         engine = new Engine(
                 new EngineSettings(1, 1_000, 8, null, null, Duration.ofMillis(10), time, false, threadStarter));
-        guard = new Guard(engine, 2, TimeoutFactory.INSTANCE);
+        guard = new Guard(engine, 2);
         pooled = engine.route(false, engine.callbackExecutor());
         inline = engine.route(false, Runnable::run);
     }
@@ -41,11 +43,11 @@ final class RiggedEngine implements AutoCloseable {
     }
 
     <T, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
-        return Deadline.within(guard.unnamed().enter(Policy.of(limit, Policy.Mode.INTERRUPT), 0), work);
+        return Deadline.within(guard.unnamed().enter(Policy.of(limit, TimeoutMode.INTERRUPT), 0), work);
     }
 
     Object abandon(Duration limit, TimedCall<?, ?> work) throws Throwable {
-        return AbandonedCall.run(guard.unnamed(), Policy.of(limit, Policy.Mode.ABANDON), 0, work::call);
+        return AbandonedCall.run(guard.unnamed(), Policy.of(limit, TimeoutMode.ABANDON), 0, work::call);
     }
 
     @Override

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.timerwheel.internal.guard.CallStats;
+import dev.timerwheel.internal.call.CallStats;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;

@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -9,7 +9,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelGrpcAutoConfiguration;
-import dev.timerwheel.client.ClientSurvey;
+import dev.timerwheel.internal.client.ClientSurvey;
 import io.grpc.Channel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

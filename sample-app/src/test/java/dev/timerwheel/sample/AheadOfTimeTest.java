@@ -60,7 +60,7 @@ class AheadOfTimeTest {
                 .contains(
                         "\"dev.timerwheel.WheelTimeout\"",
                         "\"lastClose\"",
-                        "dev.timerwheel.actuate.WheelReport",
+                        "dev.timerwheel.internal.endpoint.WheelReport",
                         "actuate\\/console\\/*");
     }
 

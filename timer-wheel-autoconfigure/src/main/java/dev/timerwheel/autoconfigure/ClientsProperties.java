@@ -1,6 +1,6 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.internal.client.ClientKind;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;

@@ -1,6 +1,6 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.ClientKind;
+import dev.timerwheel.internal.client.ClientKind;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;

@@ -1,7 +1,7 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.durable.DurableSettings;
-import dev.timerwheel.durable.InitializeSchema;
+import dev.timerwheel.internal.durable.DurableSettings;
+import dev.timerwheel.internal.durable.InitializeSchema;
 import java.time.Duration;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.ConfigurationProperties;

@@ -1,7 +1,7 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.ClientSwitch;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSwitch;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.context.annotation.ConditionContext;

@@ -3,7 +3,7 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;

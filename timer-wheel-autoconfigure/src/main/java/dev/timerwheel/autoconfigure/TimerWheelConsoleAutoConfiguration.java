@@ -1,8 +1,8 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.actuate.ConsolePage;
-import dev.timerwheel.actuate.ReactiveConsoleEndpoint;
-import dev.timerwheel.actuate.ServletConsoleEndpoint;
+import dev.timerwheel.internal.endpoint.ConsolePage;
+import dev.timerwheel.internal.endpoint.ReactiveConsoleEndpoint;
+import dev.timerwheel.internal.endpoint.ServletConsoleEndpoint;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;

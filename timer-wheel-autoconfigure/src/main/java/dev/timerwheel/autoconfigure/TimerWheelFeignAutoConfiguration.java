@@ -1,10 +1,10 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.FeignSurvey;
-import dev.timerwheel.client.feign.CancellingApacheClients;
-import dev.timerwheel.client.feign.DeadlineCapability;
-import dev.timerwheel.client.feign.FeignHints;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.FeignSurvey;
+import dev.timerwheel.internal.client.feign.CancellingApacheClients;
+import dev.timerwheel.internal.client.feign.DeadlineCapability;
+import dev.timerwheel.internal.client.feign.FeignHints;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

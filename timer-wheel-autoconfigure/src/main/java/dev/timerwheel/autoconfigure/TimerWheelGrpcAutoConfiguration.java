@@ -2,11 +2,11 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.client.BeanSurvey;
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.ClientSurvey;
-import dev.timerwheel.client.grpc.DeadlineClientInterceptor;
-import dev.timerwheel.client.grpc.DeadlineServerInterceptor;
+import dev.timerwheel.internal.client.BeanSurvey;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSurvey;
+import dev.timerwheel.internal.client.grpc.DeadlineClientInterceptor;
+import dev.timerwheel.internal.client.grpc.DeadlineServerInterceptor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

@@ -1,11 +1,11 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.HttpSurvey;
-import dev.timerwheel.client.http.BlockingClients;
-import dev.timerwheel.client.http.HttpClientHints;
-import dev.timerwheel.client.http.ReactiveClients;
-import dev.timerwheel.client.http.ServiceGroups;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.HttpSurvey;
+import dev.timerwheel.internal.client.http.BlockingClients;
+import dev.timerwheel.internal.client.http.HttpClientHints;
+import dev.timerwheel.internal.client.http.ReactiveClients;
+import dev.timerwheel.internal.client.http.ServiceGroups;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

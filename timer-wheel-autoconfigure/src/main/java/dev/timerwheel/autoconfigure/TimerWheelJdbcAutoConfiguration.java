@@ -1,9 +1,9 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.JdbcSurvey;
-import dev.timerwheel.client.jdbc.DeadlineDataSourcePostProcessor;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.JdbcSurvey;
+import dev.timerwheel.internal.client.jdbc.DeadlineDataSourcePostProcessor;
 import java.util.Objects;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;

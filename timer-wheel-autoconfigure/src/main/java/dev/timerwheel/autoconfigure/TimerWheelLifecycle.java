@@ -1,7 +1,7 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import org.springframework.context.SmartLifecycle;
 
 /** Stops and starts the wheel with its application context. Stopping keeps the timers; only destruction closes it. */

@@ -2,8 +2,8 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.lock.LateEvictions;
-import dev.timerwheel.lock.LockPostProcessor;
+import dev.timerwheel.internal.cleanup.LateEvictions;
+import dev.timerwheel.internal.cleanup.LockPostProcessor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

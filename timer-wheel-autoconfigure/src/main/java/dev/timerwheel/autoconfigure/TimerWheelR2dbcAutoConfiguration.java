@@ -1,10 +1,10 @@
 package dev.timerwheel.autoconfigure;
 
-import dev.timerwheel.client.AdvisingPostProcessor;
-import dev.timerwheel.client.BeanSurvey;
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.ClientSurvey;
-import dev.timerwheel.client.r2dbc.ConnectionFactoryAdvice;
+import dev.timerwheel.internal.client.AdvisingPostProcessor;
+import dev.timerwheel.internal.client.BeanSurvey;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSurvey;
+import dev.timerwheel.internal.client.r2dbc.ConnectionFactoryAdvice;
 import io.r2dbc.spi.ConnectionFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -2,11 +2,11 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.client.AdvisingPostProcessor;
-import dev.timerwheel.client.BeanSurvey;
-import dev.timerwheel.client.ClientKind;
-import dev.timerwheel.client.ClientSurvey;
-import dev.timerwheel.client.redis.RedisFactoryAdvice;
+import dev.timerwheel.internal.client.AdvisingPostProcessor;
+import dev.timerwheel.internal.client.BeanSurvey;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSurvey;
+import dev.timerwheel.internal.client.redis.RedisFactoryAdvice;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

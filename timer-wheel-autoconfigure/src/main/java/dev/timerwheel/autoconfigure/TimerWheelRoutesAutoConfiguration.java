@@ -1,15 +1,15 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.aspect.LimitText;
-import dev.timerwheel.aspect.NamedProperties;
-import dev.timerwheel.aspect.WheelTimeoutPostProcessor;
-import dev.timerwheel.web.ActuatorPaths;
-import dev.timerwheel.web.ReactiveRouteFilter;
-import dev.timerwheel.web.RouteFilter;
-import dev.timerwheel.web.RouteGate;
-import dev.timerwheel.web.RouteReader;
-import dev.timerwheel.web.Routes;
+import dev.timerwheel.internal.method.LimitText;
+import dev.timerwheel.internal.method.NamedProperties;
+import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import dev.timerwheel.internal.server.ActuatorPaths;
+import dev.timerwheel.internal.server.ReactiveRouteFilter;
+import dev.timerwheel.internal.server.RouteFilter;
+import dev.timerwheel.internal.server.RouteGate;
+import dev.timerwheel.internal.server.RouteReader;
+import dev.timerwheel.internal.server.Routes;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -1,10 +1,10 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
-import dev.timerwheel.scheduling.ScheduledRouting;
-import dev.timerwheel.scheduling.SchedulerHints;
-import dev.timerwheel.scheduling.WheelTaskScheduler;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.scheduling.ScheduledRouting;
+import dev.timerwheel.internal.scheduling.SchedulerHints;
+import dev.timerwheel.internal.scheduling.WheelTaskScheduler;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -1,12 +1,12 @@
 package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.web.DeadlineFilter;
-import dev.timerwheel.web.DeadlineRequestInterceptor;
-import dev.timerwheel.web.ReactiveDeadlineFilter;
-import dev.timerwheel.web.ReactiveTimeoutHandler;
-import dev.timerwheel.web.ServletConnection;
-import dev.timerwheel.web.ServletTimeoutResolver;
+import dev.timerwheel.internal.server.DeadlineFilter;
+import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
+import dev.timerwheel.internal.server.ReactiveDeadlineFilter;
+import dev.timerwheel.internal.server.ReactiveTimeoutHandler;
+import dev.timerwheel.internal.server.ServletConnection;
+import dev.timerwheel.internal.server.ServletTimeoutResolver;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;

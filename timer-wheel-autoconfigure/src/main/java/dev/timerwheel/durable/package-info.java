@@ -1,7 +1,4 @@
-/**
- * Timers that are kept in the application's database. {@link dev.timerwheel.durable.DurableTimers} and
- * {@link dev.timerwheel.durable.DurableTimer} are supported; the rest is internal.
- */
+/** Timers that are kept in the application's database, and so outlive a deployment. */
 @NullMarked
 package dev.timerwheel.durable;
 

@@ -8,7 +8,7 @@ import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import java.time.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -2,8 +2,8 @@ package dev.timerwheel.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.timerwheel.actuate.ReactiveConsoleEndpoint;
-import dev.timerwheel.actuate.ServletConsoleEndpoint;
+import dev.timerwheel.internal.endpoint.ReactiveConsoleEndpoint;
+import dev.timerwheel.internal.endpoint.ServletConsoleEndpoint;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

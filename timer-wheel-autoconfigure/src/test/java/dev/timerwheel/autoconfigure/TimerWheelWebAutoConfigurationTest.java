@@ -4,10 +4,10 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.web.DeadlineFilter;
-import dev.timerwheel.web.DeadlineRequestInterceptor;
-import dev.timerwheel.web.ReactiveTimeoutHandler;
-import dev.timerwheel.web.ServletTimeoutResolver;
+import dev.timerwheel.internal.server.DeadlineFilter;
+import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
+import dev.timerwheel.internal.server.ReactiveTimeoutHandler;
+import dev.timerwheel.internal.server.ServletTimeoutResolver;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;

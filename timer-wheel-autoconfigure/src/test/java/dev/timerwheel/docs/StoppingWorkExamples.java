@@ -1,8 +1,8 @@
 package dev.timerwheel.docs;
 
 import dev.timerwheel.Deadline;
-import dev.timerwheel.web.DeadlineRequestFactories;
-import dev.timerwheel.web.DeadlineRequestInterceptor;
+import dev.timerwheel.internal.server.DeadlineRequestFactories;
+import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpClient;

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.client.Caller;
-import dev.timerwheel.client.http.OtherService;
+import dev.timerwheel.internal.client.Caller;
+import dev.timerwheel.internal.client.http.OtherService;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

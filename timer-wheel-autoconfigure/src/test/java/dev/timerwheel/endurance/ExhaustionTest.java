@@ -5,17 +5,19 @@ import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.BlockingCall;
-import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.Policy;
-import dev.timerwheel.internal.guard.Running;
+import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.CallSite;
+import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.call.Running;
 import dev.timerwheel.internal.wheel.CascadingWheel;
 import dev.timerwheel.internal.wheel.Node;
 import dev.timerwheel.internal.wheel.Wheel;
@@ -165,7 +167,7 @@ class ExhaustionTest {
 
         static Running thinCallWhoseSweepRanOut(TimerWheel wheel) {
             CallSite site = WheelInternals.of(wheel).guard().unnamed();
-            Policy policy = Policy.of(ofHours(1), Policy.Mode.INTERRUPT);
+            Policy policy = Policy.of(ofHours(1), TimeoutMode.INTERRUPT);
             // Links every step, which takes memory too.
             for (int i = 0; i < 2; i++) {
                 Running earlier = site.enterThin(policy, 0);
@@ -270,7 +272,7 @@ class ExhaustionTest {
                 timers.run(limit.multipliedBy(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
                 BlockingCall call =
-                        WheelInternals.of(wheel).guard().unnamed().enter(Policy.of(limit, Policy.Mode.INTERRUPT), 0);
+                        WheelInternals.of(wheel).guard().unnamed().enter(Policy.of(limit, TimeoutMode.INTERRUPT), 0);
                 Stream.generate(neighbour).limit(70).toList().subList(0, 69).forEach(TimerHandle::cancel);
 
                 StackOverflowTest.atTheStackLimit(() -> {

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import java.net.URI;

@@ -13,7 +13,7 @@ import static org.awaitility.Awaitility.await;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;

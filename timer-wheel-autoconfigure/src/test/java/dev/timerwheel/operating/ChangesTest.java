@@ -16,7 +16,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.actuate.TimerWheelEndpoint;
+import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import dev.timerwheel.operating.Shop.Orders;
 import dev.timerwheel.operating.Shop.Reports;
 import java.time.Duration;

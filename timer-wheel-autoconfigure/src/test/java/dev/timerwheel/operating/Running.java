@@ -2,7 +2,7 @@ package dev.timerwheel.operating;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.actuate.TimerWheelEndpoint;
+import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;

@@ -5,11 +5,13 @@ import static dev.timerwheel.races.Race.inParallel;
 import static dev.timerwheel.races.Race.require;
 import static java.time.Duration.ofMillis;
 
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.guard.Policy;
-import dev.timerwheel.internal.guard.Running;
+import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.call.Running;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -30,7 +32,7 @@ class DoorstepRaces {
     }
 
     private static Running begin(Race race) {
-        return WheelInternals.of(race.wheel).guard().unnamed().enterThin(Policy.of(LIMIT, Policy.Mode.INTERRUPT), 0);
+        return WheelInternals.of(race.wheel).guard().unnamed().enterThin(Policy.of(LIMIT, TimeoutMode.INTERRUPT), 0);
     }
 
     private static void requireOnlyCancelled(Race race, int calls) {

@@ -2,7 +2,7 @@ package dev.timerwheel.races;
 
 import static java.time.Duration.ofMillis;
 
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
 import java.util.concurrent.CompletableFuture;
 

@@ -5,12 +5,14 @@ import static dev.timerwheel.races.Race.inParallel;
 import static dev.timerwheel.races.Race.require;
 import static java.time.Duration.ofMillis;
 
-import dev.timerwheel.WheelInternals;
-import dev.timerwheel.internal.guard.Call;
-import dev.timerwheel.internal.guard.CallSite;
-import dev.timerwheel.internal.guard.FutureCall;
-import dev.timerwheel.internal.guard.Outcome;
-import dev.timerwheel.internal.guard.Policy;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallSite;
+import dev.timerwheel.internal.call.FutureCall;
+import dev.timerwheel.internal.call.Outcome;
+import dev.timerwheel.internal.call.Policy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
@@ -19,7 +21,7 @@ import org.junit.jupiter.api.Test;
 /** The work, the caller and the deadline race to finish a call: it gets one verdict, and is counted once. */
 class FinishRaces {
 
-    private static final Policy POLICY = Policy.of(ofMillis(1), Policy.Mode.COOPERATIVE);
+    private static final Policy POLICY = Policy.of(ofMillis(1), TimeoutMode.COOPERATIVE);
 
     private static CallSite site(Race race) {
         return WheelInternals.of(race.wheel).guard().named("race");
@@ -69,7 +71,7 @@ class FinishRaces {
         explore(() -> {
             Race race = new Race();
             CallSite site = site(race);
-            Call call = site.open(new Policy(null, ofMillis(1), Policy.Mode.COOPERATIVE, "race", false), null, 0);
+            Call call = site.open(new Policy(null, ofMillis(1), TimeoutMode.COOPERATIVE, "race", false), null, 0);
             AtomicBoolean committed = new AtomicBoolean();
             call.listen(null, new Call.Listener() {
                 @Override
@@ -97,7 +99,7 @@ class FinishRaces {
             CallSite site = site(race);
             Call request = site.open(POLICY, null, 0);
             CallSite inside = WheelInternals.of(race.wheel).guard().unnamed();
-            Call source = inside.open(Policy.of(ofMillis(100), Policy.Mode.COOPERATIVE), request, 0);
+            Call source = inside.open(Policy.of(ofMillis(100), TimeoutMode.COOPERATIVE), request, 0);
             AtomicBoolean timedOut = new AtomicBoolean();
 
             inParallel(

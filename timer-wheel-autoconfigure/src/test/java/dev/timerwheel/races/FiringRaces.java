@@ -7,7 +7,7 @@ import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
 
 import dev.timerwheel.TimerHandle;
-import dev.timerwheel.WheelInternals;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.loop.CountersSnapshot;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,5 +1,0 @@
-/** Internal. What an operator sees of a wheel: the endpoint, the meters, health, and the log of a blocked loop. */
-@NullMarked
-package dev.timerwheel.actuate;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal. Carries the deadline over gRPC, in both directions. */
-@NullMarked
-package dev.timerwheel.client.grpc;
-
-import org.jspecify.annotations.NullMarked;

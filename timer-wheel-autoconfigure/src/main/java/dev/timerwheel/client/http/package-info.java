@@ -1,8 +1,0 @@
-/**
- * Internal. Carries the deadline to Spring's HTTP clients. A blocking client keeps its own request factory, and with it
- * every setting, behind a wrapper. An interceptor would not do: it makes Spring buffer uploads, and sees no connection.
- */
-@NullMarked
-package dev.timerwheel.client.http;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal. Carries the deadline to Spring Data's blocking MongoDB access, as the driver's own operation timeout. */
-@NullMarked
-package dev.timerwheel.client.mongo;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Internal. Says which of the application's clients a deadline reaches. Each package below this one carries it to one
- * kind of client, with the supported API alone.
- */
-@NullMarked
-package dev.timerwheel.client;
-
-import org.jspecify.annotations.NullMarked;

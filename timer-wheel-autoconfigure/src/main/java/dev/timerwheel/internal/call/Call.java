@@ -1,0 +1,403 @@
+package dev.timerwheel.internal.call;
+
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One timed call of any shape: a deadline, the call around it, and what is to happen when it expires. Thread-safe.
+ *
+ * <p>A call is <em>finished</em> when its caller is to get an answer, and <em>released</em> when its work is over. {@link
+ * CallState} decides between those steps and the deadline, and {@link #judge} turns that into the one verdict. Work
+ * that is over takes both steps at once, by {@link #end}. Work that runs on past its deadline is finished by its {@link
+ * Listener}, and released later.
+ *
+ * <p>A call whose policy is not enforced takes the same steps, but its deadline never wins and nobody sees it.
+ */
+public final class Call extends NestedLimit {
+
+    private volatile boolean timeoutInside;
+
+    /** Null if the call needs none, or has none yet. */
+    volatile @Nullable Alarm alarm;
+
+    /** Ties it to the thread of its work. Null for a future or a stream, and until an abandoned call's body begins. */
+    volatile @Nullable Binding binding;
+
+    /** What the API hands out for this call, kept since clients ask for it on every row. Racing threads make equal ones. */
+    public @Nullable Object cachedDeadline;
+
+    // Both are made on demand, under this object's monitor, since most calls just return.
+    private volatile @Nullable Expiry expiry;
+    private volatile @Nullable Ledger ledger;
+
+    Call(
+            CallSite site,
+            @Nullable Duration limit,
+            boolean enforced,
+            boolean interrupts,
+            long startNanos,
+            @Nullable Call parent,
+            boolean inheritsInterrupt) {
+        super(site, limit, enforced, interrupts, startNanos, parent, inheritsInterrupt);
+    }
+
+    /** Returns this call and those around it. */
+    public List<Call> chain() {
+        List<Call> chain = new ArrayList<>();
+        for (Call call = this; call != null; call = call.parent) {
+            chain.add(call);
+        }
+        return chain;
+    }
+
+    /** Returns the call whose deadline the work sees: this one, or else the nearest enforced one around it. */
+    public @Nullable Call enforcing() {
+        return enforced && !isLifted() ? this : parent == null ? null : parent.enforcing();
+    }
+
+    /** Returns the time left to the deadline, and never less than zero. */
+    public long remainingNanos() {
+        // A stream's transaction finds the deadline in its context, from which nothing can hide it.
+        if (isSealed() && !occupiesThread()) {
+            return NEVER;
+        }
+        return isLate() ? 0 : Math.max(0, deadlineNanos() - nowNanos());
+    }
+
+    /** Returns the call whose limit ends this one: the outermost that is out of time, or else the tightest. */
+    public Call limiter() {
+        Call around = parent == null || !enforced ? null : parent.enforcing();
+        if (around == null) {
+            return this;
+        }
+        Call outer = around.limiter();
+        return outer.ownRemainingNanos() <= ownRemainingNanos() ? outer : this;
+    }
+
+    public boolean hasSettled() {
+        return is(WORK_WON);
+    }
+
+    public boolean isFinished() {
+        return is(FINISHED);
+    }
+
+    /** Returns the thread that runs the work now, if the call is bound to one. */
+    public @Nullable Thread thread() {
+        Binding running = binding;
+        return running == null ? null : running.thread();
+    }
+
+    /** Returns where the call's time went, and what became of its transactions. */
+    public Ledger ledger() {
+        Ledger known = ledger;
+        return known != null ? known : createLedger();
+    }
+
+    /** Reads the clock, and expires the call if it is out of time, without waiting for its alarm. Returns whether it is. */
+    public boolean expireIfDue() {
+        boolean due = remainingNanos() == 0;
+        if (due) {
+            expire();
+        }
+        return due;
+    }
+
+    /** Expires a stream that has been silent for its idle limit. */
+    public void expireIdle(Duration idleLimit, Duration gap) {
+        if (!is(WORK_WON | DEADLINE_WON)) {
+            expiry().idle = new Expiry.Idle(idleLimit, gap);
+            expire();
+        }
+    }
+
+    /** Closes {@code abort} when this call or one around it expires; at once, on this thread, if one already has. */
+    public Hook onExpiry(AutoCloseable abort) {
+        Hook hook = new Hook(this, abort);
+        if (!expireIfDue()) {
+            for (Call call = this; call != null; call = call.parent) {
+                call.expiry().add(hook);
+            }
+        }
+        // An expiry or an end that came before the hook was listed has missed it.
+        if (isSealed() || (is(RELEASED) && !isLate())) {
+            hook.close();
+        } else if (isLate()) {
+            hook.runHere();
+        }
+        return hook;
+    }
+
+    /**
+     * Sets the one listener, for a call whose caller waits apart from the work.
+     *
+     * @param context in which a timeout is counted, so that it reaches the caller's observation
+     */
+    public void listen(@Nullable Executor context, Listener listener) {
+        expiry().listen(context, listener);
+    }
+
+    /**
+     * Claims the win for the work ahead of {@link #finish}, so that its transaction may commit.
+     *
+     * @param seal whether to suspend the deadline until the call is released. Its hooks end here then.
+     * @return false if the deadline has won
+     */
+    public boolean settle(boolean seal) {
+        catchUp(hasRung());
+        boolean won = !enforced || !has(workStep(seal ? SEALED : 0), DEADLINE_WON);
+        Expiry state = expiry;
+        if (won && seal && state != null) {
+            state.closeHooks(false, occupiesThread());
+        }
+        return won;
+    }
+
+    /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
+    public boolean concedeIfExpired() {
+        catchUp(hasRung());
+        return enforced && is(DEADLINE_WON);
+    }
+
+    /**
+     * Gives the verdict, and counts the call.
+     *
+     * @param outcome what the work came to. It counts unless the deadline has won; a cancellation counts in any case.
+     * @param failure what the work threw, for the timeout's cause
+     * @return null if another has finished the call
+     */
+    public @Nullable Verdict finish(Outcome outcome, @Nullable Throwable failure) {
+        catchUp(hasRung());
+        return judge(workStep(FINISHED), outcome, failure);
+    }
+
+    /**
+     * Lets go of the alarm and the hooks. Idempotent.
+     *
+     * @param awaitHooks whether to wait for hooks that are running, which an event loop must not
+     */
+    public void release(boolean awaitHooks) {
+        close(RELEASED);
+        cleanUp(awaitHooks);
+    }
+
+    /** Releases and finishes the call, for work that has ended in this failure or in none. */
+    public @Nullable Verdict end(@Nullable Throwable failure) {
+        int before = close(FINISHED | RELEASED);
+        cleanUp(true);
+        return judge(before, Stages.outcomeOf(failure), failure);
+    }
+
+    /**
+     * Releases and finishes the call, without waiting for hooks. If that is in time, its limit also ends for the calls
+     * that began inside it and go on, as the source of a streamed response does.
+     *
+     * @return null if another has finished the call
+     */
+    public @Nullable Verdict lift(Outcome outcome, @Nullable Throwable failure) {
+        int before = close(FINISHED | RELEASED | LIFTED);
+        cleanUp(false);
+        return judge(before, outcome, failure);
+    }
+
+    /** Returns whether a call inside this one has timed out, whatever became of its exception. */
+    public boolean hadTimeoutInside() {
+        return timeoutInside;
+    }
+
+    /** Ends a call whose alarm will never ring, for this cause. Returns false if another has finished the call. */
+    public boolean drop(Throwable cause) {
+        if (has(workStep(FINISHED | RELEASED), FINISHED)) {
+            return false;
+        }
+        cleanUp(false);
+        site.record(Stages.outcomeOf(cause), nowNanos() - startNanos);
+        return true;
+    }
+
+    /** Returns the exception for a call that is out of time. One for the same limit is passed on, not wrapped. */
+    public WheelTimeoutException timeout(@Nullable Throwable cause) {
+        Call limiter = limiter();
+        Provenance known = ApiMembers.provenanceOf(cause);
+        Provenance provenance = known != null && known.limiter == limiter ? known : new Provenance(limiter);
+        provenance.stamp(this);
+        if (provenance == known) {
+            return (WheelTimeoutException) Objects.requireNonNull(cause);
+        }
+        Expiry.Idle idle = limiter.idle();
+        Duration exceeded = idle != null ? idle.limit() : Objects.requireNonNullElse(limiter.limit, Duration.ZERO);
+        Duration elapsed = idle != null ? idle.gap() : limiter.elapsed();
+        return ApiMembers.withProvenance(new WheelTimeoutException(limiter.name(), exceeded, elapsed, cause), provenance);
+    }
+
+    /** Stops the alarm and takes the last steps. Follow it with {@link #cleanUp}. Returns the state before. */
+    int close(int steps) {
+        Alarm known = alarm;
+        catchUp(known != null && known.stop());
+        int before = workStep(steps);
+        Alarm latecomer = alarm;
+        if (latecomer != null && latecomer != known) {
+            latecomer.stop();
+        }
+        return before;
+    }
+
+    void cleanUp(boolean awaitHooks) {
+        Expiry state = is(LATE) ? expiry() : expiry;
+        if (state != null) {
+            state.released(awaitHooks);
+        }
+    }
+
+    /** The second half of {@link #finish}, given the state before it. */
+    @Nullable
+    Verdict judge(int before, Outcome outcome, @Nullable Throwable failure) {
+        if (has(before, FINISHED)) {
+            return null;
+        }
+        boolean givenUp = outcome == Outcome.CANCELLED && failure == null;
+        if (enforced && !givenUp && (has(before, DEADLINE_WON) || outcome == Outcome.TIMEOUT)) {
+            for (Call around = parent; around != null; around = around.parent) {
+                around.timeoutInside = true;
+            }
+            RuntimeException timeout = timeout(failure);
+            site.countLate(this, Outcome.TIMEOUT, expiry().context());
+            return new Verdict(timeout);
+        }
+        if (!enforced && has(before, LATE)) {
+            site.disown(failure);
+            site.countLate(this, outcome, expiry().context());
+        } else {
+            site.countInTime(outcome, failure, startNanos);
+        }
+        return Verdict.AS_IT_ENDED;
+    }
+
+    /** The deadline has passed. */
+    void expire() {
+        // Those around it first: whatever this call's expiry sets off must find them expired too.
+        Call around = parent == null || !enforced ? null : parent.enforcing();
+        if (around != null && !is(LATE)) {
+            around.expireIfDue();
+        }
+        if (outerLimitWasLifted()) {
+            return;
+        }
+        Alarm overtaken = is(LATE) ? null : alarm;
+        if (overtaken != null) {
+            overtaken.markRung();
+        }
+        if (!has(deadlineStep(), LATE | RELEASED)) {
+            expiry().deliver();
+        } else if (overtaken != null && is(LATE)) {
+            // What was marked above may have been the ring for the interrupt.
+            expiry().interruptIfDue();
+        }
+    }
+
+    /** Puts a call that began on no thread on this one, which its expiry then interrupts. */
+    Binding bindHere() {
+        @Nullable Object[] cell = CallStack.cell();
+        Binding worker = new Binding(cell, CallStack.top(cell), this);
+        binding = worker;
+        worker.bind(false);
+        return worker;
+    }
+
+    /** Returns the call that this one only takes to another thread, or else this one. */
+    Call original() {
+        return parent != null && isCopy() ? parent : this;
+    }
+
+    /** Only {@link BlockingCall#join} makes a call that is enforced, and yet has neither a limit nor a count. */
+    private boolean isCopy() {
+        return enforced && limit == null && site.stats == null;
+    }
+
+    private boolean occupiesThread() {
+        return binding != null;
+    }
+
+    /** Returns whether there is time left after all: the alarm was set for an outer limit that has been lifted. */
+    private boolean outerLimitWasLifted() {
+        return enforced && parent != null && idle() == null && !isLate() && deadlineNanos() > nowNanos();
+    }
+
+    TransactionOutcome transactions() {
+        Ledger known = ledger;
+        return known == null ? TransactionOutcome.NONE : known.transactions();
+    }
+
+    void forget(Hook hook) {
+        for (Call call = this; call != null; call = call.parent) {
+            Expiry state = call.expiry;
+            if (state != null) {
+                state.remove(hook);
+            }
+        }
+    }
+
+    Expiry expiry() {
+        Expiry known = expiry;
+        return known != null ? known : createExpiry();
+    }
+
+    /** An alarm that has rung, or an outer expiry, counts even if it has not reached this call yet. */
+    private void catchUp(boolean rung) {
+        if (rung || (enforced && parent != null && parent.isLate())) {
+            expire();
+        }
+    }
+
+    private boolean hasRung() {
+        Alarm known = alarm;
+        return known != null && known.hasRung();
+    }
+
+    private Expiry.@Nullable Idle idle() {
+        Expiry state = expiry;
+        return state == null ? null : state.idle;
+    }
+
+    private long ownRemainingNanos() {
+        if (idle() != null) {
+            return 0;
+        }
+        return limit == null ? NEVER : Math.max(0, limitNanos - nowNanos());
+    }
+
+    private synchronized Expiry createExpiry() {
+        Expiry known = expiry;
+        if (known == null) {
+            known = new Expiry(this);
+            expiry = known;
+        }
+        return known;
+    }
+
+    private synchronized Ledger createLedger() {
+        Ledger known = ledger;
+        if (known == null) {
+            known = new Ledger(this);
+            ledger = known;
+        }
+        return known;
+    }
+
+    /** Hears that a call cannot wait for its work any longer. It runs beside interrupts, and so must not block. */
+    public interface Listener {
+
+        /** The deadline has won. */
+        void expired();
+
+        /** The alarm will never ring: the wheel has closed, or the executor that it rings on has refused. */
+        void dropped(Throwable cause);
+    }
+}

@@ -1,0 +1,233 @@
+package dev.timerwheel.internal.call;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.internal.loop.Log;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The limit and the counts of the calls of one name. Thread-safe. */
+public final class CallStats {
+
+    /** In place of a time: whoever ended the call had no reading of the clock to pass on. */
+    public static final long NOT_READ = -1;
+
+    private static final Policy UNKNOWN = new Policy(null, null, TimeoutMode.INTERRUPT, Policy.TEMPLATE, false);
+
+    final Guard.Quotas quotas;
+
+    private final String name;
+    private final boolean overflow;
+    private final LongAdder calls = new LongAdder();
+    private final LongAdder timeouts = new LongAdder();
+    private final LongAdder exceeded = new LongAdder();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+
+    private final AtomicLong overrunSequence = new AtomicLong();
+    private final AtomicInteger overrunning = new AtomicInteger();
+    private final ConcurrentSkipListMap<OverrunKey, Call> overruns = new ConcurrentSkipListMap<>(
+            Comparator.comparingLong(OverrunKey::startNanos).thenComparingLong(OverrunKey::sequence));
+
+    private volatile @Nullable Policy declared;
+    private volatile boolean reportOnly;
+    private volatile @Nullable UnaryOperator<Policy> adjustment;
+
+    CallStats(String name, boolean overflow, Guard.Quotas quotas) {
+        this.name = name;
+        this.overflow = overflow;
+        this.quotas = quotas;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Returns the limit in force, or null if none is known: before a template's first call, and for the overflow. */
+    public @Nullable Setting setting() {
+        Policy policy = policy();
+        return policy == null
+                ? null
+                : new Setting(policy.limit(), policy.origin(), policy.mode().name());
+    }
+
+    /** Returns the policy in force, or null if there is no {@link #setting}. */
+    public @Nullable Policy policy() {
+        Policy known = declared;
+        return known == null ? null : adjusted(known);
+    }
+
+    /** States the policy that an annotation or a property gives this name. */
+    public void declare(Policy policy) {
+        if (!overflow) {
+            declared = policy;
+        }
+    }
+
+    /** Notes the limit of a template's latest call, unless the name has a declared one. */
+    void noteTemplateCall(Duration limit, TimeoutMode mode) {
+        Policy known = declared;
+        boolean stale = known == null
+                || (known.origin().equals(Policy.TEMPLATE) && !(limit.equals(known.limit()) && mode == known.mode()));
+        if (stale) {
+            declare(Policy.of(limit, mode));
+        }
+    }
+
+    /** Changes the policy of every call of this name that starts from now on. Null undoes that. */
+    public void adjust(@Nullable UnaryOperator<Policy> change) {
+        if (!overflow) {
+            adjustment = change;
+        }
+    }
+
+    /** Returns whether the limit is only measured. Unlike the {@link #policy}, that is known before the first call. */
+    public boolean isReportOnly() {
+        return adjusted(Objects.requireNonNullElse(declared, UNKNOWN)).reportOnly();
+    }
+
+    /** Returns the number of calls that ran past a limit which is only reported. */
+    public long exceeded() {
+        return exceeded.sum();
+    }
+
+    /** Returns the number of calls that have ended for their callers. */
+    public long calls() {
+        return calls.sum();
+    }
+
+    public long timeouts() {
+        return timeouts.sum();
+    }
+
+    /** Returns the number of calls whose deadline has passed and whose body is still running. */
+    public int overrunning() {
+        return overrunning.get();
+    }
+
+    /** Returns the overrunning calls that began first, oldest first. */
+    public List<Overrun> oldestOverruns(int most) {
+        return overruns.values().stream()
+                .limit(most)
+                .map(call -> {
+                    Thread thread = call.thread();
+                    return new Overrun(thread == null ? null : thread.getName(), call.elapsed());
+                })
+                .toList();
+    }
+
+    void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
+    void record(Outcome outcome, long nanos) {
+        record(outcome, nanos, NOT_READ);
+    }
+
+    void record(Outcome outcome, long nanos, long nowNanos) {
+        calls.increment();
+        if (outcome == Outcome.TIMEOUT) {
+            timeouts.increment();
+        }
+        for (Listener listener : listeners) {
+            try {
+                listener.callEnded(outcome, nanos, nowNanos);
+            } catch (RuntimeException e) {
+                Log.error("Recording a timed call failed", e);
+            }
+        }
+    }
+
+    void reportOnly(boolean only) {
+        reportOnly = only;
+    }
+
+    Policy adjusted(Policy policy) {
+        Policy configured =
+                reportOnly ? new Policy(policy.limit(), policy.idle(), policy.mode(), policy.origin(), true) : policy;
+        UnaryOperator<Policy> change = adjustment;
+        return change == null ? configured : change.apply(configured);
+    }
+
+    void deadlinePassed(Call call) {
+        if (!call.isEnforced()) {
+            exceeded.increment();
+        }
+        tell(listener -> listener.deadlinePassed(call));
+    }
+
+    void recordLate(Call call, Outcome outcome) {
+        record(outcome, call.elapsed().toNanos());
+        tell(listener -> listener.endedLate(call));
+    }
+
+    private void tell(Consumer<Listener> news) {
+        for (Listener listener : listeners) {
+            try {
+                news.accept(listener);
+            } catch (RuntimeException e) {
+                Log.error("Recording a timed call failed", e);
+            }
+        }
+    }
+
+    OverrunKey beginOverrun(Call call) {
+        OverrunKey key = new OverrunKey(call.startNanos, overrunSequence.getAndIncrement());
+        overruns.put(key, call);
+        overrunning.incrementAndGet();
+        return key;
+    }
+
+    void endOverrun(OverrunKey key) {
+        overruns.remove(key);
+        overrunning.decrementAndGet();
+    }
+
+    /** Hears of each call once, on the thread that ends it: for a blocking call, the caller's. */
+    @FunctionalInterface
+    public interface Listener {
+        void callEnded(Outcome outcome, long nanos);
+
+        /**
+         * The same for a listener that needs the time, since reading the clock again would add a fifth to a call's cost.
+         *
+         * @param nowNanos the wheel's time, or {@link #NOT_READ}
+         */
+        default void callEnded(Outcome outcome, long nanos, long nowNanos) {
+            callEnded(outcome, nanos);
+        }
+
+        /** The work is still going on at the limit, and has not been disturbed yet. Called on any thread; be quick. */
+        default void deadlinePassed(Call call) {}
+
+        /** Follows {@link #callEnded}, in the caller's context, if the call timed out or passed a report-only limit. */
+        default void endedLate(Call call) {}
+    }
+
+    /**
+     * A limit and where it comes from.
+     *
+     * @param limit null if there is none
+     * @param origin {@code annotation}, {@code property}, {@code template} or {@code endpoint}
+     */
+    public record Setting(@Nullable Duration limit, String origin, String mode) {}
+
+    /**
+     * A call that runs past its deadline.
+     *
+     * @param thread null if the call occupies none
+     * @param age the time since the call began
+     */
+    public record Overrun(@Nullable String thread, Duration age) {}
+
+    record OverrunKey(long startNanos, long sequence) {}
+}

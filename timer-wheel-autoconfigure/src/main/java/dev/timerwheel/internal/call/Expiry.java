@@ -1,0 +1,187 @@
+package dev.timerwheel.internal.call;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What happens when one call's deadline passes, in this order: it counts as overrunning, its hooks start, its listener
+ * is told, and its thread is interrupted. No step waits for another. Thread-safe.
+ */
+final class Expiry {
+
+    /** Set if it was a stream's idle limit that expired. */
+    volatile @Nullable Idle idle;
+
+    private final Call call;
+
+    // Guarded by this object's monitor.
+    private final List<Hook> hooks = new ArrayList<>(2);
+    private Call.@Nullable Listener listener;
+    private @Nullable Executor context;
+    private @Nullable Throwable dropped;
+    private CallStats.@Nullable OverrunKey overrun;
+    private boolean delivered;
+    private boolean mayInterrupt; // a wheel that is stopped interrupts nobody
+    private boolean hooksHadTheirTurn;
+    private boolean interrupted;
+
+    Expiry(Call call) {
+        this.call = call;
+    }
+
+    synchronized void add(Hook hook) {
+        hooks.add(hook);
+    }
+
+    synchronized void remove(Hook hook) {
+        hooks.remove(hook);
+    }
+
+    synchronized @Nullable Executor context() {
+        return context;
+    }
+
+    void listen(@Nullable Executor callerContext, Call.Listener newListener) {
+        synchronized (this) {
+            context = callerContext;
+            listener = newListener;
+        }
+        tellListener();
+    }
+
+    void dropped(Throwable cause) {
+        synchronized (this) {
+            dropped = cause;
+        }
+        tellListener();
+    }
+
+    /** Called once, by whoever made the call late. */
+    void deliver() {
+        CallStats stats = call.site.stats;
+        if (stats != null) {
+            stats.deadlinePassed(call);
+        }
+        if (!call.isEnforced()) {
+            return;
+        }
+        synchronized (this) {
+            if (stats != null && !call.is(CallState.RELEASED)) {
+                overrun = stats.beginOverrun(call);
+            }
+        }
+        if (call.isSealed()) {
+            return;
+        }
+        Guard guard = call.site.guard;
+        List<Hook> started = hooks();
+        started.forEach(Hook::start);
+        synchronized (this) {
+            delivered = true;
+            mayInterrupt |= guard.engine.isRunning();
+        }
+        tellListener();
+        if (call.binding != null) {
+            guard.headStart.after(Hook.allOver(started), () -> {
+                synchronized (this) {
+                    hooksHadTheirTurn = true;
+                }
+                interruptIfDue();
+            });
+        }
+    }
+
+    void alarmRang() {
+        synchronized (this) {
+            mayInterrupt |= !call.site.guard.engine.isClosed();
+        }
+        interruptIfDue();
+    }
+
+    /** Interrupts the call's thread, once, if it is time. Otherwise has the alarm ring when it will be. */
+    void interruptIfDue() {
+        Binding binding = call.binding;
+        long dueNanos = call.interruptNanos();
+        synchronized (this) {
+            if (binding == null || interrupted || !hooksHadTheirTurn || !mayInterrupt || dueNanos == Call.NEVER) {
+                return;
+            }
+            long nowNanos = call.nowNanos();
+            if (nowNanos < dueNanos) {
+                Alarm alarm = call.alarm;
+                if (alarm != null) {
+                    alarm.ringAgain(nowNanos, dueNanos);
+                }
+                return;
+            }
+            interrupted = true;
+        }
+        call.site.guard.urgently(binding::interrupt);
+    }
+
+    /** For work that starts too late, on its own thread: it must find the flag set, and get no second interrupt. */
+    void interruptHere() {
+        synchronized (this) {
+            interrupted = true;
+        }
+        Objects.requireNonNull(call.binding).interrupt();
+    }
+
+    /** The work is over. */
+    void released(boolean awaitHooks) {
+        synchronized (this) {
+            CallStats stats = call.site.stats;
+            if (stats != null && overrun != null) {
+                stats.endOverrun(overrun);
+                overrun = null;
+            }
+            if (call.isFinished()) {
+                // A call that began inside this one may keep it for long, and must not keep its result.
+                listener = null;
+            }
+        }
+        closeHooks(call.isEnforced() && call.is(CallState.DEADLINE_WON), awaitHooks);
+    }
+
+    /** Closes the call's own hooks. After a timeout they run first, since they may guard work on other threads. */
+    void closeHooks(boolean timedOut, boolean await) {
+        List<Hook> all = hooks();
+        if (timedOut) {
+            all.forEach(Hook::start);
+        }
+        for (Hook hook : all) {
+            if (hook.belongsTo(call)) {
+                hook.close(await);
+            }
+        }
+    }
+
+    private void tellListener() {
+        Call.Listener told;
+        Throwable cause;
+        synchronized (this) {
+            boolean lost = delivered && call.is(CallState.DEADLINE_WON);
+            cause = lost ? null : dropped;
+            told = lost || cause != null ? listener : null;
+            if (told == null) {
+                return;
+            }
+            listener = null;
+        }
+        if (cause == null) {
+            told.expired();
+        } else {
+            told.dropped(cause);
+        }
+    }
+
+    private synchronized List<Hook> hooks() {
+        return hooks.isEmpty() ? List.of() : List.copyOf(hooks);
+    }
+
+    record Idle(Duration limit, Duration gap) {}
+}

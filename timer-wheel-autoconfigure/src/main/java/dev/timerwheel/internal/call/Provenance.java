@@ -1,0 +1,35 @@
+package dev.timerwheel.internal.call;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** What a timeout knows of its call. It is brought up to date by each call that the timeout ends. Thread-safe. */
+public final class Provenance implements Serializable {
+
+    private static final long serialVersionUID = 1L;
+
+    /** The call whose limit expired. */
+    final transient Call limiter;
+
+    /** The site whose fallback may answer: that of the limiter, once the timeout has ended the limiter itself. */
+    transient volatile @Nullable CallSite answerable;
+
+    private volatile TransactionOutcome transactions = TransactionOutcome.NONE;
+
+    Provenance(Call limiter) {
+        this.limiter = limiter;
+    }
+
+    public TransactionOutcome transactions() {
+        return transactions;
+    }
+
+    void stamp(Call ended) {
+        transactions = ended.transactions();
+        if (ended == limiter && ended.isFinished()) {
+            answerable = ended.site;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Internal. Carries the deadline to Feign's clients. */
+@NullMarked
+package dev.timerwheel.internal.client.feign;
+
+import org.jspecify.annotations.NullMarked;

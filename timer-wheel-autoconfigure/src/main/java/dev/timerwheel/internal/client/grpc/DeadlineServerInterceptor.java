@@ -1,0 +1,115 @@
+package dev.timerwheel.internal.client.grpc;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
+import io.grpc.Context;
+import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Internal. Makes the caller's deadline the current one while a handler runs. It is cooperative, so no caller can have
+ * a thread interrupted.
+ */
+public final class DeadlineServerInterceptor implements ServerInterceptor {
+
+    private final TimerTemplate timers;
+
+    public DeadlineServerInterceptor(TimerTemplate timers) {
+        this.timers = timers.withMode(TimeoutMode.COOPERATIVE);
+    }
+
+    @Override
+    public <Q, A> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+        io.grpc.Deadline callers = Context.current().getDeadline();
+        if (callers == null) {
+            return next.startCall(call, headers);
+        }
+        TimedHandler<Q, A> handler = new TimedHandler<>(timers, callers, call);
+        handler.start(next, headers);
+        return handler;
+    }
+
+    /** Each callback is a timed call of its own, since gRPC may run each on another thread, though never two at once. */
+    private static final class TimedHandler<Q, A> extends ServerCall.Listener<Q> {
+
+        private final TimerTemplate timers;
+        private final io.grpc.Deadline callers;
+        private final ServerCall<Q, A> call;
+        private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {}; // owned by the running callback
+
+        TimedHandler(TimerTemplate timers, io.grpc.Deadline callers, ServerCall<Q, A> call) {
+            this.timers = timers;
+            this.callers = callers;
+            this.call = new ClosedOnce<>(call);
+        }
+
+        void start(ServerCallHandler<Q, A> next, Metadata headers) {
+            timed(() -> handler = next.startCall(call, headers));
+        }
+
+        @Override
+        public void onMessage(Q message) {
+            timed(() -> handler.onMessage(message));
+        }
+
+        @Override
+        public void onHalfClose() {
+            timed(handler::onHalfClose);
+        }
+
+        @Override
+        public void onReady() {
+            timed(handler::onReady);
+        }
+
+        // These two are the handler's clean-up, which is never refused.
+
+        @Override
+        public void onCancel() {
+            handler.onCancel();
+        }
+
+        @Override
+        public void onComplete() {
+            handler.onComplete();
+        }
+
+        private void timed(Runnable callback) {
+            try {
+                timers.run(Duration.ofNanos(Math.max(0, callers.timeRemaining(NANOSECONDS))), callback::run);
+            } catch (WheelTimeoutException timeout) {
+                if (!callers.isExpired()) {
+                    throw timeout; // a limit of the handler's own, for the application's exception handlers
+                }
+                call.close(Status.DEADLINE_EXCEEDED.withCause(timeout), new Metadata());
+            }
+        }
+    }
+
+    /** A late handler may answer before or after the timeout is reported, and gRPC throws at the second of the two. */
+    private static final class ClosedOnce<Q, A> extends SimpleForwardingServerCall<Q, A> {
+
+        private final AtomicBoolean closed = new AtomicBoolean();
+
+        ClosedOnce(ServerCall<Q, A> call) {
+            super(call);
+        }
+
+        @Override
+        public void close(Status status, Metadata trailers) {
+            if (closed.compareAndSet(false, true)) {
+                super.close(status, trailers);
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.timerwheel.internal.client.http;
+
+import java.lang.reflect.Method;
+import java.util.function.Consumer;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Internal. Makes the configurer that reaches the groups of {@code @ImportHttpServices}, which Spring 7 added. */
+public final class ServiceGroups implements FactoryBean<Object> {
+
+    public static final String REST_CLIENT =
+            "org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer";
+    public static final String WEB_CLIENT =
+            "org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer";
+
+    static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$Groups";
+    static final String CALLBACK = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$ClientCallback";
+
+    private final Class<?> configurer;
+    private final Consumer<Object> adaptBuilder;
+
+    ServiceGroups(String configurer, Consumer<Object> adaptBuilder) {
+        this.configurer = load(configurer);
+        this.adaptBuilder = adaptBuilder;
+    }
+
+    @Override
+    public Object getObject() throws NoSuchMethodException {
+        Class<?> callback = load(CALLBACK);
+        Method forEachClient = load(GROUPS).getMethod("forEachClient", callback);
+        return Callbacks.of(
+                configurer,
+                groups -> ReflectionUtils.invokeMethod(forEachClient, groups, Callbacks.of(callback, adaptBuilder)));
+    }
+
+    @Override
+    public Class<?> getObjectType() {
+        return configurer;
+    }
+
+    private static Class<?> load(String name) {
+        return ClassUtils.resolveClassName(name, ServiceGroups.class.getClassLoader());
+    }
+}

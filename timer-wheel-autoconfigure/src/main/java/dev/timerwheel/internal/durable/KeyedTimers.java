@@ -1,0 +1,65 @@
+package dev.timerwheel.internal.durable;
+
+import dev.timerwheel.durable.DurableTimers;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.core.log.LogFormatUtils;
+
+/** Internal. Checks the arguments of {@link DurableTimers}, and wakes this instance for the timers that it arms. */
+public final class KeyedTimers implements DurableTimers {
+
+    private static final int LONGEST_KEY = 255;
+
+    private final DurableRuntime runtime;
+
+    public KeyedTimers(DurableRuntime runtime) {
+        this.runtime = runtime;
+    }
+
+    @Override
+    public void schedule(String name, String key, Duration delay) {
+        Instant now = runtime.clock().instant();
+        if (Objects.requireNonNull(delay, "delay").toSeconds() > Micros.LAST.getEpochSecond() - now.getEpochSecond()) {
+            throw new IllegalArgumentException("delay must end before the year 10000, but is " + delay);
+        }
+        schedule(name, key, delay.isNegative() ? now : now.plus(delay));
+    }
+
+    @Override
+    public void schedule(String name, String key, Instant at) {
+        if (Objects.requireNonNull(at, "at").isBefore(Micros.FIRST) || at.isAfter(Micros.LAST)) {
+            throw new IllegalArgumentException("at must be in the years 1 to 9999, but is " + at);
+        }
+        tableFor(name, key).schedule(name, key, at, () -> runtime.wakeAt(at));
+    }
+
+    @Override
+    public boolean cancel(String name, String key) {
+        return tableFor(name, key).cancel(name, key);
+    }
+
+    @Override
+    public Optional<Instant> dueAt(String name, String key) {
+        return tableFor(name, key).dueAt(name, key);
+    }
+
+    private TimerTable tableFor(String name, String key) {
+        Set<String> names = runtime.names();
+        if (!names.contains(Objects.requireNonNull(name, "name"))) {
+            throw new IllegalArgumentException("No bean has a method with @DurableTimer("
+                    + LogFormatUtils.formatValue(name, true) + "). This application's names are " + names + ".");
+        }
+        if (Objects.requireNonNull(key, "key").isEmpty() || key.length() > LONGEST_KEY) {
+            throw new IllegalArgumentException(
+                    "key must have 1 to " + LONGEST_KEY + " characters, but has " + key.length());
+        }
+        // PostgreSQL fails the transaction on the first, and drivers store the second as a question mark.
+        if (key.codePoints().anyMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE)) {
+            throw new IllegalArgumentException("key must contain neither NUL nor half of a surrogate pair");
+        }
+        return runtime.table();
+    }
+}

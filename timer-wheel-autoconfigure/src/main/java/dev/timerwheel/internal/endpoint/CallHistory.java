@@ -1,0 +1,184 @@
+package dev.timerwheel.internal.endpoint;
+
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.call.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Internal. Keeps each name's latency and last timeouts, and logs why a limit fired. Thread-safe.
+ *
+ * <p>Stacks and log lines are rationed, for each name and over all of them, so that an outage does not become a second one.
+ */
+public final class CallHistory {
+
+    /** Applications set this logger's level by its name, which the manual gives. */
+    private static final Log LOG = LogFactory.getLog("dev.timerwheel.actuate.CallHistory");
+    private static final int MOST_TIMEOUTS = 10;
+
+    private final WheelInternals wheel;
+    private final ApplicationFrames frames;
+    private final TraceIds traces;
+    private final Map<String, OfName> byName = new ConcurrentHashMap<>();
+    private final Allowance allStacks = new Allowance(30, Duration.ofMillis(100));
+    private final Allowance allLines = new Allowance(20, Duration.ofSeconds(1));
+
+    private CallHistory(WheelInternals wheel, List<String> packages, TraceIds traces) {
+        this.wheel = wheel;
+        this.frames = new ApplicationFrames(packages);
+        this.traces = traces;
+    }
+
+    /** Starts to listen. The packages are those of the application, whose frames a stack is searched for. */
+    public static CallHistory of(WheelInternals wheel, List<String> packages, TraceIds traces) {
+        CallHistory history = new CallHistory(wheel, packages, traces);
+        wheel.guard().calls().subscribe(history::listenerFor);
+        return history;
+    }
+
+    LatencyWindow.@Nullable Reading latency(String name) {
+        OfName history = byName.get(name);
+        return history == null ? null : history.window.read(wheel.nowNanos());
+    }
+
+    /** Returns them newest first. */
+    List<RecentTimeout> recentTimeouts(String name) {
+        OfName history = byName.get(name);
+        return history == null ? List.of() : history.recent();
+    }
+
+    private CallStats.Listener listenerFor(CallStats stats) {
+        return byName.computeIfAbsent(stats.name(), name -> new OfName());
+    }
+
+    /**
+     * Where a call stood at its deadline, before hooks and the interrupt moved it on.
+     *
+     * @param stack null if it was not this call's turn to be sampled, and empty if the call occupies no thread
+     */
+    private record Scene(
+            long nanos,
+            Instant time,
+            String limitedBy,
+            @Nullable Thread thread,
+            @Nullable String waitingOn,
+            @Nullable List<String> stack) {}
+
+    private final class OfName implements CallStats.Listener {
+
+        final LatencyWindow window = new LatencyWindow();
+
+        private final Allowance stacks = new Allowance(MOST_TIMEOUTS, Duration.ofSeconds(1));
+        private final Allowance lines = new Allowance(1, Duration.ofSeconds(10));
+        private final AtomicLong unlogged = new AtomicLong();
+        private final Deque<RecentTimeout> recent = new ArrayDeque<>(0); // guarded by this object's monitor
+
+        @Override
+        public void callEnded(Outcome outcome, long nanos) {
+            callEnded(outcome, nanos, CallStats.NOT_READ);
+        }
+
+        @Override
+        public void callEnded(Outcome outcome, long nanos, long nowNanos) {
+            // A call that was refused or given up says nothing of how long the work takes.
+            if (outcome != Outcome.REJECTED && outcome != Outcome.CANCELLED) {
+                window.record(
+                        nowNanos == CallStats.NOT_READ ? wheel.nowNanos() : nowNanos,
+                        nanos,
+                        outcome == Outcome.TIMEOUT);
+            }
+        }
+
+        @Override
+        public void deadlinePassed(Call call) {
+            long nowNanos = wheel.nowNanos();
+            Call limiter = call.limiter();
+            Scene outer = sceneOf(limiter);
+            Thread thread = call.thread();
+            if (outer != null && thread == outer.thread() && call.elapsed().toNanos() >= nowNanos - outer.nanos()) {
+                // The outer call's expiry may have interrupted this one already.
+                call.ledger().note(outer);
+                return;
+            }
+            if (thread == null && limiter.thread() == Thread.currentThread()) {
+                // Refused on its caller's thread, since the budget was spent.
+                thread = Thread.currentThread();
+            }
+            call.ledger().note(look(call, nowNanos, thread));
+        }
+
+        @Override
+        public void endedLate(Call call) {
+            long nowNanos = wheel.nowNanos();
+            Scene noted = sceneOf(call);
+            // Work that watches its own deadline may end before the alarm has looked at it.
+            Scene scene = noted != null ? noted : look(call, nowNanos, null);
+            Map<String, Long> spentMillis = new LinkedHashMap<>();
+            call.ledger().spent().forEach((client, spent) -> spentMillis.put(client, spent.toMillis()));
+            RecentTimeout timeout = new RecentTimeout(
+                    scene.time(),
+                    call.elapsed().toMillis(),
+                    scene.limitedBy(),
+                    traces.current(),
+                    scene.waitingOn(),
+                    Collections.unmodifiableMap(spentMillis),
+                    scene.stack() == null || scene.stack().isEmpty() ? null : scene.stack());
+            keep(timeout);
+            Call limiter = call.limiter();
+            // One expiry is one line, which the call whose limit it was writes.
+            if (limiter != call && sceneOf(limiter) != null) {
+                return;
+            }
+            if (scene.stack() != null && lines.take(nowNanos, allLines)) {
+                log(call, timeout);
+            } else {
+                unlogged.incrementAndGet();
+            }
+        }
+
+        private @Nullable Scene sceneOf(Call call) {
+            return call.ledger().note() instanceof Scene scene ? scene : null;
+        }
+
+        private Scene look(Call call, long nowNanos, @Nullable Thread thread) {
+            String waitingOn = call.ledger().waitingOn();
+            List<String> stack = null;
+            if (stacks.take(nowNanos, allStacks)) {
+                stack = thread == null ? List.of() : frames.of(thread.getStackTrace());
+            }
+            return new Scene(nowNanos, wheel.clock().instant(), call.limiter().name(), thread, waitingOn, stack);
+        }
+
+        private void log(Call call, RecentTimeout timeout) {
+            long skipped = unlogged.getAndSet(0);
+            LOG.warn(LogLine.of(call.name()
+                    + (call.isEnforced() ? " timed out: " : " exceeded its report-only limit: ")
+                    + timeout.facts()
+                    + (skipped == 0 ? "" : " (" + skipped + " more were not logged)")));
+        }
+
+        private synchronized void keep(RecentTimeout timeout) {
+            if (recent.size() == MOST_TIMEOUTS) {
+                recent.removeLast();
+            }
+            recent.addFirst(timeout);
+        }
+
+        synchronized List<RecentTimeout> recent() {
+            return List.copyOf(recent);
+        }
+    }
+}

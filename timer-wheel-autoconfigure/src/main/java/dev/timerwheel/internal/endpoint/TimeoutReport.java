@@ -1,0 +1,61 @@
+package dev.timerwheel.internal.endpoint;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.call.Policy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One entry of the endpoint's list {@code timeouts}. */
+record TimeoutReport(
+        String name,
+        @Nullable Long limitMillis,
+        @Nullable String origin,
+        @Nullable Instant overrideEndsAt,
+        @Nullable String mode,
+        boolean reportOnly,
+        long calls,
+        long timeouts,
+        long exceeded,
+        int overrunning,
+        List<Overrun> oldestOverrunning,
+        LatencyWindow.@Nullable Latency latency,
+        @Nullable Long suggestedLimitMillis) {
+
+    private static final int MOST_OVERRUNS = 10;
+
+    static TimeoutReport of(CallStats stats, @Nullable LimitOverride override, LatencyWindow.@Nullable Reading window) {
+        Policy policy = stats.policy();
+        // A template has no policy before its first call, but may have an override.
+        Duration limit = policy != null ? policy.limit() : override != null ? override.limit() : null;
+        String origin = policy != null ? policy.origin() : override != null ? LimitOverride.ORIGIN : null;
+        // A call is counted before its timeout is, so in this order there are never more timeouts than calls.
+        long timeouts = stats.timeouts();
+        return new TimeoutReport(
+                stats.name(),
+                limit == null ? null : millisRoundedUp(limit),
+                origin,
+                override == null ? null : override.endsAt(),
+                policy == null ? null : policy.mode().name(),
+                stats.isReportOnly(),
+                stats.calls(),
+                timeouts,
+                stats.exceeded(),
+                stats.overrunning(),
+                stats.oldestOverruns(MOST_OVERRUNS).stream()
+                        .map(call -> new Overrun(call.thread(), call.age().toMillis()))
+                        .toList(),
+                window == null ? null : window.latency(),
+                window == null ? null : window.suggestedLimitMillis());
+    }
+
+    private static long millisRoundedUp(Duration limit) {
+        long millis = Math.max(0, MILLISECONDS.convert(limit));
+        return millis < Long.MAX_VALUE && limit.compareTo(Duration.ofMillis(millis)) > 0 ? millis + 1 : millis;
+    }
+
+    record Overrun(@Nullable String thread, long ageMillis) {}
+}

@@ -1,0 +1,149 @@
+package dev.timerwheel.internal.endpoint;
+
+import dev.timerwheel.internal.call.CallRegistry;
+import dev.timerwheel.internal.call.CallStats;
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
+import java.security.Principal;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import javax.security.auth.Subject;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.lang.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Internal. The endpoint {@code timerwheel}.
+ *
+ * <p>It answers in maps, lists, strings, numbers and booleans. Over JMX, Boot converts an answer with the application's
+ * own mapper, whose naming strategy and date format would otherwise change the fields.
+ *
+ * <p>An optional parameter has Spring's {@code Nullable}, the only mark that both Boot lines know.
+ */
+@Endpoint(id = TimerWheelEndpoint.ID, defaultAccess = Access.READ_ONLY)
+@RegisterReflectionForBinding({WheelReport.class, RecentTimeout.class})
+public final class TimerWheelEndpoint {
+
+    static final String ID = "timerwheel";
+
+    private static final DateTimeFormatter TO_THE_MILLISECOND =
+            new DateTimeFormatterBuilder().appendInstant(3).toFormatter();
+
+    private final LoopWatch watch;
+    private final CallRegistry calls;
+    private final CallHistory history;
+    private final LimitOverrides overrides;
+    private final List<EndpointSection> sections;
+
+    public TimerWheelEndpoint(
+            LoopWatch watch, CallHistory history, LimitOverrides overrides, List<EndpointSection> sections) {
+        this.watch = watch;
+        this.calls = watch.wheel().guard().calls();
+        this.history = history;
+        this.overrides = overrides;
+        this.sections = sections;
+    }
+
+    @ReadOperation
+    public Map<String, Object> timerWheel() {
+        Map<String, Object> fields = fieldsOf(
+                WheelReport.of(watch, calls.all().stream().map(this::report).toList()));
+        sections.forEach(
+                section -> fields.put(section.field(), plain(section.entries().get())));
+        return OperationResponseBody.of(fields);
+    }
+
+    @ReadOperation
+    public Map<String, Object> timeout(@Selector String name) {
+        Map<String, Object> fields = fieldsOf(report(find(name)));
+        fields.put("recentTimeouts", plain(history.recentTimeouts(name)));
+        return OperationResponseBody.of(fields);
+    }
+
+    /** Every value is taken as text, so that a bad one gets our message and not that of a converter. */
+    @WriteOperation
+    public Map<String, Object> override(
+            @Selector String name, @Nullable String limit, @Nullable String reportOnly, @Nullable String ttl) {
+        return override(name, limit, reportOnly, ttl, jmxUser());
+    }
+
+    @DeleteOperation
+    public Map<String, Object> dropOverride(@Selector String name) {
+        return dropOverride(name, jmxUser());
+    }
+
+    Map<String, Object> override(
+            String name, @Nullable String limit, @Nullable String reportOnly, @Nullable String ttl, String user) {
+        overrides.put(find(name), limit, reportOnly, ttl, user);
+        return timeout(name);
+    }
+
+    Map<String, Object> dropOverride(String name, String user) {
+        overrides.drop(find(name), user);
+        return timeout(name);
+    }
+
+    private CallStats find(String name) {
+        CallStats stats = calls.find(name);
+        if (stats == null) {
+            throw new Refusal(
+                    Refusal.NOT_FOUND,
+                    "No timeout has the name '" + name + "'. Spell it as the endpoint's list 'timeouts' does.");
+        }
+        return stats;
+    }
+
+    private TimeoutReport report(CallStats stats) {
+        return TimeoutReport.of(stats, overrides.of(stats), history.latency(stats.name()));
+    }
+
+    /** Boot tells an operation of no principal over JMX, but the connector runs it as the user who has logged in. */
+    @SuppressWarnings("removal") // Java 17 has only the old way to ask, and Java 23 only the new one
+    private static String jmxUser() {
+        Method current = ReflectionUtils.findMethod(Subject.class, "current");
+        Subject subject = current != null
+                ? (Subject) ReflectionUtils.invokeMethod(current, null)
+                : Subject.getSubject(java.security.AccessController.getContext());
+        return Stream.ofNullable(subject)
+                        .flatMap(known -> known.getPrincipals().stream())
+                        .map(Principal::getName)
+                        .findFirst()
+                        .orElse(LimitOverrides.ANONYMOUS)
+                + " over JMX";
+    }
+
+    private static Map<String, Object> fieldsOf(Record record) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        for (RecordComponent component : record.getClass().getRecordComponents()) {
+            Method accessor = component.getAccessor();
+            ReflectionUtils.makeAccessible(accessor);
+            Object value = ReflectionUtils.invokeMethod(accessor, record);
+            if (value != null) {
+                fields.put(component.getName(), plain(value));
+            }
+        }
+        return fields;
+    }
+
+    private static Object plain(Object value) {
+        if (value instanceof Record record) {
+            return fieldsOf(record);
+        }
+        if (value instanceof List<?> list) {
+            return list.stream().map(TimerWheelEndpoint::plain).toList();
+        }
+        return value instanceof Instant instant ? TO_THE_MILLISECOND.format(instant) : value;
+    }
+}

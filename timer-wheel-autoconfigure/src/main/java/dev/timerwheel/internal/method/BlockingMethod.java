@@ -1,0 +1,65 @@
+package dev.timerwheel.internal.method;
+
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.AbandonedCall;
+import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.call.Running;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** A method whose work is over when it returns. */
+final class BlockingMethod extends TimedMethod {
+
+    BlockingMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel) {
+        super(annotated, limits, wheel);
+    }
+
+    @Override
+    @Nullable
+    Object time(MethodInvocation invocation) throws Throwable {
+        Policy policy = policy();
+        long waitedNanos = waitedNanos();
+        if (policy.abandons()) {
+            return AbandonedCall.run(site(), policy, waitedNanos, invocation::proceed);
+        }
+        Running running = site().enterThin(policy, waitedNanos);
+        Object result;
+        try {
+            result = invocation.proceed();
+        } catch (Throwable failure) {
+            running.end(failure);
+            throw failure;
+        }
+        running.end(null);
+        return result;
+    }
+
+    @Override
+    @Nullable
+    Object settle(MethodInvocation invocation) throws Throwable {
+        BlockingCall running = BlockingCall.innermost();
+        Object result = proceedOrSettle(invocation, running);
+        running.settle(null, limitsCommit());
+        return result;
+    }
+
+    @Override
+    @Nullable
+    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
+        boolean doomedByOthers = !joins && Transactions.isDoomed();
+        try {
+            return invocation.proceed();
+        } catch (RuntimeException failure) {
+            WheelTimeoutException timeout = ownTimeout(failure);
+            // In a doomed transaction an answer would only put off the failure, to the caller's commit.
+            if (timeout == null || (!doomedByOthers && Transactions.isDoomed())) {
+                throw failure;
+            }
+            return Objects.requireNonNull(fallback).invoke(invocation, timeout);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.timerwheel.internal.method;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.internal.call.Policy;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Keeps callers that have a limit out of an in-memory cache while another loads their entry. Inside it they would wait
+ * on a monitor, which nothing ends. Here they wait on a latch. Thread-safe.
+ */
+final class CacheGates {
+
+    private static final boolean CAFFEINE =
+            ClassUtils.isPresent("com.github.benmanes.caffeine.cache.Cache", CacheGates.class.getClassLoader());
+
+    private final Map<Map.Entry<Cache, Object>, CountDownLatch> loading = new ConcurrentHashMap<>();
+
+    static boolean isInMemory(Cache cache) {
+        return contentOf(cache) != null;
+    }
+
+    /** Proceeds into the cache's advice when that will not wait. */
+    @Nullable
+    Object pass(Cache cache, Object key, Wait wait, MethodInvocation invocation) throws Throwable {
+        Map<?, ?> content = contentOf(cache);
+        while (content != null && !content.containsKey(key)) {
+            Map.Entry<Cache, Object> entry = Map.entry(cache, key);
+            CountDownLatch ours = new CountDownLatch(1);
+            CountDownLatch anothers = loading.putIfAbsent(entry, ours);
+            if (anothers == null) {
+                try {
+                    return invocation.proceed();
+                } finally {
+                    loading.remove(entry);
+                    ours.countDown();
+                }
+            }
+            if (!wait.isLimited()) {
+                break;
+            }
+            await(anothers, wait);
+        }
+        return invocation.proceed();
+    }
+
+    /** Like the cache's own wait, this one ignores an interrupt that is not a limit's, and leaves it set. */
+    private static void await(CountDownLatch load, Wait wait) {
+        boolean foreignInterrupt = false;
+        try {
+            while (load.getCount() > 0) {
+                wait.watch(TimeoutMode.INTERRUPT);
+                try {
+                    load.await();
+                } catch (InterruptedException e) {
+                    foreignInterrupt |= !wait.isSpent();
+                } finally {
+                    wait.unwatch();
+                }
+            }
+        } finally {
+            if (foreignInterrupt) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Looking into these counts as neither a hit nor a miss, and never waits. */
+    private static @Nullable Map<?, ?> contentOf(Cache cache) {
+        Object store = cache.getNativeCache();
+        if (store instanceof ConcurrentHashMap<?, ?> map) {
+            return map;
+        }
+        return CAFFEINE && store instanceof com.github.benmanes.caffeine.cache.Cache<?, ?> caffeine
+                ? caffeine.asMap()
+                : null;
+    }
+}

@@ -1,0 +1,93 @@
+package dev.timerwheel.internal.method;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.Ledger;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * Keeps the ledger of one subscription's reactive transactions. Thread-safe.
+ *
+ * <p>The method's own is seen from inside. Of any other Spring tells only that one has begun, and not for which
+ * subscriber, so a stream without a transaction of its own then reports that it does not know.
+ */
+final class StreamTransactions {
+
+    private final Call call;
+    private final SpringCallerContext application;
+    private final long begunBefore;
+    private final @Nullable Object transactionAround;
+
+    private volatile boolean transactional;
+
+    StreamTransactions(Call call, ContextView subscriber, PublisherMethod method) {
+        this.call = call;
+        this.application = method.callerContext();
+        this.transactional = method.transactional;
+        this.begunBefore = application.reactiveTransactions.get();
+        this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
+    }
+
+    /** Notes the method's transaction. Run the result when the work has won, and the transaction is about to end. */
+    Runnable enter(ContextView inside) {
+        transactional = true;
+        Object transaction = Present.callbacks(inside);
+        if (transaction == null || transaction == transactionAround) {
+            return () -> {};
+        }
+        // Unless the work wins, it is cancelled, which rolls back.
+        Ledger.transactionBegan(call.chain()).accept(TransactionOutcome.ROLLED_BACK);
+        AtomicReference<Consumer<TransactionOutcome>> committing = new AtomicReference<>(end -> {});
+        Present.follow(inside, this::lostTrack, end -> committing.get().accept(end));
+        return () -> committing.set(Ledger.transactionBegan(call.chain()));
+    }
+
+    /** Call it before the verdict. */
+    void account() {
+        if (!transactional && application.reactiveTransactions.get() != begunBefore) {
+            lostTrack();
+        }
+    }
+
+    private void lostTrack() {
+        Ledger.transactionBegan(call.chain()).accept(TransactionOutcome.UNKNOWN);
+    }
+
+    /** Apart, because verifying this code loads spring-tx. */
+    private static final class Present {
+
+        /** Each transaction has a set of callbacks of its own, which is all that tells it from the one around it. */
+        static @Nullable Set<TransactionSynchronization> callbacks(ContextView context) {
+            TransactionContext transaction = context.getOrDefault(TransactionContext.class, null);
+            return transaction == null || !transaction.isActualTransactionActive()
+                    ? null
+                    : transaction.getSynchronizations();
+        }
+
+        /** @param suspended run if the transaction makes way for another, which may commit apart from it */
+        static void follow(ContextView context, Runnable suspended, Consumer<TransactionOutcome> ended) {
+            Objects.requireNonNull(callbacks(context)).add(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> suspend() {
+                    return Mono.fromRunnable(suspended);
+                }
+
+                @Override
+                public Mono<Void> afterCompletion(int status) {
+                    // A failed commit is followed by a rollback, whether or not the database had committed.
+                    ended.accept(status == STATUS_COMMITTED ? TransactionOutcome.COMMITTED : TransactionOutcome.UNKNOWN);
+                    return Mono.empty();
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.timerwheel.internal.method;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.Policy;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's wait for its turn, in advice that lies outside the method's clock. The wait is no timed call, since it may
+ * end in a cache hit. If it outlasts a limit, it is counted as one that timed out; otherwise the clock starts with that
+ * much of the limit gone.
+ */
+final class Wait {
+
+    /** The wait that has just ended on this thread. The first clock takes it, so a retry has a fresh limit. */
+    private static final ThreadLocal<@Nullable Wait> ENDED = new ThreadLocal<>();
+
+    private final Supplier<TimerWheel> wheel;
+    private final @Nullable TimedMethod timed;
+    private final @Nullable Policy policy;
+    private final @Nullable Call outer;
+    private final Thread thread = Thread.currentThread();
+    private final long startNanos;
+
+    private @Nullable BlockingCall watch; // owned by the thread
+    private volatile boolean admitted; // a cache may load on another thread
+
+    /** @param timed null if only a limit around the call can end the wait */
+    Wait(Supplier<TimerWheel> wheel, @Nullable TimedMethod timed) {
+        this.wheel = wheel;
+        this.timed = timed;
+        Call current = CallStack.current();
+        this.outer = current == null ? null : current.enforcing();
+        this.policy = timed == null ? null : timed.policy();
+        this.startNanos = timed == null ? 0 : nowNanos() - takeNanos(timed);
+    }
+
+    /** Returns how long this thread has just waited to call the method, and forgets that. */
+    static long takeNanos(TimedMethod timed) {
+        Wait wait = ENDED.get();
+        if (wait == null || wait.timed != timed) {
+            return 0;
+        }
+        ENDED.remove();
+        return wait.waitedNanos();
+    }
+
+    boolean isLimited() {
+        return hasOwnLimit() || outer != null;
+    }
+
+    boolean hasOwnLimit() {
+        return ownLimit() != null;
+    }
+
+    boolean isCooperative() {
+        return policy != null && policy.mode() == TimeoutMode.COOPERATIVE;
+    }
+
+    /** Gives the thread a deadline, the tightest limit, until it is admitted or {@link #unwatch} is called. */
+    void watch(TimeoutMode mode) {
+        throwIfSpent(null);
+        Duration left = Duration.ofNanos(outer == null ? Long.MAX_VALUE : outer.remainingNanos());
+        Duration own = ownLimit();
+        if (own != null && own.minusNanos(waitedNanos()).compareTo(left) < 0) {
+            left = own.minusNanos(waitedNanos());
+        }
+        try {
+            watch = WheelInternals.of(wheel.get()).guard().unnamed().enter(Policy.of(left, mode), 0);
+        } catch (RejectedExecutionException full) {
+            // The clock will refuse the call for that, and count it. A cache hit needs no timer.
+        } catch (RuntimeException spentMeanwhile) {
+            throwIfSpent(null);
+        }
+    }
+
+    /** Ends the watch, and takes back its interrupt. */
+    void unwatch() {
+        BlockingCall running = Thread.currentThread() == thread ? watch : null;
+        if (running != null) {
+            watch = null;
+            running.endQuietly(null);
+        }
+    }
+
+    /** Ends a wait that has failed. Returns if no limit is to blame. */
+    void failed(Throwable failure) {
+        boolean watched = watch != null;
+        unwatch();
+        if (watched && !admitted) {
+            throwIfSpent(failure);
+        }
+    }
+
+    /** Ends the wait, and goes on to the method. */
+    @Nullable
+    Object admit(MethodInvocation invocation) throws Throwable {
+        admitted = true;
+        unwatch();
+        if (timed == null) {
+            return invocation.proceed();
+        }
+        if (hasOwnLimit()) {
+            throwIfSpent(null);
+        }
+        ENDED.set(this);
+        try {
+            return invocation.proceed();
+        } finally {
+            ENDED.remove();
+        }
+    }
+
+    /** Counts the call and throws its timeout if the wait has used up a limit. */
+    private void throwIfSpent(@Nullable Throwable cause) {
+        if (!isSpent()) {
+            return;
+        }
+        if (timed != null && policy != null && hasOwnLimit()) {
+            // Its site refuses a call whose time is up, with the exception that the fallback knows as its own.
+            timed.site().open(policy, outer, waitedNanos());
+        }
+        throw Objects.requireNonNull(outer).timeout(cause);
+    }
+
+    boolean isSpent() {
+        Duration own = ownLimit();
+        return (outer != null && outer.expireIfDue())
+                || (own != null && own.compareTo(Duration.ofNanos(waitedNanos())) <= 0);
+    }
+
+    boolean hasTimeLeftAround() {
+        return outer != null && outer.remainingNanos() > 0;
+    }
+
+    private @Nullable Duration ownLimit() {
+        return policy != null && policy.isEnforced() ? policy.limit() : null;
+    }
+
+    private long waitedNanos() {
+        return nowNanos() - startNanos;
+    }
+
+    private long nowNanos() {
+        return WheelInternals.of(wheel.get()).nowNanos();
+    }
+}

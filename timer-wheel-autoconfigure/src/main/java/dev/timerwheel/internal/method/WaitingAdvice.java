@@ -1,0 +1,273 @@
+package dev.timerwheel.internal.method;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.Policy;
+import java.lang.reflect.Method;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.aspectj.AspectJAroundAdvice;
+import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
+import org.springframework.aop.interceptor.ConcurrencyThrottleInterceptor;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Makes limits reach a wait in other advice: a concurrency or rate limit, or a cache with {@code sync = true}. It puts one
+ * piece directly before that advice and one directly after it, in any bean, since the limit may be a caller's.
+ * Thread-safe.
+ */
+final class WaitingAdvice {
+
+    private static final String CONCURRENCY_LIMIT =
+            "org.springframework.resilience.annotation.ConcurrencyLimitBeanPostProcessor$";
+    private static final Map<String, String> RESILIENCE4J = Map.of(
+            "BulkheadAspect", "io.github.resilience4j.bulkhead.annotation.Bulkhead",
+            "RateLimiterAspect", "io.github.resilience4j.ratelimiter.annotation.RateLimiter");
+    private static final String WAIT = Wait.class.getName();
+
+    private final Supplier<TimerWheel> wheel;
+    private final BeanFactory beans;
+    private final CacheGates gates = new CacheGates();
+
+    WaitingAdvice(Supplier<TimerWheel> wheel, BeanFactory beans) {
+        this.wheel = wheel;
+        this.beans = beans;
+    }
+
+    /** @param timedMethods those of the bean, whose clocks are in place */
+    void install(Object bean, List<TimedMethod> timedMethods) {
+        List<Link> links = Link.allIn(Link.proxiesOf(bean));
+        if (links.stream().anyMatch(link -> link.is(Piece.Role.WAIT))) {
+            return;
+        }
+        for (Link link : links) {
+            Class<?> target = link.proxy().getTargetClass();
+            if (target != null && mayWait(link.advice()) && !link.proxy().isFrozen()) {
+                Class<?> type = ClassUtils.getUserClass(target);
+                List<Link> inside = links.subList(links.indexOf(link), links.size());
+                AnnotatedMethod.methodsOf(type).stream()
+                        .filter(method -> link.appliesTo(method, type))
+                        .forEach(method -> install(link, method, type, clocked(method, inside, timedMethods)));
+            }
+        }
+    }
+
+    private void install(Link link, Method method, Class<?> type, @Nullable TimedMethod timed) {
+        Around around = around(link.advice(), method, type, timed);
+        if (around == null) {
+            return;
+        }
+        Predicate<Method> reached = invoked -> invoked.getName().equals(method.getName())
+                && AopUtils.getMostSpecificMethod(invoked, type).equals(method);
+        link.addAfter(new Piece(Piece.Role.WAIT, reached, around::after));
+        link.addBefore(new Piece(Piece.Role.WAIT, reached, around::before));
+        if (timed != null) {
+            timed.expectWaits();
+        }
+    }
+
+    private static boolean mayWait(Advice advice) {
+        return advice instanceof CacheInterceptor
+                || advice instanceof ConcurrencyThrottleInterceptor
+                || advice.getClass().getName().startsWith(CONCURRENCY_LIMIT)
+                || resilience4jAnnotation(advice) != null;
+    }
+
+    private static @Nullable String resilience4jAnnotation(Advice advice) {
+        return advice instanceof AspectJAroundAdvice around
+                ? RESILIENCE4J.get(
+                        around.getAspectJAdviceMethod().getDeclaringClass().getSimpleName())
+                : null;
+    }
+
+    /** Such a fallback runs where we take the call to be waiting, and so would be interrupted. */
+    private static boolean hasOwnFallback(String annotation, Method method, Class<?> type) {
+        return Stream.of(method, type)
+                .map(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY)
+                        .get(annotation))
+                .filter(MergedAnnotation::isPresent)
+                .findFirst()
+                .map(found -> !found.getString("fallbackMethod").isEmpty())
+                .orElse(true);
+    }
+
+    /** Returns the timed method if its clock is among these links, and no {@code @Async} comes before it. */
+    private static @Nullable TimedMethod clocked(Method method, List<Link> inside, List<TimedMethod> timedMethods) {
+        return timedMethods.stream()
+                .filter(timed -> timed.annotated.isReachedBy(method))
+                .filter(timed -> inside.stream()
+                        .filter(link -> link.appliesTo(method, timed.annotated.beanType()))
+                        .takeWhile(link -> !(link.advice() instanceof AsyncExecutionInterceptor))
+                        .anyMatch(link -> link.is(Piece.Role.CLOCK)))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Returns null if the method never waits in this advice. */
+    private @Nullable Around around(Advice advice, Method method, Class<?> type, @Nullable TimedMethod timed) {
+        String annotation = resilience4jAnnotation(advice);
+        if (annotation != null && hasOwnFallback(annotation, method, type)) {
+            return null;
+        }
+        if (!(advice instanceof CacheInterceptor cache)) {
+            // A stream holds its permit only while it is assembled, and its limit starts later.
+            return new Throttle(timed instanceof PublisherMethod ? null : timed);
+        }
+        List<CacheOperation> synced = CacheEntries.operations(
+                cache, method, type, operation -> operation instanceof CacheableOperation get && get.isSync());
+        if (synced.isEmpty() || KotlinDetector.isSuspendingFunction(method)) {
+            return null;
+        }
+        if (ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType()) == null
+                && !CompletableFuture.class.isAssignableFrom(method.getReturnType())) {
+            return new BlockingCache(timed, new CacheEntries(cache, beans), synced.get(0));
+        }
+        return timed != null && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))
+                ? new AsyncCache(timed)
+                : null;
+    }
+
+    /** The two pieces for one method. */
+    private abstract class Around {
+
+        final @Nullable TimedMethod timed;
+
+        Around(@Nullable TimedMethod timed) {
+            this.timed = timed;
+        }
+
+        final @Nullable Object before(MethodInvocation invocation) throws Throwable {
+            Wait wait = new Wait(wheel, timed);
+            ((ProxyMethodInvocation) invocation).setUserAttribute(WAIT, wait);
+            try {
+                return await(wait, invocation);
+            } catch (Throwable failure) {
+                wait.failed(failure);
+                throw failure;
+            } finally {
+                wait.unwatch();
+            }
+        }
+
+        @Nullable
+        Object after(MethodInvocation invocation) throws Throwable {
+            Object wait = ((ProxyMethodInvocation) invocation).getUserAttribute(WAIT);
+            return ((Wait) Objects.requireNonNull(wait)).admit(invocation);
+        }
+
+        /** Proceeds into the advice that waits. */
+        abstract @Nullable Object await(Wait wait, MethodInvocation invocation) throws Throwable;
+    }
+
+    private final class Throttle extends Around {
+
+        Throttle(@Nullable TimedMethod timed) {
+            super(timed);
+        }
+
+        @Override
+        @Nullable
+        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+            // A method with no limit of its own may be the clean-up after a deadline, which is not ours to refuse.
+            if (wait.hasOwnLimit() || wait.hasTimeLeftAround()) {
+                // In every mode: only the library's wait runs until the watch ends, and only an interrupt ends that.
+                wait.watch(TimeoutMode.INTERRUPT);
+            }
+            return invocation.proceed();
+        }
+    }
+
+    private final class BlockingCache extends Around {
+
+        private final CacheEntries entries;
+        private final CacheOperation operation;
+
+        BlockingCache(@Nullable TimedMethod timed, CacheEntries entries, CacheOperation operation) {
+            super(timed);
+            this.entries = entries;
+            this.operation = operation;
+        }
+
+        @Override
+        @Nullable
+        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+            CacheEntries.Entry entry = entries.of(operation, invocation);
+            Cache cache = entry == null
+                    ? null
+                    : entry.caches(null).stream().findFirst().orElse(null);
+            if (entry == null || cache == null) {
+                return invocation.proceed();
+            }
+            if (CacheGates.isInMemory(cache)) {
+                Object key = entry.key(null);
+                // The cache's advice has its own words for a missing key.
+                return key == null ? invocation.proceed() : gates.pass(cache, key, wait, invocation);
+            }
+            if (wait.hasOwnLimit()) {
+                wait.watch(wait.isCooperative() ? TimeoutMode.COOPERATIVE : TimeoutMode.INTERRUPT);
+            }
+            return invocation.proceed();
+        }
+    }
+
+    /** The caller has its future or stream at once, but the cache may make the loads of one entry take turns. */
+    private final class AsyncCache extends Around {
+
+        AsyncCache(TimedMethod timed) {
+            super(timed);
+        }
+
+        @Override
+        @Nullable
+        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+            return invocation.proceed();
+        }
+
+        @Override
+        @Nullable
+        Object after(MethodInvocation invocation) throws Throwable {
+            try {
+                return super.after(invocation);
+            } catch (WheelTimeoutException timeout) {
+                // Thrown, it would reach the caller inside a wrapper of the cache advice's.
+                Class<?> type = invocation.getMethod().getReturnType();
+                return type.isAssignableFrom(CompletableFuture.class)
+                        ? CompletableFuture.failedFuture(timeout)
+                        : Streams.failed(type, timeout);
+            }
+        }
+    }
+
+    /** Apart, so that Reactor is loaded only for a method that returns one of its types. */
+    private static final class Streams {
+
+        static Object failed(Class<?> type, Throwable failure) {
+            return type == Mono.class ? Mono.error(failure) : Flux.error(failure);
+        }
+    }
+}

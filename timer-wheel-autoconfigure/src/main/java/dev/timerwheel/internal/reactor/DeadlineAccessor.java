@@ -1,0 +1,70 @@
+package dev.timerwheel.internal.reactor;
+
+import reactor.core.scheduler.Schedulers;
+import io.micrometer.context.ContextRegistry;
+import dev.timerwheel.internal.call.ApiMembers;
+import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.call.CallStack;
+import io.micrometer.context.ThreadLocalAccessor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows the {@link Deadline} of a Reactor {@code Context} on the thread that runs an operator.
+ *
+ * <p>An accessor is global, so every snapshot of thread-locals asks it too, such as that of a task decorator. What it
+ * hands out is therefore marked as a copy, and setting a copy changes nothing. Only a stream's own {@code Context}
+ * brings a deadline to a thread, and {@link #carry} between Reactor's threads.
+ */
+public final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
+
+    /** Has context propagation show the deadline of a Reactor {@code Context}. Idempotent. */
+    public static void register() {
+        ContextRegistry.getInstance().registerThreadLocalAccessor(new DeadlineAccessor());
+        Schedulers.onScheduleHook(Deadline.class.getName(), DeadlineAccessor::carry);
+    }
+
+    /** Has a task see the stream's deadline that this thread sees, if it sees one. */
+    static Runnable carry(Runnable task) {
+        CallStack.Shown shown = CallStack.shown();
+        if (shown == null || CallStack.current() != shown.call()) {
+            return task;
+        }
+        return () -> {
+            CallStack.Shown before = CallStack.shown();
+            CallStack.show(shown.call());
+            try {
+                task.run();
+            } finally {
+                CallStack.restore(before);
+            }
+        };
+    }
+
+    @Override
+    public Object key() {
+        return Deadline.class;
+    }
+
+    @Override
+    public @Nullable Deadline getValue() {
+        CallStack.Shown shown = CallStack.shown();
+        return shown == null ? null : ApiMembers.newDeadline(shown.call(), shown);
+    }
+
+    @Override
+    public void setValue(Deadline deadline) {
+        if (ApiMembers.copyOf(deadline) == null) {
+            CallStack.show(ApiMembers.callOf(deadline));
+        }
+    }
+
+    @Override
+    public void setValue() {
+        CallStack.restore(null);
+    }
+
+    @Override
+    public void restore(Deadline previous) {
+        CallStack.restore(ApiMembers.copyOf(previous));
+    }
+}

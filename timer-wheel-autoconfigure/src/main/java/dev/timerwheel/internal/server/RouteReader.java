@@ -1,0 +1,229 @@
+package dev.timerwheel.internal.server;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.internal.call.Policy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.core.env.Environment;
+import org.springframework.http.HttpMethod;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+import org.springframework.web.util.pattern.PatternParseException;
+
+/** Internal: turns properties into routes, and refuses those that could not work. */
+public final class RouteReader {
+
+    private static final String ROUTES = "timer-wheel.web.routes";
+    private static final String OTHER_REQUESTS = "timer-wheel.web.limit";
+    private static final String OTHER_REQUESTS_NAME = "http";
+
+    // The name may have dots in it, and an element of a list has an index after it.
+    private static final Pattern KEY =
+            Pattern.compile("(.+)\\.(paths|methods|limit|mode)(?:\\.(\\d+)|\\[(\\d+)])?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern COMMA_OUTSIDE_BRACES = Pattern.compile(",(?![^{]*})");
+
+    private final Environment environment;
+    private final Function<String, List<Map.Entry<String, String>>> under;
+    private final BiFunction<String, String, Map.@Nullable Entry<String, String>> named;
+    private final Function<String, @Nullable Duration> durations;
+
+    /**
+     * @param under gives the keys below a prefix with their values, highest precedence first
+     * @param named gives the property below a prefix that is in force for a name
+     * @param durations reads a limit, and gives null for none
+     */
+    public RouteReader(
+            Environment environment,
+            Function<String, List<Map.Entry<String, String>>> under,
+            BiFunction<String, String, Map.@Nullable Entry<String, String>> named,
+            Function<String, @Nullable Duration> durations) {
+        this.environment = environment;
+        this.under = under;
+        this.named = named;
+        this.durations = durations;
+    }
+
+    List<Route> read() {
+        List<Route> routes = new ArrayList<>();
+        for (Draft draft : drafts()) {
+            Route route = new Route(
+                    draft.name,
+                    paths(draft),
+                    methods(draft),
+                    policy(draft.name, draft.property("limit"), draft.property("mode")));
+            routes.forEach(earlier -> requireApart(earlier, route));
+            routes.add(route);
+        }
+        String limit =
+                Binder.get(environment).bind(OTHER_REQUESTS, String.class).orElse("");
+        if (!limit.isBlank()) {
+            if (routes.stream().anyMatch(route -> route.name().equals(OTHER_REQUESTS_NAME))) {
+                throw invalid(
+                        Map.entry(OTHER_REQUESTS, limit), "It takes the name http, as a route does. Rename the route.");
+            }
+            Policy policy = policy(OTHER_REQUESTS_NAME, Map.entry(OTHER_REQUESTS, limit), Map.entry("", ""));
+            routes.add(new Route(OTHER_REQUESTS_NAME, List.of(), Set.of(), policy));
+        }
+        return routes;
+    }
+
+    private Collection<Draft> drafts() {
+        Map<String, Draft> drafts = new TreeMap<>();
+        for (Map.Entry<String, String> property : under.apply(ROUTES)) {
+            Matcher key = KEY.matcher(property.getKey());
+            if (!key.matches()) {
+                throw invalid(
+                        Map.entry(ROUTES + "." + property.getKey(), property.getValue()),
+                        "A route has paths, methods, limit and mode, as in " + ROUTES + ".orders.paths=/orders/**.");
+            }
+            // An environment variable has neither the case nor the punctuation of the name in a file.
+            String plain = key.group(1).toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
+            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property.getValue());
+        }
+        return drafts.values();
+    }
+
+    private static List<PathPattern> paths(Draft draft) {
+        Map.Entry<String, String> property = draft.property("paths");
+        List<PathPattern> patterns = new ArrayList<>();
+        for (String path : items(property)) {
+            if (path.matches("[A-Za-z]+(\\s+/|://).*")) {
+                throw invalid(
+                        property, "'" + path + "' is not a path. Write one such as /orders/**, without a method.");
+            }
+            try {
+                patterns.add(PathPatternParser.defaultInstance.parse(path.startsWith("/") ? path : "/" + path));
+            } catch (PatternParseException e) {
+                throw invalid(property, "'" + path + "' is not a path pattern: " + e.getMessage());
+            }
+        }
+        if (patterns.isEmpty()) {
+            throw invalid(property, "The route " + draft.name + " has no paths. Give it some, such as /orders/**.");
+        }
+        return patterns;
+    }
+
+    private static Set<String> methods(Draft draft) {
+        Map.Entry<String, String> property = draft.property("methods");
+        Set<String> known = Stream.of(HttpMethod.values()).map(HttpMethod::name).collect(toSet());
+        Set<String> methods = new TreeSet<>();
+        for (String text : items(property)) {
+            String method = text.toUpperCase(Locale.ROOT);
+            if (!known.contains(method)) {
+                throw invalid(
+                        property,
+                        "'" + text + "' is not an HTTP method. Write some of " + new TreeSet<>(known)
+                                + ", or leave the property out for all.");
+            }
+            methods.add(method);
+        }
+        return methods;
+    }
+
+    private Policy policy(String name, Map.Entry<String, String> ownLimit, Map.Entry<String, String> ownMode) {
+        Map.Entry<String, String> limit =
+                Objects.requireNonNullElse(named.apply("timer-wheel.timeouts.limit", name), ownLimit);
+        TimeoutMode mode = mode(Objects.requireNonNullElse(named.apply("timer-wheel.timeouts.mode", name), ownMode));
+        if (limit.getValue().isBlank()) {
+            throw invalid(limit, "The route " + name + " has no limit. Give it one, such as 2s, or write none.");
+        }
+        try {
+            return new Policy(durations.apply(limit.getValue()), null, mode, "property", false);
+        } catch (IllegalArgumentException e) {
+            throw invalid(limit, "The limit " + e.getMessage());
+        }
+    }
+
+    private static TimeoutMode mode(Map.Entry<String, String> property) {
+        return switch (property.getValue().strip().toLowerCase(Locale.ROOT)) {
+            case "", "interrupt" -> TimeoutMode.INTERRUPT;
+            case "cooperative" -> TimeoutMode.COOPERATIVE;
+            case "abandon" ->
+                throw invalid(
+                        property,
+                        "A request cannot be abandoned, since its handler holds the response. "
+                                + "Write interrupt or cooperative, or put the mode on a method that the handler calls.");
+            default -> throw invalid(property, "There is no such mode. Write interrupt or cooperative.");
+        };
+    }
+
+    private static void requireApart(Route one, Route other) {
+        boolean sameMethods =
+                one.methods().equals(other.methods()) || !Collections.disjoint(one.methods(), other.methods());
+        for (PathPattern path : other.paths()) {
+            if (sameMethods
+                    && one.paths().stream().anyMatch(known -> Route.shape(known).equals(Route.shape(path)))) {
+                throw invalid(
+                        Map.entry(ROUTES + "." + other.name() + ".paths", path.getPatternString()),
+                        "The routes " + one.name() + " and " + other.name() + " have this path for the same method. "
+                                + "Take it from one of them, or give them different methods.");
+            }
+        }
+    }
+
+    private static List<String> items(Map.Entry<String, String> property) {
+        return COMMA_OUTSIDE_BRACES
+                .splitAsStream(property.getValue())
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
+    }
+
+    private static RuntimeException invalid(Map.Entry<String, String> property, String reason) {
+        return new InvalidConfigurationPropertyValueException(property.getKey(), property.getValue(), reason);
+    }
+
+    /** The text of one route's properties. As elsewhere in Boot, a list comes whole from the first source that has it. */
+    private static final class Draft {
+
+        /** The spelling of the last source, which is a file sooner than an environment variable. */
+        String name = "";
+
+        private final Map<String, Map<String, String>> elementsByField = new HashMap<>();
+        private final Set<String> complete = new HashSet<>();
+
+        void add(Matcher key, String value) {
+            name = key.group(1);
+            String field = key.group(2).toLowerCase(Locale.ROOT);
+            String index = Objects.requireNonNullElse(key.group(3), Objects.requireNonNullElse(key.group(4), ""));
+            Map<String, String> elements = elementsByField.computeIfAbsent(field, unused -> new LinkedHashMap<>());
+            boolean laterSource =
+                    !elements.isEmpty() && (index.isEmpty() || elements.containsKey("") || elements.containsKey(index));
+            if (laterSource) {
+                complete.add(field);
+            } else if (!complete.contains(field)) {
+                elements.put(index, value);
+            }
+        }
+
+        Map.Entry<String, String> property(String field) {
+            return Map.entry(
+                    ROUTES + "." + name + "." + field,
+                    String.join(
+                            ",", elementsByField.getOrDefault(field, Map.of()).values()));
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** Internal. Lets what libraries do to clean up after a call run past its deadline: releasing locks and evicting. */
-@NullMarked
-package dev.timerwheel.lock;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal. Spring's {@code TaskScheduler} on the wheel, and the routing of {@code @Scheduled} methods to it. */
-@NullMarked
-package dev.timerwheel.scheduling;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package dev.timerwheel.durable;
-
-class H2TimersTest extends TimersContract {
-
-    @Override
-    String url() {
-        return Instance.newH2();
-    }
-}

@@ -1,0 +1,77 @@
+package dev.timerwheel.internal.client;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.springframework.core.task.VirtualThreadTaskExecutor;
+
+/** One of the ways to make a timed call that every client must cope with. */
+public record Caller(TimeoutMode mode, boolean virtual) {
+
+    /** For {@code @MethodSource}. */
+    public static final String ALL = "dev.timerwheel.internal.client.Caller#all";
+
+    /** How long a caller may take to leave. What it waits for must hang far longer. */
+    public static final Duration PATIENCE = Duration.ofSeconds(15);
+
+    public static List<Caller> all() {
+        return Stream.of(false, true)
+                .filter(virtual -> !virtual || Runtime.version().feature() >= 21)
+                .flatMap(virtual -> Stream.of(TimeoutMode.INTERRUPT, TimeoutMode.COOPERATIVE)
+                        .map(mode -> new Caller(mode, virtual)))
+                .toList();
+    }
+
+    /** Runs the work under a limit. Expects a timeout that is not early, and a thread that is left clean. */
+    public WheelTimeoutException timesOut(TimerTemplate timers, Duration limit, TimedRun<?> work) {
+        WheelTimeoutException timeout = timesOut(() -> timers.withMode(mode).run(limit, work));
+        assertThat(timeout.getElapsed()).isGreaterThanOrEqualTo(limit);
+        return timeout;
+    }
+
+    /** The same for work that brings its own limit. */
+    public WheelTimeoutException timesOut(TimedRun<?> work) {
+        Throwable thrown = thrownBy(work);
+        assertThat(thrown).isInstanceOf(WheelTimeoutException.class);
+        return (WheelTimeoutException) thrown;
+    }
+
+    /** Runs the work on a new thread of this kind, and returns what it threw, or null. */
+    public Throwable thrownBy(TimedRun<?> work) {
+        FutureTask<Throwable> call = new FutureTask<>(() -> {
+            Throwable thrown = catchThrowable(work::run);
+            assertThat(Thread.interrupted()).as("left interrupted").isFalse();
+            return thrown;
+        });
+        Thread thread = virtual
+                ? new VirtualThreadTaskExecutor().getVirtualThreadFactory().newThread(call)
+                : new Thread(call, "caller");
+        thread.setDaemon(true);
+        thread.start();
+        try {
+            return call.get(PATIENCE.toSeconds(), SECONDS);
+        } catch (TimeoutException e) {
+            AssertionError stuck = new AssertionError("The caller was not released, and is still here");
+            stuck.setStackTrace(thread.getStackTrace());
+            throw stuck;
+        } catch (ExecutionException | InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return mode + (virtual ? " on a virtual thread" : " on a platform thread");
+    }
+}

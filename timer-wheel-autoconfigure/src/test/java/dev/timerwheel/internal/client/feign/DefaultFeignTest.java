@@ -1,0 +1,17 @@
+package dev.timerwheel.internal.client.feign;
+
+import org.junit.jupiter.api.Tag;
+
+@Tag("slow")
+class DefaultFeignTest extends FeignContract {
+
+    @Override
+    String[] properties() {
+        return new String[] {"spring.cloud.openfeign.httpclient.hc5.enabled=false"};
+    }
+
+    @Override
+    Wire wire() {
+        return Wire.URL_CONNECTION;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.timerwheel.internal.client.http;
+
+import dev.timerwheel.TimedRun;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
+
+/** A {@code WebClient} from Boot's builder that a timed call blocks on. */
+abstract class WebClientContract extends HttpContract {
+
+    WebClient client;
+
+    /** Returns the value of Boot's property. */
+    abstract String connector();
+
+    @BeforeAll
+    void startApplication() {
+        client = start(new SpringApplicationBuilder().properties("spring.http.reactiveclient.connector=" + connector()))
+                .getBean(WebClient.Builder.class)
+                .baseUrl(url())
+                .build();
+    }
+
+    @Override
+    protected String get(String path) {
+        return client.get().uri(path).retrieve().bodyToMono(String.class).block();
+    }
+
+    @Override
+    protected String post(String path, String body) {
+        return client.post()
+                .uri(path)
+                .bodyValue(body)
+                .retrieve()
+                .bodyToMono(String.class)
+                .block();
+    }
+
+    @Override
+    protected Map<String, TimedRun<?>> otherWaits() {
+        Map<String, TimedRun<?>> waits = super.otherWaits();
+        WebClient waiting = client.mutate()
+                .filter((request, next) -> Mono.delay(HANG).then(next.exchange(request)))
+                .build();
+        waits.put(
+                "a filter",
+                () -> waiting.get().uri("/quick").retrieve().toBodilessEntity().block());
+        return waits;
+    }
+}

@@ -1,0 +1,323 @@
+package dev.timerwheel.internal.client.r2dbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.timerwheel.Deadline;
+import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.client.Caller;
+import dev.timerwheel.internal.client.ClientContract;
+import dev.timerwheel.internal.client.StoreApplication;
+import dev.timerwheel.support.Relay;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.r2dbc.pool.ConnectionPool;
+import io.r2dbc.pool.PoolMetrics;
+import io.r2dbc.spi.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.metrics.export.simple.SimpleMetricsExportAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.metrics.r2dbc.ConnectionPoolMetricsAutoConfiguration;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcTransactionManagerAutoConfiguration;
+import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionalOperator;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** What holds on every database, with Boot's pool and transaction manager. */
+abstract class R2dbcContract extends ClientContract {
+
+    static final String INSERT = "INSERT INTO r2dbc_rows VALUES (2, 0)";
+
+    ConfigurableApplicationContext context;
+    DatabaseClient database;
+    ConnectionPool pool;
+    Streams streams;
+    private TransactionalOperator transaction;
+    private Relay relay;
+    private java.sql.Connection observer;
+
+    abstract String jdbcUrl();
+
+    /** Counts itself in the sequence {@code r2dbc_calls}, and then hangs. */
+    abstract String hangingSql();
+
+    @BeforeAll
+    void start() throws SQLException {
+        observer = DriverManager.getConnection(jdbcUrl());
+        execute("DROP TABLE IF EXISTS r2dbc_rows");
+        execute("CREATE TABLE r2dbc_rows (id INT PRIMARY KEY, n INT)");
+        execute("INSERT INTO r2dbc_rows VALUES (1, 0)");
+        execute("CREATE SEQUENCE IF NOT EXISTS r2dbc_calls CACHE 1");
+        relay = Relay.to(jdbcUrl());
+        context = StoreApplication.start(
+                Application.class,
+                "spring.r2dbc.url=" + r2dbcUrl(),
+                "spring.r2dbc.pool.initial-size=0",
+                "spring.r2dbc.pool.max-size=" + poolSize());
+        database = context.getBean(DatabaseClient.class);
+        pool = context.getBean(ConnectionPool.class);
+        streams = context.getBean(Streams.class);
+        transaction = context.getBean(TransactionalOperator.class);
+    }
+
+    String r2dbcUrl() {
+        return relay.inPlaceOf(jdbcUrl())
+                .replaceFirst("jdbc:(\\w+)://(.*)\\?user=(.*)&password=(.*)", "r2dbc:$1://$3:$4@$2");
+    }
+
+    @AfterEach
+    void everyConnectionIsBackAndNothingWasCommitted() throws SQLException {
+        relay.comeBack();
+        eventually().until(() -> metrics().acquiredSize() + metrics().pendingAcquireSize() == 0);
+        assertThat(count("SELECT count(*) FROM r2dbc_rows")).isOne();
+    }
+
+    @AfterAll
+    void stop() throws SQLException {
+        context.close();
+        relay.close();
+        observer.close();
+    }
+
+    @Override
+    protected TimerTemplate timers() {
+        return context.getBean(TimerTemplate.class);
+    }
+
+    @Override
+    protected Relay relay() {
+        return relay;
+    }
+
+    @Override
+    protected void quickCall() {
+        assertThat(quick().block(Caller.PATIENCE.multipliedBy(2))).isEqualTo(1);
+    }
+
+    @Override
+    protected void hangingCall() {
+        hanging().block();
+    }
+
+    @Override
+    protected void assertSettingsApply() {
+        assertThat(context.getBean(MeterRegistry.class)
+                        .get("r2dbc.pool.max.allocated")
+                        .gauge()
+                        .value())
+                .isEqualTo(poolSize());
+    }
+
+    @Override
+    protected AutoCloseable exhaustPool() {
+        List<Connection> all =
+                pool.create().repeat(poolSize() - 1).collectList().block(Caller.PATIENCE);
+        return () -> Flux.fromIterable(all).flatMap(Connection::close).blockLast(Caller.PATIENCE);
+    }
+
+    @Override
+    protected Map<String, TimedRun<?>> otherWaits() {
+        return Map.of(
+                "a later statement, which the driver's thread sends",
+                () -> quick().then(quick()).then(hanging()).block(),
+                "a statement of a transaction",
+                () -> transaction.transactional(sql(INSERT).then(hanging())).block());
+    }
+
+    @Test
+    void tenTimedOutRequestsOnALockedRowLeaveThePoolWhole() throws SQLException {
+        try (java.sql.Connection holder = DriverManager.getConnection(jdbcUrl());
+                Statement lock = holder.createStatement()) {
+            holder.setAutoCommit(false);
+            lock.execute("UPDATE r2dbc_rows SET n = 0 WHERE id = 1");
+            for (int i = 0; i < 10; i++) {
+                timesOut(streams.inTransaction(() -> sql("UPDATE r2dbc_rows SET n = n + 1 WHERE id = 1")));
+            }
+            quickCall();
+            eventually().until(() -> metrics().acquiredSize() == 0);
+            holder.rollback();
+        }
+        assertThat(count("SELECT n FROM r2dbc_rows WHERE id = 1 FOR UPDATE")).isZero();
+    }
+
+    @Test
+    void timedStreamStopsItsStatementAndRollsBack() {
+        timesOut(streams.inTransaction(() -> sql(INSERT).then(hanging())));
+        eventually().until(() -> hangingCallsRunning() == 0);
+    }
+
+    @Test
+    void connectionWhoseBeginIsCutShortGoesBackToThePool() {
+        quickCall();
+        relay.fallSilentOn(beginSql());
+        timesOut(streams.inTransaction(this::quick));
+    }
+
+    String beginSql() {
+        return "BEGIN";
+    }
+
+    @Test
+    void statementWhoseSubscriberLeftEarlyIsStoppedAtTheDeadline() throws Exception {
+        long before = hangingCallsReceived();
+        timers().run(Duration.ofMillis(700), () -> {
+            var subscription = hanging().subscribe();
+            Deadline.detached(() -> eventually().until(this::hangingCallsReceived, received -> received > before));
+            subscription.dispose();
+        });
+        eventually().until(() -> hangingCallsRunning() == 0);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void commitThatComesAfterTheDeadlineRollsBack(Caller caller) {
+        caller.timesOut(timers(), LIMIT, () -> {
+            Connection connection = Deadline.detached(() -> {
+                Connection borrowed = pool.create().block();
+                Mono.from(borrowed.beginTransaction()).block();
+                Flux.from(borrowed.createStatement(INSERT).execute())
+                        .flatMap(result -> result.getRowsUpdated())
+                        .blockLast();
+                return borrowed;
+            });
+            awaitDeadline();
+            AtomicBoolean refused = new AtomicBoolean();
+            Mono.from(connection.commitTransaction())
+                    .doOnError(WheelTimeoutException.class, timeout -> refused.set(true))
+                    .onErrorResume(failure -> Mono.from(connection.rollbackTransaction()))
+                    .then(Mono.defer(() -> Mono.from(connection.close())))
+                    .subscribe();
+            assertThat(refused).isTrue();
+        });
+    }
+
+    @Test
+    void transactionInTimeCommits() throws SQLException {
+        timers().run(HANG, () -> transaction.transactional(sql(INSERT)).block());
+        assertThat(count("SELECT count(*) FROM r2dbc_rows")).isEqualTo(2);
+        execute("DELETE FROM r2dbc_rows WHERE id = 2");
+    }
+
+    @Test
+    void subscriptionMayOutliveACallThatEndedInTime() {
+        Mono<Integer> later = Mono.defer(() -> {
+            Deadline deadline = Deadline.current().orElseThrow();
+            return Mono.delay(deadline.remaining().plusMillis(20))
+                    .then(quick().contextWrite(context -> context.put(Deadline.class, deadline)));
+        });
+        assertThat(timers().call(Duration.ofMillis(500), later::toFuture).join())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void borrowerWithoutALimitDoesNotInheritThatOfTheCallThatFreesItsConnection() throws Exception {
+        AutoCloseable taken = exhaustPool();
+        var waiting = sql(sleepSql(0.6)).thenReturn("answered").toFuture();
+        assertThatThrownBy(() -> timers().run(LIMIT.multipliedBy(2), () -> {
+                    taken.close();
+                    awaitDeadline();
+                }))
+                .isInstanceOf(WheelTimeoutException.class);
+        assertThat(waiting).succeedsWithin(Caller.PATIENCE).isEqualTo("answered");
+    }
+
+    abstract String sleepSql(double seconds);
+
+    @Test
+    void deadlinesThatFallAtAnyMomentLoseNoConnectionAndHarmNoOtherCall() {
+        for (int i = 0; i < 150; i++) {
+            Duration limit = Duration.ofNanos(200_000 + i % 50 * 150_000L);
+            try {
+                timers().run(
+                                limit,
+                                () -> transaction
+                                        .transactional(quick().then(quick()))
+                                        .block());
+            } catch (WheelTimeoutException expected) {
+                quickCall();
+            }
+        }
+    }
+
+    Mono<Integer> quick() {
+        return database.sql("SELECT id FROM r2dbc_rows WHERE id = :id")
+                .bind("id", 1)
+                .map(row -> row.get(0, Integer.class))
+                .one();
+    }
+
+    Mono<Void> hanging() {
+        return sql(hangingSql());
+    }
+
+    Mono<Void> sql(String sql) {
+        return database.sql(sql).then();
+    }
+
+    PoolMetrics metrics() {
+        return pool.getMetrics().orElseThrow();
+    }
+
+    static void timesOut(Mono<?> stream) {
+        assertThatThrownBy(() -> stream.block(Caller.PATIENCE)).isInstanceOf(WheelTimeoutException.class);
+    }
+
+    long count(String sql) throws SQLException {
+        try (Statement statement = observer.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            rows.next();
+            return rows.getLong(1);
+        }
+    }
+
+    void execute(String sql) throws SQLException {
+        try (Statement statement = observer.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    static class Streams {
+
+        @WheelTimeout("100ms")
+        @Transactional
+        public <T> Mono<T> inTransaction(Supplier<Mono<T>> work) {
+            return work.get();
+        }
+    }
+
+    @Import(Streams.class)
+    @ImportAutoConfiguration({
+        AopAutoConfiguration.class,
+        R2dbcAutoConfiguration.class,
+        R2dbcTransactionManagerAutoConfiguration.class,
+        TransactionAutoConfiguration.class,
+        MetricsAutoConfiguration.class,
+        SimpleMetricsExportAutoConfiguration.class,
+        ConnectionPoolMetricsAutoConfiguration.class
+    })
+    static class Application {}
+}

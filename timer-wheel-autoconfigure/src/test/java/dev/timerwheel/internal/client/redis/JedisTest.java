@@ -1,0 +1,68 @@
+package dev.timerwheel.internal.client.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.internal.client.Caller;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSurvey.Client;
+import dev.timerwheel.internal.client.StoreApplication;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+
+@EnabledIfEnvironmentVariable(named = RedisContract.VARIABLE, matches = ".+")
+class JedisTest extends RedisContract {
+
+    @Override
+    String clientType() {
+        return "jedis";
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void callerIsReleasedFromAWriteThatTheServerDoesNotTake(Caller caller) {
+        String large = "x".repeat(16 << 20);
+        relay().fallSilent();
+        try {
+            caller.timesOut(
+                    timers(), LIMIT.multipliedBy(3), () -> redis.opsForValue().set("large", large));
+        } finally {
+            relay().comeBack();
+        }
+    }
+
+    @Test
+    void callerDoesNotConnectForThoseWhoWaitForThePool() {
+        RedisConnection other = factory().getConnection();
+        CompletableFuture<Void> waiter = new CompletableFuture<>();
+        try {
+            new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), LIMIT.multipliedBy(3), () -> {
+                try (RedisConnection last = factory().getConnection()) {
+                    relay().fallSilent();
+                    new Thread(() -> {
+                                quickCall();
+                                waiter.complete(null);
+                            })
+                            .start();
+                    last.ping();
+                }
+            });
+        } finally {
+            relay().comeBack();
+            other.close();
+        }
+        assertThat(waiter).succeedsWithin(Caller.PATIENCE);
+    }
+
+    @Test
+    void factoryKeepsItsClassAndHasNoShortfall() {
+        assertThat(factory()).isInstanceOf(JedisConnectionFactory.class);
+        assertThat(StoreApplication.surveyed(context, ClientKind.REDIS))
+                .containsExactly(new Client("redisConnectionFactory", null));
+    }
+}

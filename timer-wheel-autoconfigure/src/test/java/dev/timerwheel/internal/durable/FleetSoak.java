@@ -1,0 +1,19 @@
+package dev.timerwheel.internal.durable;
+
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The long form of {@link FleetTest}, which {@code .ci/soak durable} runs. */
+class FleetSoak {
+
+    @Test
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void noTimerIsLostEarlyOrRepeatedThroughKillsAndOutages(@TempDir Path logs) throws Exception {
+        try (Fleet fleet = new Fleet(logs)) {
+            fleet.endure(10_000, 20);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.timerwheel.internal.durable;
+
+class H2TimersTest extends TimersContract {
+
+    @Override
+    String url() {
+        return Instance.newH2();
+    }
+}

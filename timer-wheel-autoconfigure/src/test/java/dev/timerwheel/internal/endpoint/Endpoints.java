@@ -1,0 +1,21 @@
+package dev.timerwheel.internal.endpoint;
+
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.method.LimitText;
+import java.util.List;
+
+/** Makes the endpoint without Spring. */
+public final class Endpoints {
+
+    private Endpoints() {}
+
+    /** Returns a writable one, which knows the history of the calls from now on. They all belong to one trace. */
+    public static TimerWheelEndpoint of(TimerWheel wheel, LoopWatch watch, EndpointSection... sections) {
+        return new TimerWheelEndpoint(
+                watch,
+                CallHistory.of(WheelInternals.of(wheel), List.of(), () -> "4bf92f3577b34da6"),
+                new LimitOverrides(wheel, true, LimitText::parse, (name, limit) -> {}),
+                List.of(sections));
+    }
+}

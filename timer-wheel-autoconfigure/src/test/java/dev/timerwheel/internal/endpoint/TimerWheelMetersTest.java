@@ -1,0 +1,194 @@
+package dev.timerwheel.internal.endpoint;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.timerwheel.Precision;
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.VirtualTime;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.CallerContext;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class TimerWheelMetersTest {
+
+    private final VirtualTime time = new VirtualTime();
+
+    @AutoClose
+    private final TimerWheel wheel =
+            TimerWheel.builder().loops(2).maxPendingPerLoop(3).virtualTime(time).build();
+
+    @AutoClose
+    private final LoopWatch watch = LoopWatch.of(wheel, ofSeconds(5));
+
+    @AutoClose
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    private final TimerTemplate timers = new TimerTemplate(wheel);
+    private final TimerTemplate namedBeforeBinding = timers.named("quote");
+    private final TimerWheelMeters meters = new TimerWheelMeters(watch);
+
+    @BeforeEach
+    void bind() {
+        meters.bindTo(registry);
+    }
+
+    @Test
+    void aScrapeShowsWhatBecameOfEveryTimer() {
+        timers.schedule(ofSeconds(5), () -> {
+            throw new IllegalStateException("broken callback");
+        });
+        time.advance(ofSeconds(5));
+        timers.schedule(ofSeconds(1), () -> {}).cancel();
+        timers.schedule(ofSeconds(1), () -> {}).cancel();
+        timers.schedule(ofSeconds(1), () -> {});
+        timers.schedule(ofSeconds(1), () -> {});
+        timers.withPrecision(Precision.COARSE).schedule(ofSeconds(1), () -> {});
+        assertThatExceptionOfType(RejectedExecutionException.class)
+                .isThrownBy(() -> timers.schedule(ofSeconds(1), () -> {}));
+
+        assertThat(scrape())
+                .contains(
+                        "timerwheel_pending{context=\"0\",precision=\"precise\"} 2.0",
+                        "timerwheel_pending{context=\"0\",precision=\"coarse\"} 1.0",
+                        "timerwheel_pending{context=\"1\",precision=\"precise\"} 0.0",
+                        "timerwheel_timers_scheduled_total{context=\"0\"} 6.0",
+                        "timerwheel_timers_fired_total{context=\"0\"} 1.0",
+                        "timerwheel_timers_cancelled_total{context=\"0\"} 2.0",
+                        "timerwheel_timers_rejected_total{context=\"0\"} 1.0",
+                        "timerwheel_cascades_total{context=\"0\"} 2.0",
+                        "timerwheel_loop_wakeups_total{context=\"0\"} 3.0",
+                        "timerwheel_loop_lag_seconds{context=\"0\"} 0.0",
+                        "timerwheel_callbacks_failures_total{context=\"0\"} 1.0");
+    }
+
+    @Test
+    void aCallbackThatWaitsForItsExecutorIsBacklogAndThenLate() {
+        List<Runnable> queue = new ArrayList<>();
+        timers.withExecutor(queue::add).schedule(ofMillis(100), () -> {});
+        time.advance(ofMillis(350));
+        assertThat(scrape()).contains("timerwheel_callbacks_backlog{context=\"0\"} 1.0");
+
+        queue.get(0).run();
+
+        assertThat(scrape())
+                .contains(
+                        "timerwheel_callbacks_backlog{context=\"0\"} 0.0",
+                        "timerwheel_lateness_seconds_count 1",
+                        "timerwheel_lateness_seconds_max 0.25");
+    }
+
+    @Test
+    void everyCallIsRecordedOnceUnderItsOutcome() {
+        meters.bindTo(registry);
+        TimerTemplate quote = namedBeforeBinding;
+
+        quote.run(ofMillis(250), () -> time.advance(ofMillis(40)));
+        assertThatIllegalStateException()
+                .isThrownBy(() -> quote.run(ofMillis(250), () -> {
+                    throw new IllegalStateException();
+                }));
+        assertThatExceptionOfType(WheelTimeoutException.class)
+                .isThrownBy(() -> quote.run(ofMillis(250), () -> time.advance(ofMillis(300))));
+        quote.timeout(ofMillis(250), new CompletableFuture<>()).cancel(true);
+        for (int i = 0; i < 3; i++) {
+            timers.schedule(ofSeconds(1), () -> {});
+        }
+        assertThatExceptionOfType(RejectedExecutionException.class)
+                .isThrownBy(() -> quote.run(ofMillis(250), () -> {}));
+
+        assertThat(scrape())
+                .filteredOn(line -> line.startsWith("timerwheel_calls_seconds_count"))
+                .containsExactlyInAnyOrder(
+                        "timerwheel_calls_seconds_count{name=\"quote\",outcome=\"success\"} 1",
+                        "timerwheel_calls_seconds_count{name=\"quote\",outcome=\"error\"} 1",
+                        "timerwheel_calls_seconds_count{name=\"quote\",outcome=\"timeout\"} 1",
+                        "timerwheel_calls_seconds_count{name=\"quote\",outcome=\"cancelled\"} 1",
+                        "timerwheel_calls_seconds_count{name=\"quote\",outcome=\"rejected\"} 1");
+        Timer successes =
+                registry.get("timerwheel.calls").tag("outcome", "success").timer();
+        assertThat(successes.totalTime(MILLISECONDS)).isEqualTo(40);
+        assertThat(scrape()).contains("timerwheel_calls_limit_seconds{name=\"quote\"} 0.25");
+    }
+
+    @Test
+    void aFutureTimesOutAndIsRecordedEvenIfItsCallersContextCannotBeRestored() {
+        WheelInternals.of(wheel).guard().callerContext(new CallerContext() {
+            @Override
+            public Executor capture() {
+                return task -> {
+                    throw new IllegalStateException("broken accessor");
+                };
+            }
+
+            @Override
+            public boolean inTransaction() {
+                return false;
+            }
+        });
+        CompletableFuture<?> result = namedBeforeBinding.timeout(ofMillis(250), new CompletableFuture<>());
+
+        time.advance(ofMillis(250));
+
+        assertThat(result).isCompletedExceptionally();
+        assertThat(scrape()).contains("timerwheel_calls_seconds_count{name=\"quote\",outcome=\"timeout\"} 1");
+    }
+
+    @Test
+    void aNameHasItsSeriesBeforeItsFirstTimeout() {
+        timers.named("new \"name\"\n");
+
+        assertThat(scrape())
+                .contains(
+                        "timerwheel_calls_seconds_count{name=\"new \\\"name\\\"\\n\",outcome=\"timeout\"} 0",
+                        "timerwheel_calls_limit_seconds{name=\"new \\\"name\\\"\\n\"} NaN");
+    }
+
+    @Test
+    void aBodyPastItsDeadlineIsOverrunningUntilItEnds() {
+        List<String> during = new ArrayList<>();
+
+        assertThatExceptionOfType(WheelTimeoutException.class)
+                .isThrownBy(() -> namedBeforeBinding.run(ofMillis(250), () -> {
+                    time.advance(ofMillis(250));
+                    during.addAll(scrape());
+                }));
+
+        assertThat(during).contains("timerwheel_calls_overrunning{name=\"quote\"} 1.0");
+        assertThat(scrape()).contains("timerwheel_calls_overrunning{name=\"quote\"} 0.0");
+    }
+
+    @Test
+    void namesMadeFromDataCannotGrowTheMetersWithoutBound() {
+        for (int i = 0; i < 1100; i++) {
+            timers.named("order-" + i).run(ofSeconds(1), () -> {});
+        }
+
+        assertThat(registry.get("timerwheel.calls.overrunning").gauges()).hasSize(1001);
+        assertThat(registry.get("timerwheel.calls")
+                        .tags("name", "other", "outcome", "success")
+                        .timer()
+                        .count())
+                .isEqualTo(101);
+    }
+
+    private List<String> scrape() {
+        return registry.scrape().lines().toList();
+    }
+}
