@@ -1,5 +1,7 @@
 package dev.timerwheel;
 
+import dev.timerwheel.internal.call.BlockingWait;
+import dev.timerwheel.internal.call.CleanUp;
 import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Call;
@@ -94,6 +96,15 @@ public final class Deadline {
     }
 
     /**
+     * Opens a wait for a client, which this thread's deadline stops. Outside a limit the result only runs the work.
+     *
+     * @param client a constant such as {@code "http"}, and never an address or a query
+     */
+    public static Wait waitFor(String client) {
+        return BlockingWait.open(Objects.requireNonNull(client, "client"));
+    }
+
+    /**
      * Holds back the interrupts of this thread's deadlines until the result is closed, on this thread. One that is due
      * is delivered then. The deadline stays visible and its hooks run. For a client that an interrupt would damage.
      */
@@ -121,7 +132,7 @@ public final class Deadline {
     /** Like {@link #check()}, with what the work threw as the cause. */
     public void check(Throwable cause) {
         if (call.expireIfDue()) {
-            throw call.timeout(cause);
+            throw timeout(cause);
         }
     }
 
@@ -146,10 +157,10 @@ public final class Deadline {
         return call.expireIfDue();
     }
 
-    /** Throws {@link WheelTimeoutException} if {@link #isExpired}. */
+    /** Throws {@link WheelTimeoutException} if {@link #isExpired}. What the thread does next is {@linkplain Wait clean-up}. */
     public void check() {
         if (call.expireIfDue()) {
-            throw call.timeout(null);
+            throw timeout(null);
         }
     }
 
@@ -175,6 +186,11 @@ public final class Deadline {
         Objects.requireNonNull(work, "work");
         check();
         return within(BlockingCall.join(call), work);
+    }
+
+    private WheelTimeoutException timeout(@Nullable Throwable cause) {
+        CleanUp.beginHere();
+        return call.timeout(cause);
     }
 
     /** Runs the body of a call that has begun on this thread, and ends that call. */

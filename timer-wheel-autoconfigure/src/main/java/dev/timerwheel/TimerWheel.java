@@ -37,7 +37,7 @@ public final class TimerWheel implements AutoCloseable {
                 virtualTime == null ? TimeSource.SYSTEM : virtualTime.source(),
                 virtualTime != null,
                 Thread::start));
-        this.guard = new Guard(engine, builder.abandonThreads);
+        this.guard = new Guard(engine, builder.abandonThreads, builder.cleanupGrace);
         InstantSource lowres = engine::lowresInstant;
         this.lowresClock = lowres.withZone(engine.clock().getZone());
         if (virtualTime != null) {
@@ -94,6 +94,7 @@ public final class TimerWheel implements AutoCloseable {
         private int maxPendingPerLoop = 2_000_000;
         private int callbackThreads = 256;
         private int abandonThreads = 64;
+        private Duration cleanupGrace = Duration.ofSeconds(2);
         private Duration lowresResolution = Duration.ofMillis(150);
         private @Nullable Executor callbackExecutor;
         private @Nullable VirtualTime virtualTime;
@@ -136,6 +137,18 @@ public final class TimerWheel implements AutoCloseable {
         /** Sets how many {@link TimeoutMode#ABANDON} bodies may run at once. By default 64. */
         public Builder abandonThreads(int abandonThreads) {
             this.abandonThreads = positive(abandonThreads, "abandonThreads");
+            return this;
+        }
+
+        /**
+         * Sets how long a thread may go on using clients once a timeout has been thrown into it, as its {@code catch} and
+         * {@code finally} blocks do. By default 2 s; zero refuses all that follows the deadline.
+         */
+        public Builder cleanupGrace(Duration cleanupGrace) {
+            if (Objects.requireNonNull(cleanupGrace, "cleanupGrace").isNegative()) {
+                throw new IllegalArgumentException("cleanupGrace must not be negative, but is " + cleanupGrace);
+            }
+            this.cleanupGrace = cleanupGrace;
             return this;
         }
 

@@ -53,6 +53,15 @@ public class WheelTimeoutException extends RuntimeException {
                 : provenance.transactions();
     }
 
+    /**
+     * Returns whether repeating the call could do something twice: a transaction has committed or is in doubt, the body
+     * still runs, or a client has sent something that no rollback undoes, such as an auto-committed write or a POST. It
+     * knows nothing of clients that the deadline does not reach, or of memory.
+     */
+    public boolean mayHaveTakenEffect() {
+        return provenance != null && provenance.mayHaveTakenEffect();
+    }
+
     private static String message(String name, Duration limit, Duration elapsed) {
         return "'" + Objects.requireNonNull(name, "name") + "' exceeded its limit of "
                 + millis(Objects.requireNonNull(limit, "limit")) + " ms (elapsed: "

@@ -25,7 +25,7 @@ final class RiggedEngine implements AutoCloseable {
     RiggedEngine(TimeSource time, Consumer<Thread> threadStarter) {
         engine = new Engine(
                 new EngineSettings(1, 1_000, 8, null, null, Duration.ofMillis(10), time, false, threadStarter));
-        guard = new Guard(engine, 2);
+        guard = new Guard(engine, 2, Duration.ZERO);
         pooled = engine.route(false, engine.callbackExecutor());
         inline = engine.route(false, Runnable::run);
     }

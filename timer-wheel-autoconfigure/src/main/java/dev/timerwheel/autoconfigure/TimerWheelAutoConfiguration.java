@@ -36,6 +36,7 @@ public final class TimerWheelAutoConfiguration {
         set("max-pending-per-loop", properties.maxPendingPerLoop(), builder::maxPendingPerLoop);
         set("callback-threads", properties.callbackThreads(), builder::callbackThreads);
         set("lowres-resolution", properties.lowresResolution(), builder::lowresResolution);
+        set("cleanup-grace", properties.cleanupGrace(), builder::cleanupGrace);
         set("timeouts.abandon-threads", timeouts.abandonThreads(), builder::abandonThreads);
         virtualTime.ifAvailable(builder::virtualTime);
         // Boot's own test for this, Threading, is in different packages in Boot 3 and 4.

@@ -15,6 +15,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param callbackThreads Most threads that run callbacks. More are started only while others are blocked. Has no effect
  *     with virtual threads.
  * @param lowresResolution How long a lowres clock reading is kept.
+ * @param cleanupGrace How long a thread may go on using clients once a timeout has been thrown into it, so that its catch
+ *     and finally blocks can clean up. 0 refuses all that follows the deadline.
  */
 @ConfigurationProperties("timer-wheel")
 record TimerWheelProperties(
@@ -22,4 +24,5 @@ record TimerWheelProperties(
         @Nullable Integer loops,
         @DefaultValue("2000000") int maxPendingPerLoop,
         @DefaultValue("256") int callbackThreads,
-        @DefaultValue("150ms") Duration lowresResolution) {}
+        @DefaultValue("150ms") Duration lowresResolution,
+ @DefaultValue("2s") Duration cleanupGrace) {}

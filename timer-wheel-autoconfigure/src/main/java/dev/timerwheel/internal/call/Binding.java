@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One level of a thread's stack of timed calls. It says which call the thread is in, and it alone gives, holds and
- * takes back interrupts. Only {@link #interrupt} and {@link #thread} may be called from another thread.
+ * takes back interrupts. Other threads may only interrupt it, ask for its thread, and begin and end its clean-up.
  */
 public class Binding {
 
@@ -24,6 +24,9 @@ public class Binding {
     @Nullable
     Call call;
 
+    /** Set on the outermost binding that was out of time when the timeout was thrown into the thread. */
+    volatile @Nullable CleanUp cleanUp;
+
     private boolean shields; // owned by the thread
 
     /** How many interrupts of the bindings below are not to be given again when this one goes. Owned by the thread. */
@@ -34,6 +37,7 @@ public class Binding {
     private int holds;
     private boolean due;
     private boolean muted;
+    private @Nullable Binding pausedFrom; // while the clean-up holds the interrupts of that binding and all below it
     private boolean raised; // bottom binding only: we have set the flag
     private boolean foreign; // bottom binding only: it was already set then
 
@@ -63,6 +67,14 @@ public class Binding {
         return shieldThread(CallStack.current(), true);
     }
 
+    /** Holds the interrupts of this thread's deadlines, and leaves it to the result's {@link #interrupt} to give one. */
+    static Binding takeOverInterrupt() {
+        @Nullable Object[] cell = CallStack.cell();
+        Binding binding = new Binding(cell, CallStack.top(cell), CallStack.current(cell));
+        binding.bind(true);
+        return binding;
+    }
+
     /** Takes this binding, and any that was left above it, off its thread, and takes back its interrupt. Idempotent. */
     public final void unbind() {
         if (closed) {
@@ -74,6 +86,7 @@ public class Binding {
                 top.closed = true;
                 cell[CallStack.TOP] = top.below;
                 top.holdBelow(top.shields ? -1 : 0);
+                top.endCleanUp();
             }
             bottom.lower();
             if (dueBelow() > consumed) {
@@ -110,6 +123,35 @@ public class Binding {
         }
     }
 
+    /** Takes back and holds the interrupts of {@code top} and all below it. Returns false if it is too late for that. */
+    final boolean beginCleanUp(CleanUp begun, Binding top) {
+        Binding bottom = bottom();
+        synchronized (bottom) {
+            if (closed || cleanUp != null) {
+                return false;
+            }
+            cleanUp = begun;
+            pausedFrom = top;
+            top.holds++;
+            top.holdBelow(1);
+            if (Thread.currentThread() == CallStack.thread(cell)) {
+                bottom.lower();
+            }
+            return true;
+        }
+    }
+
+    /** The grace for clean-up is over. For any thread. */
+    final void resumeInterrupts() {
+        Binding bottom = bottom();
+        synchronized (bottom) {
+            Binding top = unpause();
+            if (top != null && (top.isToInterrupt() || top.dueBelow() > 0)) {
+                bottom.raise();
+            }
+        }
+    }
+
     /** Returns null once this binding is gone. */
     final @Nullable Thread thread() {
         synchronized (bottom()) {
@@ -128,6 +170,24 @@ public class Binding {
         }
         binding.bind(true);
         return binding;
+    }
+
+    private void endCleanUp() {
+        CleanUp own = cleanUp;
+        if (own != null) {
+            unpause();
+            own.call.release(false);
+        }
+    }
+
+    private @Nullable Binding unpause() {
+        Binding top = pausedFrom;
+        if (top != null) {
+            pausedFrom = null;
+            top.holds--;
+            top.holdBelow(-1);
+        }
+        return top;
     }
 
     private int dueBelow() {

@@ -335,6 +335,11 @@ public final class Call extends NestedLimit {
         return known == null ? TransactionOutcome.NONE : known.transactions();
     }
 
+    public boolean mayHaveTakenEffect() {
+        Ledger known = ledger;
+        return known != null && known.mayHaveTakenEffect();
+    }
+
     void forget(Hook hook) {
         for (Call call = this; call != null; call = call.parent) {
             Expiry state = call.expiry;

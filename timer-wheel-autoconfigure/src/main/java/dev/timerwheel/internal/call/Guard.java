@@ -1,5 +1,9 @@
 package dev.timerwheel.internal.call;
 
+import java.util.WeakHashMap;
+import java.util.Collections;
+import java.util.Map;
+import java.time.Duration;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Route;
 import java.util.concurrent.Executor;
@@ -15,12 +19,19 @@ public final class Guard {
     private static final int HOOK_THREADS = 256;
     private static final int ANSWER_THREADS = 512;
 
+    private static final int HELPER_THREADS = 512;
+    private static final int HELPERS_OF_A_CLIENT = 64;
     private static final int HOOKS_OF_A_NAME = 32;
     private static final int CANCELLATIONS_OF_A_NAME = 16;
     private static final int ANSWERS_OF_A_NAME = 64;
 
     final Engine engine;
     final Route route;
+
+    /** For timers whose task may block, and must not wait behind the hooks of a name. */
+    final Route hookRoute;
+
+    final Duration cleanupGrace;
     final int abandonThreads;
     final Semaphore abandonPermits;
     final Executor abandonPool;
@@ -28,17 +39,22 @@ public final class Guard {
 
     private final Executor hookPool;
     private final Executor answerPool;
+    private final Executor helperPool;
+    private final Map<Object, Executor> helpers = Collections.synchronizedMap(new WeakHashMap<>());
     private final CallRegistry calls;
     private final CallSite unnamed;
 
     private volatile CallerContext callerContext = CallerContext.THREAD_LOCALS;
 
-    public Guard(Engine engine, int abandonThreads) {
+    public Guard(Engine engine, int abandonThreads, Duration cleanupGrace) {
         this.engine = engine;
         this.route = engine.route(false, pool(engine, "timer-wheel-expiry-", EXPIRY_THREADS));
         this.hookPool = pool(engine, "timer-wheel-expiry-hook-", HOOK_THREADS);
         this.answerPool = pool(engine, "timer-wheel-answer-", ANSWER_THREADS);
         this.headStart = new HeadStart(pool(engine, "timer-wheel-expiry-wait-", 1));
+        this.hookRoute = engine.route(false, hookPool);
+        this.helperPool = engine.newPool("timer-wheel-helper-", HELPER_THREADS);
+        this.cleanupGrace = cleanupGrace;
         this.abandonThreads = abandonThreads;
         this.abandonPermits = new Semaphore(abandonThreads);
         this.abandonPool = engine.newPool("timer-wheel-abandon-", abandonThreads);
@@ -86,6 +102,11 @@ public final class Guard {
         } catch (RejectedExecutionException e) {
             task.run();
         }
+    }
+
+    /** Returns one client's share of the helper threads, so that a silent server holds up no other's work. */
+    Executor helpers(Object owner) {
+        return helpers.computeIfAbsent(owner, key -> new Quota(helperPool, HELPERS_OF_A_CLIENT));
     }
 
     private Quotas newQuotas() {

@@ -24,6 +24,7 @@ public final class Ledger {
     private final List<Client> clients = new ArrayList<>(3);
     private TransactionOutcome ended = TransactionOutcome.NONE;
     private int openTransactions;
+    private boolean effect;
     private @Nullable Object note;
 
     Ledger(Call call) {
@@ -39,6 +40,14 @@ public final class Ledger {
                 changeWaits(innermost, client, -1);
             }
         };
+    }
+
+    /** Notes that something was sent that no rollback undoes: in this call, those around it, and all on this thread. */
+    static void noteEffect(@Nullable Call innermost) {
+        if (innermost != null) {
+            innermost.chain().forEach(call -> call.ledger().noteEffect());
+        }
+        CallStack.all().forEach(call -> call.ledger().noteEffect());
     }
 
     /** Notes a transaction in these calls. Tell the result how it has ended; only the first time counts. */
@@ -93,12 +102,20 @@ public final class Ledger {
         return openTransactions > 0 ? TransactionOutcome.UNKNOWN : ended;
     }
 
+    synchronized boolean mayHaveTakenEffect() {
+        return effect || transactions().compareTo(TransactionOutcome.COMMITTED) >= 0;
+    }
+
+    private synchronized void noteEffect() {
+        effect = true;
+    }
+
     private synchronized void changeTransactions(int change, TransactionOutcome end) {
         openTransactions += change;
         ended = end.compareTo(ended) > 0 ? end : ended;
     }
 
-    private static void changeWaits(Call innermost, String client, int change) {
+    static void changeWaits(Call innermost, String client, int change) {
         for (Call call = innermost; call != null; call = call.parent()) {
             call.ledger().changeWaits(client, change);
         }

@@ -18,6 +18,8 @@ public final class Provenance implements Serializable {
 
     private volatile TransactionOutcome transactions = TransactionOutcome.NONE;
 
+    private volatile boolean effect;
+
     Provenance(Call limiter) {
         this.limiter = limiter;
     }
@@ -26,8 +28,13 @@ public final class Provenance implements Serializable {
         return transactions;
     }
 
+    public boolean mayHaveTakenEffect() {
+        return effect;
+    }
+
     void stamp(Call ended) {
         transactions = ended.transactions();
+        effect = ended.mayHaveTakenEffect();
         if (ended == limiter && ended.isFinished()) {
             answerable = ended.site;
         }

@@ -28,7 +28,7 @@ final class CacheGates {
 
     /** Proceeds into the cache's advice when that will not wait. */
     @Nullable
-    Object pass(Cache cache, Object key, Wait wait, MethodInvocation invocation) throws Throwable {
+    Object pass(Cache cache, Object key, AdviceWait wait, MethodInvocation invocation) throws Throwable {
         Map<?, ?> content = contentOf(cache);
         while (content != null && !content.containsKey(key)) {
             Map.Entry<Cache, Object> entry = Map.entry(cache, key);
@@ -51,7 +51,7 @@ final class CacheGates {
     }
 
     /** Like the cache's own wait, this one ignores an interrupt that is not a limit's, and leaves it set. */
-    private static void await(CountDownLatch load, Wait wait) {
+    private static void await(CountDownLatch load, AdviceWait wait) {
         boolean foreignInterrupt = false;
         try {
             while (load.getCount() > 0) {

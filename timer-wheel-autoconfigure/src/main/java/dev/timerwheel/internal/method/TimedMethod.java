@@ -142,9 +142,9 @@ abstract class TimedMethod {
         mayWait = true;
     }
 
-    /** Returns how much of its limit the call that starts now has spent in a {@link Wait}. */
+    /** Returns how much of its limit the call that starts now has spent in a {@link AdviceWait}. */
     final long waitedNanos() {
-        return mayWait ? Wait.takeNanos(this) : 0;
+        return mayWait ? AdviceWait.takeNanos(this) : 0;
     }
 
     final CallSite site() {

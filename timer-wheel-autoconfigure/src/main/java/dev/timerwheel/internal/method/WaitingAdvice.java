@@ -48,7 +48,7 @@ final class WaitingAdvice {
     private static final Map<String, String> RESILIENCE4J = Map.of(
             "BulkheadAspect", "io.github.resilience4j.bulkhead.annotation.Bulkhead",
             "RateLimiterAspect", "io.github.resilience4j.ratelimiter.annotation.RateLimiter");
-    private static final String WAIT = Wait.class.getName();
+    private static final String WAIT = AdviceWait.class.getName();
 
     private final Supplier<TimerWheel> wheel;
     private final BeanFactory beans;
@@ -162,7 +162,7 @@ final class WaitingAdvice {
         }
 
         final @Nullable Object before(MethodInvocation invocation) throws Throwable {
-            Wait wait = new Wait(wheel, timed);
+            AdviceWait wait = new AdviceWait(wheel, timed);
             ((ProxyMethodInvocation) invocation).setUserAttribute(WAIT, wait);
             try {
                 return await(wait, invocation);
@@ -177,11 +177,11 @@ final class WaitingAdvice {
         @Nullable
         Object after(MethodInvocation invocation) throws Throwable {
             Object wait = ((ProxyMethodInvocation) invocation).getUserAttribute(WAIT);
-            return ((Wait) Objects.requireNonNull(wait)).admit(invocation);
+            return ((AdviceWait) Objects.requireNonNull(wait)).admit(invocation);
         }
 
         /** Proceeds into the advice that waits. */
-        abstract @Nullable Object await(Wait wait, MethodInvocation invocation) throws Throwable;
+        abstract @Nullable Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable;
     }
 
     private final class Throttle extends Around {
@@ -192,7 +192,7 @@ final class WaitingAdvice {
 
         @Override
         @Nullable
-        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
             // A method with no limit of its own may be the clean-up after a deadline, which is not ours to refuse.
             if (wait.hasOwnLimit() || wait.hasTimeLeftAround()) {
                 // In every mode: only the library's wait runs until the watch ends, and only an interrupt ends that.
@@ -215,7 +215,7 @@ final class WaitingAdvice {
 
         @Override
         @Nullable
-        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
             CacheEntries.Entry entry = entries.of(operation, invocation);
             Cache cache = entry == null
                     ? null
@@ -244,7 +244,7 @@ final class WaitingAdvice {
 
         @Override
         @Nullable
-        Object await(Wait wait, MethodInvocation invocation) throws Throwable {
+        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
             return invocation.proceed();
         }
 

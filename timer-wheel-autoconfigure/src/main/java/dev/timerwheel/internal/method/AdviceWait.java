@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  * end in a cache hit. If it outlasts a limit, it is counted as one that timed out; otherwise the clock starts with that
  * much of the limit gone.
  */
-final class Wait {
+final class AdviceWait {
 
     /** The wait that has just ended on this thread. The first clock takes it, so a retry has a fresh limit. */
-    private static final ThreadLocal<@Nullable Wait> ENDED = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable AdviceWait> ENDED = new ThreadLocal<>();
 
     private final Supplier<TimerWheel> wheel;
     private final @Nullable TimedMethod timed;
@@ -36,7 +36,7 @@ final class Wait {
     private volatile boolean admitted; // a cache may load on another thread
 
     /** @param timed null if only a limit around the call can end the wait */
-    Wait(Supplier<TimerWheel> wheel, @Nullable TimedMethod timed) {
+    AdviceWait(Supplier<TimerWheel> wheel, @Nullable TimedMethod timed) {
         this.wheel = wheel;
         this.timed = timed;
         Call current = CallStack.current();
@@ -47,7 +47,7 @@ final class Wait {
 
     /** Returns how long this thread has just waited to call the method, and forgets that. */
     static long takeNanos(TimedMethod timed) {
-        Wait wait = ENDED.get();
+        AdviceWait wait = ENDED.get();
         if (wait == null || wait.timed != timed) {
             return 0;
         }

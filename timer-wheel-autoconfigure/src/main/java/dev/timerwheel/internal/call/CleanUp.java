@@ -1,0 +1,115 @@
+package dev.timerwheel.internal.call;
+
+import dev.timerwheel.internal.loop.Nanos;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The grace that a thread gets once the timeout has been thrown into it, so that its {@code catch} and {@code finally}
+ * blocks can use clients. Its interrupts are held meanwhile. It lasts until its time is up, or until the thread leaves the
+ * outermost call that is out of time. Thread-safe.
+ */
+public final class CleanUp {
+
+    /** A loop that swallows timeouts may name a new operation in each turn. */
+    private static final int MOST_OPERATIONS = 256;
+
+    private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+
+    /** Stands for the grace: operations of clean-up are stopped at its deadline. */
+    final Call call;
+
+    private final Set<Operation> stopped = new HashSet<>(); // guarded by this object's monitor
+
+    private CleanUp(Call call) {
+        this.call = call;
+    }
+
+    /** Begins this thread's grace, unless it has had one. */
+    public static void beginHere() {
+        begin(CallStack.top(CallStack.cell()));
+    }
+
+    /** Returns whether this thread's grace is running. */
+    public static boolean isRunningHere() {
+        CleanUp own = of(CallStack.top(CallStack.cell()));
+        return own != null && own.call.remainingNanos() > 0;
+    }
+
+    /** Returns the grace of the thread with this top binding, running or spent, or null if it has had none. */
+    static @Nullable CleanUp of(@Nullable Binding top) {
+        for (Binding binding = top; binding != null && binding.call != null; binding = binding.below) {
+            CleanUp cleanUp = binding.cleanUp;
+            if (cleanUp != null) {
+                return cleanUp;
+            }
+        }
+        return null;
+    }
+
+    /** Like {@link #of}, but begins the grace if the thread is in a call that is out of time. For any thread. */
+    static @Nullable CleanUp begin(@Nullable Binding top) {
+        Binding outermost = null;
+        Call late = null;
+        for (Binding binding = top; binding != null; binding = binding.below) {
+            Call call = binding.call;
+            if (call == null || !call.isLate()) {
+                break;
+            }
+            outermost = binding;
+            late = call;
+        }
+        CleanUp known = of(top);
+        if (known != null || top == null || outermost == null || late == null) {
+            return known;
+        }
+        Duration grace = late.site.guard.cleanupGrace;
+        if (Nanos.of(grace) == 0) {
+            return null;
+        }
+        CallSite site = late.site.uncounted();
+        long nowNanos = late.nowNanos();
+        CleanUp begun = new CleanUp(new Call(site, grace, true, false, nowNanos, null, false));
+        try {
+            site.arm(begun.call, nowNanos);
+        } catch (RejectedExecutionException full) {
+            // Nothing would end the grace.
+            return null;
+        }
+        if (outermost.beginCleanUp(begun, top)) {
+            begun.call.onExpiry(outermost::resumeInterrupts);
+        } else {
+            begun.call.release(false);
+        }
+        return of(top);
+    }
+
+    synchronized void noteStopped(String client, @Nullable Object identity) {
+        if (stopped.size() < MOST_OPERATIONS) {
+            stopped.add(new Operation(client, callers()));
+            if (identity != null) {
+                stopped.add(new Operation(client, identity));
+            }
+        }
+    }
+
+    /** Returns whether an operation that begins on this thread repeats one that was stopped. */
+    synchronized boolean hasStopped(String client, @Nullable Object identity) {
+        return (identity != null && stopped.contains(new Operation(client, identity)))
+                || stopped.contains(new Operation(client, callers()));
+    }
+
+    /** A retry passes through the same lines as the attempt before it, and a {@code catch} block through others. */
+    private static List<StackTraceElement> callers() {
+        return STACK.walk(frames -> frames.dropWhile(frame -> frame.getDeclaringClass() == CleanUp.class
+                        || ClientWait.class.isAssignableFrom(frame.getDeclaringClass()))
+                .map(StackWalker.StackFrame::toStackTraceElement)
+                .toList());
+    }
+
+    private record Operation(String client, Object identity) {}
+}
