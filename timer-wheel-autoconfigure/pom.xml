@@ -626,8 +626,7 @@
                   <include>dev.timerwheel</include>
                   <include>dev.timerwheel.durable.DurableTimer</include>
                   <include>dev.timerwheel.durable.DurableTimers</include>
-                  <include>dev.timerwheel.web.DeadlineRequestFactories</include>
-                  <include>dev.timerwheel.web.DeadlineRequestInterceptor</include>
+                  <include>dev.timerwheel.http</include>
                 </includes>
                 <includeExclusively>true</includeExclusively>
                 <excludes>
@@ -705,12 +704,9 @@
               <!-- The supported API alone. -->
               <sourceFileIncludes>
                 <include>dev/timerwheel/*.java</include>
-                <include>dev/timerwheel/durable/DurableTimer*.java</include>
-                <include>dev/timerwheel/web/DeadlineRequestInterceptor.java</include>
+                <include>dev/timerwheel/durable/*.java</include>
+                <include>dev/timerwheel/http/*.java</include>
               </sourceFileIncludes>
-              <sourceFileExcludes>
-                <exclude>dev/timerwheel/WheelInternals.java</exclude>
-              </sourceFileExcludes>
               <doclint>all,-missing</doclint>
               <quiet>true</quiet>
             </configuration>

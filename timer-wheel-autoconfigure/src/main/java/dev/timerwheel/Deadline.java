@@ -1,11 +1,11 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.call.BlockingWait;
-import dev.timerwheel.internal.call.CleanUp;
 import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.BlockingWait;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.CleanUp;
 import dev.timerwheel.internal.call.Hook;
 import dev.timerwheel.internal.call.Ledger;
 import dev.timerwheel.internal.call.Running;
@@ -35,7 +35,7 @@ public final class Deadline {
     }
 
     /** Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link #propagating(Executor)} or {@link #call}. */
-    @SuppressWarnings("unchecked") // only this method sets the cachedDeadline
+    @SuppressWarnings("unchecked") // only this method sets the field
     public static Optional<Deadline> current() {
         Call innermost = CallStack.current();
         Call call = innermost == null ? null : innermost.enforcing();

@@ -1,15 +1,15 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.timer.PeriodicTimer;
-import dev.timerwheel.internal.timer.OneShotTimer;
-import dev.timerwheel.internal.timer.IdleKeys;
-import dev.timerwheel.internal.timer.ExecutorView;
-import dev.timerwheel.internal.timer.DelayedFuture;
 import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
+import dev.timerwheel.internal.timer.DelayedFuture;
+import dev.timerwheel.internal.timer.ExecutorView;
+import dev.timerwheel.internal.timer.IdleKeys;
+import dev.timerwheel.internal.timer.OneShotTimer;
+import dev.timerwheel.internal.timer.PeriodicTimer;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Objects;
@@ -69,12 +69,7 @@ public final class TimerTemplate {
 
     /** Chooses what {@link #call} and {@link #run} do at the deadline. */
     public TimerTemplate withMode(TimeoutMode mode) {
-        return new TimerTemplate(
-                wheel,
-                route,
-                precision,
-                Objects.requireNonNull(mode, "mode"),
-                site);
+        return new TimerTemplate(wheel, route, precision, Objects.requireNonNull(mode, "mode"), site);
     }
 
     /**

@@ -48,9 +48,7 @@ public class WheelTimeoutException extends RuntimeException {
      * stood when the caller got this exception.
      */
     public TransactionOutcome getTransactionOutcome() {
-        return provenance == null
-                ? TransactionOutcome.NONE
-                : provenance.transactions();
+        return provenance == null ? TransactionOutcome.NONE : provenance.transactions();
     }
 
     /**

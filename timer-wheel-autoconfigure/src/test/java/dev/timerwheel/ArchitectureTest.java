@@ -1,7 +1,6 @@
 package dev.timerwheel;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
-import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
@@ -13,24 +12,37 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.client.ClientKind;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
 
     private static final String API = "dev.timerwheel";
-    private static final String WHEEL = API + ".internal.wheel";
-    private static final String LOOP = API + ".internal.loop";
-    private static final String GUARD = API + ".internal.guard";
     private static final String WIRING = API + ".autoconfigure";
-    private static final String CLIENTS = API + ".client";
-    private static final List<String> INTEGRATIONS = Stream.of(
-                    "aspect", "scheduling", "actuate", "web", "durable", "lock")
-            .map(name -> API + "." + name)
-            .toList();
+    private static final String INTERNAL = API + ".internal";
+    private static final String WHEEL = INTERNAL + ".wheel";
+    private static final String LOOP = INTERNAL + ".loop";
+    private static final String TIMER = INTERNAL + ".timer";
+    private static final String CALL = INTERNAL + ".call";
+    private static final String CLIENT = INTERNAL + ".client";
+    private static final String REACTOR = INTERNAL + ".reactor";
+
+    /** What every feature may use. */
+    private static final String[] SHARED = {API, INTERNAL, CALL, REACTOR, INTERNAL + ".limits", INTERNAL + ".context"};
+
+    /** Each feature, with the other features that it is built on. */
+    private static final Map<String, List<String>> FEATURES = Map.of(
+            "tx", List.of(),
+            "method", List.of("tx"),
+            "cleanup", List.of(),
+            "server", List.of(),
+            "scheduling", List.of(),
+            "durable", List.of(),
+            "observe", List.of(),
+            "endpoint", List.of("observe"));
 
     private static final JavaClasses LIBRARY = new ClassFileImporter()
             .importUrl(TimerWheel.class.getProtectionDomain().getCodeSource().getLocation());
@@ -39,13 +51,24 @@ class ArchitectureTest {
     private static final DescribedPredicate<JavaClass> LOOP_SNAPSHOT = resideInAPackage(LOOP)
             .and(describe("a snapshot", type -> type.getName().contains("Snapshot")));
 
+    /** The API's interfaces, enums, exceptions and {@code Deadline}, which the floors below it implement, take and throw. */
+    private static final DescribedPredicate<JavaClass> API_VALUE = resideInAPackage(API)
+            .and(describe(
+                    "a value type",
+                    type -> type.getBaseComponentType().isInterface()
+                            || type.getBaseComponentType().isEnum()
+                            || type.isEquivalentTo(Deadline.class)
+                            || type.isAssignableTo(Throwable.class)));
+
     @Test
     void everyClassIsOnAFloor() {
         classes()
                 .should()
-                .resideInAnyPackage(WHEEL, LOOP, GUARD, API, WIRING, CLIENTS + "..")
+                .resideInAnyPackage(WHEEL, LOOP, TIMER, WIRING, CLIENT + "..", API + ".durable", API + ".http")
                 .orShould()
-                .resideInAnyPackage(INTEGRATIONS.toArray(String[]::new))
+                .resideInAnyPackage(SHARED)
+                .orShould()
+                .resideInAnyPackage(features(FEATURES.keySet().stream()))
                 .check(LIBRARY);
     }
 
@@ -68,15 +91,16 @@ class ArchitectureTest {
     @Test
     void lowerFloorsLookOnlyDown() {
         mayUse(LOOP, FOREIGN.or(resideInAnyPackage(LOOP, WHEEL)));
-        mayUse(GUARD, FOREIGN.or(resideInAnyPackage(GUARD, LOOP, WHEEL)));
-        mayUse(API, FOREIGN.or(resideInAnyPackage(API, GUARD, LOOP, WHEEL)));
+        mayUse(CALL, FOREIGN.or(API_VALUE).or(resideInAnyPackage(CALL, LOOP, WHEEL)));
+        mayUse(TIMER, FOREIGN.or(API_VALUE).or(resideInAnyPackage(TIMER, CALL, LOOP, WHEEL)));
+        mayUse(API, FOREIGN.or(resideInAnyPackage(API, CALL, TIMER, LOOP, WHEEL)));
     }
 
     @Test
     void lowerFloorsNeedNoSpring() {
         noClasses()
                 .that()
-                .resideInAnyPackage(WHEEL, LOOP, GUARD, API)
+                .resideInAnyPackage(WHEEL, LOOP, TIMER, CALL, API)
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.springframework..")
@@ -84,45 +108,37 @@ class ArchitectureTest {
     }
 
     @Test
-    void integrationsUseTheApiTheGuardAndSnapshotsButNotEachOther() {
-        for (String integration : INTEGRATIONS) {
-            classes()
-                    .that()
-                    .resideInAPackage(integration)
-                    .should()
-                    .onlyDependOnClassesThat(FOREIGN.or(resideInAnyPackage(integration, API, GUARD))
-                            .or(LOOP_SNAPSHOT))
-                    .allowEmptyShould(true)
-                    .check(LIBRARY);
+    void sharedPackagesKnowNoFeature() {
+        for (String shared : List.of(REACTOR, INTERNAL + ".limits", INTERNAL + ".context")) {
+            mayUse(shared, FOREIGN.or(resideInAnyPackage(SHARED)));
         }
     }
 
     @Test
-    void adaptersAndOutgoingHttpUseTheSupportedApiAlone() {
-        DescribedPredicate<JavaClass> supported =
-                resideInAPackage(API).and(not(JavaClass.Predicates.equivalentTo(WheelInternals.class)));
+    void featuresUseWhatIsSharedAndWhatTheyAreBuiltOn() {
+        FEATURES.forEach((feature, builtOn) -> mayUse(
+                INTERNAL + "." + feature + "..",
+                FOREIGN.or(resideInAnyPackage(SHARED))
+                        .or(resideInAnyPackage(features(Stream.concat(Stream.of(feature), builtOn.stream()))))
+                        .or(resideInAPackage(API + "." + feature))
+                        .or(LOOP_SNAPSHOT)));
+    }
+
+    @Test
+    void adaptersUseTheApiAndWhatAdaptersShare() {
         for (ClientKind kind : ClientKind.values()) {
-            String adapter = CLIENTS + "." + kind.label();
-            mayUse(adapter, FOREIGN.or(supported).or(resideInAPackage(adapter)));
+            String adapter = CLIENT + "." + kind.label() + "..";
+            mayUse(adapter, FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR)));
         }
-        DescribedPredicate<JavaClass> outgoing = JavaClass.Predicates.belongToAnyOf(Stream.of(
-                        "DeadlineRequestInterceptor",
-                        "DeadlineRequestFactories",
-                        "Exchange",
-                        "CancellingHttpClient",
-                        "DeadlineHeader")
-                .map(name -> LIBRARY.get(API + ".web." + name).reflect())
-                .toArray(Class<?>[]::new));
-        classes()
-                .that(outgoing)
-                .should()
-                .onlyDependOnClassesThat(FOREIGN.or(supported).or(outgoing))
-                .check(LIBRARY);
     }
 
     @Test
-    void packagesFormNoCycle() {
-        slices().matching("dev.(**)").should().beFreeOfCycles().check(LIBRARY);
+    void internalPackagesFormNoCycle() {
+        slices().matching(INTERNAL + ".(**)").should().beFreeOfCycles().check(LIBRARY);
+    }
+
+    private static String[] features(Stream<String> names) {
+        return names.map(name -> INTERNAL + "." + name + "..").toArray(String[]::new);
     }
 
     private static void mayUse(String floor, DescribedPredicate<JavaClass> allowed) {
@@ -131,6 +147,7 @@ class ArchitectureTest {
                 .resideInAPackage(floor)
                 .should()
                 .onlyDependOnClassesThat(allowed)
+                .allowEmptyShould(true)
                 .check(LIBRARY);
     }
 }

@@ -1,7 +1,5 @@
 package dev.timerwheel;
 
-import dev.timerwheel.internal.timer.OneShotTimer;
-import dev.timerwheel.internal.timer.DelayedFuture;
 import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.Guard;
 import dev.timerwheel.internal.call.Policy;
@@ -9,6 +7,8 @@ import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.EngineSettings;
 import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.loop.TimeSource;
+import dev.timerwheel.internal.timer.DelayedFuture;
+import dev.timerwheel.internal.timer.OneShotTimer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -2,10 +2,10 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.endpoint.EndpointSection;
 import dev.timerwheel.internal.client.ClientReach;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ClientSwitch;
+import dev.timerwheel.internal.endpoint.EndpointSection;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;

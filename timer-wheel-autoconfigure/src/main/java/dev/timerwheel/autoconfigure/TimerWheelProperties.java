@@ -25,4 +25,4 @@ record TimerWheelProperties(
         @DefaultValue("2000000") int maxPendingPerLoop,
         @DefaultValue("256") int callbackThreads,
         @DefaultValue("150ms") Duration lowresResolution,
- @DefaultValue("2s") Duration cleanupGrace) {}
+        @DefaultValue("2s") Duration cleanupGrace) {}

@@ -1,33 +1,29 @@
 package dev.timerwheel.internal;
 
-import dev.timerwheel.internal.call.ApiMembers;
-import dev.timerwheel.internal.loop.Engine;
-import java.lang.invoke.VarHandle;
-import dev.timerwheel.Deadline;
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Guard;
 import dev.timerwheel.internal.loop.ContextSnapshot;
 import dev.timerwheel.internal.loop.CountersSnapshot;
+import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.LoopSnapshot;
 import dev.timerwheel.internal.loop.Waiter;
-import io.micrometer.context.ContextRegistry;
+import java.lang.invoke.VarHandle;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import reactor.core.scheduler.Schedulers;
 
 /** Internal. How the Spring integrations reach inside a {@link TimerWheel}. */
 public final class WheelInternals {
 
     private static final VarHandle ENGINE = ApiMembers.field(TimerWheel.class, "engine");
     private static final VarHandle GUARD = ApiMembers.field(TimerWheel.class, "guard");
-    private static final VarHandle CALLBACK_THREADS = ApiMembers.field(TimerWheel.Builder.class, "callbackThreadFactory");
+    private static final VarHandle CALLBACK_THREADS =
+            ApiMembers.field(TimerWheel.Builder.class, "callbackThreadFactory");
 
     private final Engine engine;
     private final Guard guard;

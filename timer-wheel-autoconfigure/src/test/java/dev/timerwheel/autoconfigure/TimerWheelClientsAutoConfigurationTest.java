@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey;
+import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import feign.Client;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -5,15 +5,14 @@ import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

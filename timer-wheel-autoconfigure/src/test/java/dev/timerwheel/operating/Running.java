@@ -2,10 +2,10 @@ package dev.timerwheel.operating;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
+import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import java.util.Set;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;

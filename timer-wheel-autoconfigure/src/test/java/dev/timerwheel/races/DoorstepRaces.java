@@ -5,11 +5,10 @@ import static dev.timerwheel.races.Race.inParallel;
 import static dev.timerwheel.races.Race.require;
 import static java.time.Duration.ofMillis;
 
-import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
-import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Running;
 import dev.timerwheel.internal.loop.CountersSnapshot;

@@ -2,8 +2,8 @@ package dev.timerwheel.races;
 
 import static java.time.Duration.ofMillis;
 
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import java.util.concurrent.CompletableFuture;
 
 /** A timed call on this thread, whose limit another thread runs out at any moment after the call has begun. */

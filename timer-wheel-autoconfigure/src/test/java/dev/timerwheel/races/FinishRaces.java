@@ -6,7 +6,6 @@ import static dev.timerwheel.races.Race.require;
 import static java.time.Duration.ofMillis;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallSite;

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.call;
 
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TransactionOutcome;
 import java.util.LinkedHashSet;
 import java.util.Objects;

@@ -19,7 +19,8 @@ public final class ApiMembers {
     static {
         try {
             NEW_DEADLINE = MethodHandles.privateLookupIn(Deadline.class, MethodHandles.lookup())
-                    .findConstructor(Deadline.class, MethodType.methodType(void.class, Call.class, CallStack.Shown.class));
+                    .findConstructor(
+                            Deadline.class, MethodType.methodType(void.class, Call.class, CallStack.Shown.class));
         } catch (ReflectiveOperationException e) {
             throw new ExceptionInInitializerError(e);
         }
@@ -36,7 +37,7 @@ public final class ApiMembers {
         }
     }
 
-    /** @param copyOf set if the deadline is read from a thread for a snapshot of its thread-locals */
+    /** Returns a call's deadline. {@code copyOf} is set if it is read from a thread for a snapshot of its thread-locals. */
     public static Deadline newDeadline(Call call, CallStack.@Nullable Shown copyOf) {
         try {
             return (Deadline) NEW_DEADLINE.invokeExact(call, copyOf);

@@ -115,7 +115,10 @@ public final class BlockingCall extends Binding implements Running {
         try {
             before = own.close(CallState.FINISHED | CallState.RELEASED);
         } finally {
-            if (below == null && cell[CallStack.TOP] == this && !CallState.has(before, CallState.LATE)) {
+            if (below == null
+                    && cell[CallStack.TOP] == this
+                    && cleanUp == null
+                    && !CallState.has(before, CallState.LATE)) {
                 // No interrupt has come or can come, and there is no call below to give one back to.
                 closed = true;
                 cell[CallStack.TOP] = null;

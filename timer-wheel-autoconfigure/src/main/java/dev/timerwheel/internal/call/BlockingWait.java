@@ -1,10 +1,10 @@
 package dev.timerwheel.internal.call;
 
-import java.util.Objects;
 import dev.timerwheel.TimedCall;
 import dev.timerwheel.Wait;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -220,7 +220,8 @@ public final class BlockingWait extends ClientWait implements Wait {
                 Thread.currentThread().interrupt();
             }
         } catch (ExecutionException e) {
-            Throwable failure = Objects.requireNonNull(Objects.requireNonNull(e.getCause()).getCause());
+            Throwable failure =
+                    Objects.requireNonNull(Objects.requireNonNull(e.getCause()).getCause());
             if (failure instanceof Error error) {
                 throw error;
             }

@@ -1,8 +1,7 @@
 package dev.timerwheel.internal.call;
 
-import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.WheelTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -234,7 +233,8 @@ public final class Call extends NestedLimit {
         Expiry.Idle idle = limiter.idle();
         Duration exceeded = idle != null ? idle.limit() : Objects.requireNonNullElse(limiter.limit, Duration.ZERO);
         Duration elapsed = idle != null ? idle.gap() : limiter.elapsed();
-        return ApiMembers.withProvenance(new WheelTimeoutException(limiter.name(), exceeded, elapsed, cause), provenance);
+        return ApiMembers.withProvenance(
+                new WheelTimeoutException(limiter.name(), exceeded, elapsed, cause), provenance);
     }
 
     /** Stops the alarm and takes the last steps. Follow it with {@link #cleanUp}. Returns the state before. */

@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.call;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Log;
 import dev.timerwheel.internal.loop.Places;

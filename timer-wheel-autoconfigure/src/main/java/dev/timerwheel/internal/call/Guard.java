@@ -1,11 +1,11 @@
 package dev.timerwheel.internal.call;
 
-import java.util.WeakHashMap;
-import java.util.Collections;
-import java.util.Map;
-import java.time.Duration;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Route;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;

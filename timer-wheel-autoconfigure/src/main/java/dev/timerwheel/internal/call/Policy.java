@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param origin where the limit comes from, such as {@code annotation} or {@code property}
  * @param reportOnly whether the limits are only measured
  */
-public record Policy(@Nullable Duration limit, @Nullable Duration idle, TimeoutMode mode, String origin, boolean reportOnly) {
+public record Policy(
+        @Nullable Duration limit, @Nullable Duration idle, TimeoutMode mode, String origin, boolean reportOnly) {
 
     public static final String TEMPLATE = "template";
 

@@ -1,8 +1,7 @@
 package dev.timerwheel.internal.call;
 
-import dev.timerwheel.TimerHandle;
 import dev.timerwheel.internal.loop.Route;
-import dev.timerwheel.internal.timer.OneShotTimer;
+import dev.timerwheel.internal.loop.Timer;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +12,7 @@ final class SecondStop {
     private final AutoCloseable stop;
 
     // Guarded by this object's monitor.
-    private @Nullable TimerHandle timer;
+    private @Nullable GraceTimer timer;
     private boolean withdrawn;
 
     SecondStop(long graceNanos, AutoCloseable stop) {
@@ -23,7 +22,7 @@ final class SecondStop {
 
     synchronized void arm(Route route, long delayNanos) {
         try {
-            timer = withdrawn ? null : OneShotTimer.start(route, delayNanos, this::fire);
+            timer = withdrawn ? null : new GraceTimer(route, delayNanos, this::fire);
         } catch (RejectedExecutionException ignored) {
             // The application is closing or the wheel is full, so the first stop has to do.
         }
@@ -43,5 +42,17 @@ final class SecondStop {
             }
         }
         ClientWait.run(stop);
+    }
+
+    private static final class GraceTimer extends Timer {
+
+        GraceTimer(Route route, long delayNanos, Runnable task) {
+            super(route.lane(), task);
+            arm(nowNanos(), delayNanos);
+        }
+
+        void cancel() {
+            disarm();
+        }
     }
 }

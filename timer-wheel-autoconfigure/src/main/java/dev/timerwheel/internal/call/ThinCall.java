@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.call;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.loop.Guest;
 import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;

@@ -47,7 +47,8 @@ enum UnlimitedWait implements Wait {
     }
 
     @Override
-    public <T extends @Nullable Object, E extends Exception> T callElsewhere(Object owner, TimedCall<T, E> work, Consumer<? super T> late) throws E {
+    public <T extends @Nullable Object, E extends Exception> T callElsewhere(
+            Object owner, TimedCall<T, E> work, Consumer<? super T> late) throws E {
         return work.call();
     }
 

@@ -1,8 +1,8 @@
 package dev.timerwheel.internal.durable;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.durable.DurableTimers;
+import dev.timerwheel.internal.WheelInternals;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Arrays;

@@ -27,6 +27,7 @@ public final class CallHistory {
 
     /** Applications set this logger's level by its name, which the manual gives. */
     private static final Log LOG = LogFactory.getLog("dev.timerwheel.actuate.CallHistory");
+
     private static final int MOST_TIMEOUTS = 10;
 
     private final WheelInternals wheel;

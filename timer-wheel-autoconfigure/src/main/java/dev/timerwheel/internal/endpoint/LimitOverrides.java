@@ -30,6 +30,7 @@ public final class LimitOverrides {
 
     /** Applications set this logger's level by its name, which the manual gives. */
     private static final Log LOG = LogFactory.getLog("dev.timerwheel.actuate.LimitOverrides");
+
     private static final Duration LONGEST_TTL = Duration.ofDays(365);
 
     private final Clock clock;

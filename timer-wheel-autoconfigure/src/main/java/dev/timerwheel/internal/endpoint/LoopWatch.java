@@ -27,6 +27,7 @@ public final class LoopWatch implements AutoCloseable {
 
     /** Applications set this logger's level by its name, which the manual gives. */
     private static final Log LOG = LogFactory.getLog("dev.timerwheel.actuate.LoopWatch");
+
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
     private enum State {

@@ -1,8 +1,6 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
-import dev.timerwheel.internal.call.Policy;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.call.Policy;
 import java.time.Duration;

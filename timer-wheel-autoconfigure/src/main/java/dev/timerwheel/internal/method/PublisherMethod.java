@@ -1,11 +1,10 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
-import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
+import dev.timerwheel.internal.reactor.DeadlineAccessor;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;

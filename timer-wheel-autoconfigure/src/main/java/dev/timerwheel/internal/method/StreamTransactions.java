@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.Ledger;
@@ -84,7 +83,8 @@ final class StreamTransactions {
                 @Override
                 public Mono<Void> afterCompletion(int status) {
                     // A failed commit is followed by a rollback, whether or not the database had committed.
-                    ended.accept(status == STATUS_COMMITTED ? TransactionOutcome.COMMITTED : TransactionOutcome.UNKNOWN);
+                    ended.accept(
+                            status == STATUS_COMMITTED ? TransactionOutcome.COMMITTED : TransactionOutcome.UNKNOWN);
                     return Mono.empty();
                 }
             });

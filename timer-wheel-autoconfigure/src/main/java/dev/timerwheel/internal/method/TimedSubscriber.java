@@ -1,11 +1,9 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
-import dev.timerwheel.internal.call.ApiMembers;
-import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Outcome;

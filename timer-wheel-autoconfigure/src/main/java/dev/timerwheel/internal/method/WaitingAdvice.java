@@ -1,10 +1,8 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.call.Policy;
 import java.lang.reflect.Method;
 import java.util.EnumSet;
 import java.util.List;

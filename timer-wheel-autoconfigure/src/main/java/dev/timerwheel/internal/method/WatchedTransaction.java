@@ -1,8 +1,7 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;

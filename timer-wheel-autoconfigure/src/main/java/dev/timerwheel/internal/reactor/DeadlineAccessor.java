@@ -1,12 +1,12 @@
 package dev.timerwheel.internal.reactor;
 
-import reactor.core.scheduler.Schedulers;
-import io.micrometer.context.ContextRegistry;
-import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.CallStack;
+import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
 import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Shows the {@link Deadline} of a Reactor {@code Context} on the thread that runs an operator.

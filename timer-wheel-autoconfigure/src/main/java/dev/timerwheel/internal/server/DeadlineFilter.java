@@ -1,8 +1,8 @@
 package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.CallSite;
 import jakarta.servlet.FilterChain;

@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallSite;

@@ -3,7 +3,6 @@ package dev.timerwheel.internal.server;
 import static java.util.stream.Collectors.toSet;
 
 import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Policy;
 import java.time.Duration;
 import java.util.ArrayList;

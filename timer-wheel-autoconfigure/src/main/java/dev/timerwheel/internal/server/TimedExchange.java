@@ -1,17 +1,15 @@
 package dev.timerwheel.internal.server;
 
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
-import dev.timerwheel.internal.call.ApiMembers;
-import dev.timerwheel.TimeoutMode;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.Deadline;
-import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Verdict;
+import dev.timerwheel.internal.reactor.DeadlineAccessor;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
 import java.util.concurrent.RejectedExecutionException;

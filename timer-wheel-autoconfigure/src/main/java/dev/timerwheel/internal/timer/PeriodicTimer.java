@@ -1,7 +1,7 @@
 package dev.timerwheel.internal.timer;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
+import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Timer;
@@ -72,7 +72,12 @@ public final class PeriodicTimer extends Timer implements TimerHandle, Waiter {
 
     @Override
     public boolean elapse() {
-        return Deadline.detached(this::fireNow);
+        Binding detached = Binding.detach();
+        try {
+            return fireNow();
+        } finally {
+            detached.unbind();
+        }
     }
 
     @Override

@@ -1,9 +1,9 @@
 package dev.timerwheel.internal.durable;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.durable.DurableTimer;
+import dev.timerwheel.internal.WheelInternals;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;

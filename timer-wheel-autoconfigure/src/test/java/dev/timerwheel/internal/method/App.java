@@ -2,9 +2,9 @@ package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Outcome;
 import java.time.Duration;

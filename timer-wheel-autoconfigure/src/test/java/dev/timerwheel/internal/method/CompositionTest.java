@@ -56,6 +56,7 @@ class CompositionTest {
     static class Advice {
 
         @Bean
+        @SuppressWarnings("serial") // the sleeper is never serialized
         Sleeper sleeper() {
             return millis -> {
                 app.advance(millis);

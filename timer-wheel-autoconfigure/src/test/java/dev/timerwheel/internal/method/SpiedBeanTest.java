@@ -5,9 +5,9 @@ import static org.mockito.Mockito.doReturn;
 import static org.mockito.Mockito.verify;
 
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.method.OrdinaryBeansTest.Slow;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
+import dev.timerwheel.internal.method.OrdinaryBeansTest.Slow;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;

@@ -3,11 +3,11 @@ package dev.timerwheel.internal.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelRoutesAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelWebAutoConfiguration;
 import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
+import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.PolicyText;
 import java.util.HashMap;
