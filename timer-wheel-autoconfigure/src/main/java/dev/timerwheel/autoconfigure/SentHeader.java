@@ -13,6 +13,6 @@ final class SentHeader {
     static @Nullable String of(Environment environment) {
         WebDeadlineProperties web =
                 Binder.get(environment).bindOrCreate("timer-wheel.web", WebDeadlineProperties.class);
-        return web.sendHeader() ? web.header().strip() : null;
+        return web.sendHeader() ? web.header().get(0) : null;
     }
 }

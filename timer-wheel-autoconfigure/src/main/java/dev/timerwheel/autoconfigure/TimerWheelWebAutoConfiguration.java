@@ -33,7 +33,7 @@ public final class TimerWheelWebAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     DeadlineRequestInterceptor deadlineRequestInterceptor(WebDeadlineProperties properties) {
-        return new DeadlineRequestInterceptor(properties.header());
+        return new DeadlineRequestInterceptor(properties.header().get(0));
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -44,7 +44,7 @@ public final class TimerWheelWebAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean
         DeadlineFilter timerWheelDeadlineFilter(TimerWheel wheel, WebDeadlineProperties properties) {
-            return new DeadlineFilter(wheel, properties.header());
+            return new DeadlineFilter(wheel, properties.header().get(0));
         }
     }
 
@@ -74,7 +74,7 @@ public final class TimerWheelWebAutoConfiguration {
         @Bean
         @ConditionalOnSwitch("timer-wheel.web.accept-header")
         ReactiveDeadlineFilter timerWheelReactiveDeadlineFilter(TimerWheel wheel, WebDeadlineProperties properties) {
-            return new ReactiveDeadlineFilter(wheel, properties.header());
+            return new ReactiveDeadlineFilter(wheel, properties.header().get(0));
         }
     }
 }
