@@ -2,9 +2,9 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSwitch;
-import dev.timerwheel.internal.method.CallerContextPostProcessor;
 import dev.timerwheel.internal.method.WheelTimeoutAdvisor;
 import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import dev.timerwheel.internal.tx.CallerContextPostProcessor;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;

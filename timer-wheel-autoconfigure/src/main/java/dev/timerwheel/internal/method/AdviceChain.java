@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.internal.tx.Transactions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

@@ -6,6 +6,7 @@ import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Running;
+import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;

@@ -65,7 +65,7 @@ final class Fallback {
     }
 
     /** Returns the other methods of the bean that have the fallback's name. */
-    static List<Method> candidates(AnnotatedMethod timed) {
+    private static List<Method> candidates(AnnotatedMethod timed) {
         return AnnotatedMethod.methodsOf(timed.owner()).stream()
                 .filter(candidate -> isNamedBy(timed.annotation(), candidate) && !candidate.equals(timed.method()))
                 .toList();

@@ -7,6 +7,7 @@ import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.FutureCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Stages;
+import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -22,7 +23,7 @@ import org.springframework.aop.ProxyMethodInvocation;
  * A method that returns a future. If its limit expires before it has returned, {@link #time} throws, so that a
  * transaction rolls back and a retry sees the failure; {@link #answer} turns that into a failed future.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
+@SuppressWarnings({"FutureReturnValueIgnored", "NullAway"}) // the stages only pass signals on
 final class FutureMethod extends TimedMethod {
 
     /** The invocation's attribute that holds the future which {@code @Async}'s caller has. */

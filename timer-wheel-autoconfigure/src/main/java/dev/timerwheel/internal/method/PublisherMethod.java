@@ -5,6 +5,7 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.reactor.DeadlineAccessor;
+import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
@@ -36,7 +37,7 @@ final class PublisherMethod extends TimedMethod {
 
     PublisherMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel, Shape shape) {
         super(annotated, limits, wheel);
-        this.transactional = Transactions.isAnnotated(annotated);
+        this.transactional = Transactions.isAnnotated(annotated.method(), annotated.owner());
         this.shape = shape;
         this.single = shape == Shape.MONO || shape == Shape.SUSPEND;
     }

@@ -8,6 +8,8 @@ import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.context.SpringCallerContext;
+import dev.timerwheel.internal.tx.Transactions;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -83,7 +85,7 @@ abstract class TimedMethod {
                     "has " + limits.describedMode() + ", which is for blocking methods only",
                     "Use INTERRUPT: a future, a stream or a coroutine is cancelled at its limit in that mode.");
         }
-        if (limits.mode() == TimeoutMode.ABANDON && Transactions.isAnnotated(method)) {
+        if (limits.mode() == TimeoutMode.ABANDON && Transactions.isAnnotated(method.method(), method.owner())) {
             throw timed.abandonsTransaction();
         }
         return timed;

@@ -9,6 +9,7 @@ import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Verdict;
+import dev.timerwheel.internal.tx.StreamTransactions;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -54,7 +55,8 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription, Cal
         this.actual = actual;
         this.single = single;
         this.call = method.site().open(policy, callAround(actual.currentContext()), 0);
-        this.transactions = new StreamTransactions(call, actual.currentContext(), method);
+        this.transactions =
+                new StreamTransactions(call, actual.currentContext(), method.callerContext(), method.transactional);
     }
 
     static void subscribe(

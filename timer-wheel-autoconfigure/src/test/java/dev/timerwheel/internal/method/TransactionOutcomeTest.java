@@ -20,6 +20,7 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.tx.WatchedTransaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.tx;
 
 import java.lang.reflect.Method;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.springframework.util.ClassUtils;
 import reactor.util.context.ContextView;
 
 /** What the aspect needs to know of Spring's transactions. Without spring-tx every answer is no. */
-final class Transactions {
+public final class Transactions {
 
     static final boolean PRESENT = ClassUtils.isPresent(
             "org.springframework.transaction.TransactionManager", Transactions.class.getClassLoader());
@@ -33,7 +33,7 @@ final class Transactions {
     }
 
     /** Returns whether this thread is in a transaction that can only roll back. */
-    static boolean isDoomed() {
+    public static boolean isDoomed() {
         return isActive() && Present.isRollbackOnly();
     }
 
@@ -41,21 +41,21 @@ final class Transactions {
      * For a subscription that is starting: returns the test of whether its timeout has doomed the reactive transaction
      * of its subscriber.
      */
-    static BooleanSupplier watch(ContextView subscriber, boolean joins) {
+    public static BooleanSupplier watch(ContextView subscriber, boolean joins) {
         return PRESENT ? Reactive.watch(subscriber, joins) : () -> false;
     }
 
     /** Returns whether this advice, which {@link #areAppliedBy} has accepted, joins a caller's transaction. */
-    static boolean areJoinedBy(Advice advice, Method method, @Nullable Class<?> targetClass) {
+    public static boolean areJoinedBy(Advice advice, Method method, @Nullable Class<?> targetClass) {
         return Present.areJoinedBy(advice, method, targetClass);
     }
 
-    static boolean isAnnotated(AnnotatedMethod method) {
-        return PRESENT && Present.isAnnotated(method);
+    public static boolean isAnnotated(Method method, Class<?> owner) {
+        return PRESENT && Present.isAnnotated(method, owner);
     }
 
     /** Returns whether this advice runs the method in a transaction. */
-    static boolean areAppliedBy(Advice advice, Method method, @Nullable Class<?> targetClass) {
+    public static boolean areAppliedBy(Advice advice, Method method, @Nullable Class<?> targetClass) {
         return PRESENT && Present.attribute(advice, method, targetClass) != null;
     }
 
@@ -74,10 +74,8 @@ final class Transactions {
             }
         }
 
-        static boolean isAnnotated(AnnotatedMethod method) {
-            return new AnnotationTransactionAttributeSource(false)
-                            .getTransactionAttribute(method.method(), method.owner())
-                    != null;
+        static boolean isAnnotated(Method method, Class<?> owner) {
+            return new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, owner) != null;
         }
 
         static boolean anyRollbackOnly(Map<Object, Object> resources) {

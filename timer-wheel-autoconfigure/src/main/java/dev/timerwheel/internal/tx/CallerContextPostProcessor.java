@@ -1,7 +1,8 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.tx;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.context.SpringCallerContext;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -18,7 +19,7 @@ public final class CallerContextPostProcessor implements BeanPostProcessor {
     public CallerContextPostProcessor(ObjectProvider<TaskDecorator> decorators, boolean limitsCommit) {
         Supplier<List<TaskDecorator>> all =
                 SingletonSupplier.of(() -> decorators.orderedStream().toList())::obtain;
-        this.application = new SpringCallerContext(all, limitsCommit);
+        this.application = new SpringCallerContext(all, Transactions::isActive, limitsCommit);
     }
 
     @Override

@@ -1,5 +1,6 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.tx;
 
+import dev.timerwheel.internal.context.SpringCallerContext;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

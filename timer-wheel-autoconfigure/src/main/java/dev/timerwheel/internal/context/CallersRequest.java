@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.context;
 
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;

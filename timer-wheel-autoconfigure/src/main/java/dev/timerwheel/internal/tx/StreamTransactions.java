@@ -1,8 +1,9 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.tx;
 
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.Ledger;
+import dev.timerwheel.internal.context.SpringCallerContext;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -19,7 +20,7 @@ import reactor.util.context.ContextView;
  * <p>The method's own is seen from inside. Of any other Spring tells only that one has begun, and not for which
  * subscriber, so a stream without a transaction of its own then reports that it does not know.
  */
-final class StreamTransactions {
+public final class StreamTransactions {
 
     private final Call call;
     private final SpringCallerContext application;
@@ -28,16 +29,17 @@ final class StreamTransactions {
 
     private volatile boolean transactional;
 
-    StreamTransactions(Call call, ContextView subscriber, PublisherMethod method) {
+    public StreamTransactions(
+            Call call, ContextView subscriber, SpringCallerContext application, boolean transactional) {
         this.call = call;
-        this.application = method.callerContext();
-        this.transactional = method.transactional;
+        this.application = application;
+        this.transactional = transactional;
         this.begunBefore = application.reactiveTransactions.get();
         this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
     }
 
     /** Notes the method's transaction. Run the result when the work has won, and the transaction is about to end. */
-    Runnable enter(ContextView inside) {
+    public Runnable enter(ContextView inside) {
         transactional = true;
         Object transaction = Present.callbacks(inside);
         if (transaction == null || transaction == transactionAround) {
@@ -51,7 +53,7 @@ final class StreamTransactions {
     }
 
     /** Call it before the verdict. */
-    void account() {
+    public void account() {
         if (!transactional && application.reactiveTransactions.get() != begunBefore) {
             lostTrack();
         }

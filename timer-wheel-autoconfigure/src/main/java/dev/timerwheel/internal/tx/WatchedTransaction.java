@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.tx;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TransactionOutcome;
@@ -26,7 +26,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * after-commit, after-completion   detached
  * </pre>
  */
-final class WatchedTransaction implements TransactionSynchronization {
+public final class WatchedTransaction implements TransactionSynchronization {
 
     // The names under which the JDBC adapter notes its waits.
     private static final String JDBC = "jdbc";
@@ -72,7 +72,7 @@ final class WatchedTransaction implements TransactionSynchronization {
     }
 
     /** Returns whether this thread runs a transaction's completion callbacks, where Spring still reports it as active. */
-    static boolean isCompleting() {
+    public static boolean isCompleting() {
         WatchedTransaction watched = INNERMOST.get();
         return watched != null && watched.completing;
     }

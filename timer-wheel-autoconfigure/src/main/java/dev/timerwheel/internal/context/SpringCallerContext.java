@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.context;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.internal.call.CallerContext;
@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
@@ -23,10 +24,10 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.util.ClassUtils;
 
 /** What a caller carries in one Spring application, and how that application's transactions meet a limit. */
-final class SpringCallerContext implements CallerContext {
+public final class SpringCallerContext implements CallerContext {
 
     /** For a wheel that no application context has prepared. */
-    static final SpringCallerContext PLAIN = new SpringCallerContext(List::of, false);
+    public static final SpringCallerContext PLAIN = new SpringCallerContext(List::of, () -> false, false);
 
     private static final boolean SERVLETS = Stream.of(
                     "jakarta.servlet.Servlet", "org.springframework.web.context.request.RequestContextHolder")
@@ -41,15 +42,18 @@ final class SpringCallerContext implements CallerContext {
             ContextSnapshotFactory.builder().contextRegistry(loggingRegistry()).build();
 
     /** Whether the JDBC adapter is on, so that a limit can cover all that precedes the database's COMMIT. */
-    final boolean limitsCommit;
+    public final boolean limitsCommit;
 
     /** How many reactive transactions have begun. */
-    final AtomicLong reactiveTransactions = new AtomicLong();
+    public final AtomicLong reactiveTransactions = new AtomicLong();
 
     private final Supplier<List<TaskDecorator>> decorators;
+    private final BooleanSupplier inTransaction;
 
-    SpringCallerContext(Supplier<List<TaskDecorator>> decorators, boolean limitsCommit) {
+    public SpringCallerContext(
+            Supplier<List<TaskDecorator>> decorators, BooleanSupplier inTransaction, boolean limitsCommit) {
         this.decorators = decorators;
+        this.inTransaction = inTransaction;
         this.limitsCommit = limitsCommit;
     }
 
@@ -65,11 +69,11 @@ final class SpringCallerContext implements CallerContext {
 
     @Override
     public boolean inTransaction() {
-        return Transactions.isActive();
+        return inTransaction.getAsBoolean();
     }
 
     /** Like {@link #capture}, with the values of these contexts, such as Reactor's, over those of the thread. */
-    Executor captureWith(Object... contexts) {
+    public Executor captureWith(Object... contexts) {
         ContextSnapshot logging = LOGGING.captureAll();
         ContextSnapshot registered = REGISTERED.captureAll(contexts);
         // The MDC first: restoring a trace adds to it.
@@ -77,7 +81,7 @@ final class SpringCallerContext implements CallerContext {
     }
 
     /** Like {@link #captureWith}, and with the locale, the request and what task decorators carry. For one task. */
-    Executor captureForWorkWith(Object... contexts) {
+    public Executor captureForWorkWith(Object... contexts) {
         Executor decorated = captureDecorators();
         Executor locale = captureLocale();
         Executor request = SERVLETS ? CallersRequest.capture() : Runnable::run;
