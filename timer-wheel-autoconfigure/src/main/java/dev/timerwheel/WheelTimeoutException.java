@@ -60,6 +60,13 @@ public class WheelTimeoutException extends RuntimeException {
         return provenance != null && provenance.mayHaveTakenEffect();
     }
 
+    @Override
+    public @Nullable String getMessage() {
+        return provenance != null && provenance.wasCancelled()
+                ? "'" + name + "' was stopped after " + millis(elapsed) + " ms, since nobody waits for it any more"
+                : super.getMessage();
+    }
+
     private static String message(String name, Duration limit, Duration elapsed) {
         return "'" + Objects.requireNonNull(name, "name") + "' exceeded its limit of "
                 + millis(Objects.requireNonNull(limit, "limit")) + " ms (elapsed: "

@@ -32,6 +32,9 @@ public final class Call extends NestedLimit {
     /** What the API hands out for this call, kept since clients ask for it on every row. Racing threads make equal ones. */
     public @Nullable Object cachedDeadline;
 
+    /** Whether it may be cancelled, so that the calls inside it must make themselves known. Set before its work begins. */
+    boolean cancellable;
+
     // Both are made on demand, under this object's monitor, since most calls just return.
     private volatile @Nullable Expiry expiry;
     private volatile @Nullable Ledger ledger;
@@ -144,7 +147,88 @@ public final class Call extends NestedLimit {
     }
 
     /**
-     * Claims the win for the work ahead of {@link #finish}, so that its transaction may commit.
+     * Has a timeout sent to a caller that waits apart from the work. Call it before {@link #complete}.
+     *
+     * @param context in which a timeout is counted, so that it reaches the caller's observation
+     */
+    public void answerTo(@Nullable Executor context, Caller caller) {
+        expiry().caller = caller;
+        listen(context, new Listener() {
+            @Override
+            public void expired() {
+                if (!has(workStep(FINISHED), FINISHED)) {
+                    answer(caller, null);
+                }
+            }
+
+            @Override
+            public void dropped(Throwable cause) {
+                if (enforced && !is(WORK_WON) && drop(cause)) {
+                    site.stop(caller::stopWork);
+                    site.answer(cause, () -> caller.fail(cause));
+                }
+            }
+        });
+    }
+
+    /** Fails the call for its {@link Caller}, since a timer that it needs will never ring. */
+    public void lostTimer(Throwable cause) {
+        expiry().dropped(cause);
+    }
+
+    /** If the call completes in time, its limit is to end for the calls inside it too, such as a streamed response's. */
+    public void liftOnCompletion() {
+        mark(LIFTED);
+    }
+
+    /**
+     * The work is over. Counts the call, and lets go of its alarm and hooks without waiting for them. Idempotent.
+     *
+     * @param failure what the work threw, for the timeout's cause
+     * @return whether to hand on what the work came to. If not, the call has ended otherwise: see {@link #hasTimedOut}.
+     */
+    public boolean complete(Outcome outcome, @Nullable Throwable failure) {
+        Expiry state = expiry;
+        Caller caller = state == null ? null : state.caller;
+        int before = close(FINISHED | RELEASED);
+        cleanUp(false);
+        if (caller != null && enforced && (before & (DEADLINE_WON | FINISHED)) == DEADLINE_WON) {
+            answer(caller, failure);
+            return false;
+        }
+        return Verdict.AS_IT_ENDED.equals(judge(before, outcome, failure));
+    }
+
+    /**
+     * The caller waits no longer. Counts the call with this outcome, and stops its work and the calls inside it as the
+     * deadline would. That is no timeout in any count or log. The work still has to {@link #complete}.
+     */
+    public void cancel(Outcome outcome) {
+        if (!is(CANCELLED)) {
+            cancelledNanos = nowNanos();
+        }
+        int before = enforced ? cancelStep() : workStep(FINISHED);
+        if (!has(before, FINISHED)) {
+            site.countInTime(outcome, null, startNanos);
+        }
+        if (enforced && !has(before, LATE | RELEASED)) {
+            expiry().deliver();
+            expiry().nested().forEach(Call::expire);
+        }
+    }
+
+    /** Returns whether it was a cancellation, and no limit, that has stopped the work. */
+    public boolean wasCancelled() {
+        return limiter().is(CANCELLED);
+    }
+
+    /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
+    public boolean hasTimedOut() {
+        return concedeIfExpired();
+    }
+
+    /**
+     * Claims the win for the work ahead of {@link #complete}, so that its transaction may commit.
      *
      * @param seal whether to suspend the deadline until the call is released. Its hooks end here then.
      * @return false if the deadline has won
@@ -249,7 +333,22 @@ public final class Call extends NestedLimit {
         return before;
     }
 
+    /** Makes this call known to those around it that may be cancelled, since its alarm would not tell it of that. */
+    void enlist() {
+        for (Call around = enforced ? parent : null; around != null; around = around.parent) {
+            if (around.cancellable) {
+                around.expiry().addNested(this);
+                catchUp(false);
+            }
+        }
+    }
+
     void cleanUp(boolean awaitHooks) {
+        for (Call around = parent; around != null; around = around.parent) {
+            if (around.cancellable) {
+                around.expiry().removeNested(this);
+            }
+        }
         Expiry state = is(LATE) ? expiry() : expiry;
         if (state != null) {
             state.released(awaitHooks);
@@ -264,11 +363,8 @@ public final class Call extends NestedLimit {
         }
         boolean givenUp = outcome == Outcome.CANCELLED && failure == null;
         if (enforced && !givenUp && (has(before, DEADLINE_WON) || outcome == Outcome.TIMEOUT)) {
-            for (Call around = parent; around != null; around = around.parent) {
-                around.timeoutInside = true;
-            }
-            RuntimeException timeout = timeout(failure);
-            site.countLate(this, Outcome.TIMEOUT, expiry().context());
+            RuntimeException timeout = lose(failure);
+            countLoss();
             return new Verdict(timeout);
         }
         if (!enforced && has(before, LATE)) {
@@ -278,6 +374,31 @@ public final class Call extends NestedLimit {
             site.countInTime(outcome, failure, startNanos);
         }
         return Verdict.AS_IT_ENDED;
+    }
+
+    /** Counting runs observation handlers and the log, so it too is left to a thread that may block. */
+    private void answer(Caller caller, @Nullable Throwable cause) {
+        RuntimeException timeout = lose(cause);
+        site.stop(caller::stopWork);
+        site.answer(timeout, () -> {
+            countLoss();
+            caller.fail(timeout);
+        });
+    }
+
+    private RuntimeException lose(@Nullable Throwable cause) {
+        for (Call around = wasCancelled() ? null : parent; around != null; around = around.parent) {
+            around.timeoutInside = true;
+        }
+        return timeout(cause);
+    }
+
+    private void countLoss() {
+        if (wasCancelled()) {
+            site.countInTime(Outcome.CANCELLED, null, startNanos);
+        } else {
+            site.countLate(this, Outcome.TIMEOUT, expiry().context());
+        }
     }
 
     /** The deadline has passed. */
@@ -375,7 +496,8 @@ public final class Call extends NestedLimit {
         if (idle() != null) {
             return 0;
         }
-        return limit == null ? NEVER : Math.max(0, limitNanos - nowNanos());
+        long limitNanos = limitNanos();
+        return limitNanos == NEVER ? NEVER : Math.max(0, limitNanos - nowNanos());
     }
 
     private synchronized Expiry createExpiry() {
@@ -394,6 +516,16 @@ public final class Call extends NestedLimit {
             ledger = known;
         }
         return known;
+    }
+
+    /** Waits for work that goes on elsewhere. Both methods run on pool threads, side by side, and may block. */
+    public interface Caller {
+
+        /** Cancels the work, which is no longer waited for. */
+        default void stopWork() {}
+
+        /** The call has ended in its timeout, or because the wheel has closed. It has been counted. */
+        void fail(Throwable failure);
     }
 
     /** Hears that a call cannot wait for its work any longer. It runs beside interrupts, and so must not block. */

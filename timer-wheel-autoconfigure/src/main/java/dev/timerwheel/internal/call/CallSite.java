@@ -75,6 +75,21 @@ public final class CallSite {
     }
 
     /**
+     * Starts a call that occupies no thread. It expires at its own limit or with {@code outer}, even if that call has
+     * ended by then.
+     *
+     * @param waitedNanos how much of the limit has been used up already
+     */
+    public Call start(Policy policy, @Nullable Call outer, long waitedNanos) {
+        return open(policy, outer, waitedNanos);
+    }
+
+    /** Starts a call on this thread, inside the current one if there is one. */
+    public BlockingCall startHere(Policy policy, long waitedNanos) {
+        return enter(policy, waitedNanos);
+    }
+
+    /**
      * Starts a call on this thread, inside the current one if there is one.
      *
      * @param waitedNanos how much of the limit has been used up already
@@ -112,6 +127,7 @@ public final class CallSite {
     public Call open(Policy policy, @Nullable Call outer, long waitedNanos) {
         long nowNanos = engine.nowNanos();
         Call call = create(policy, outer, null, nowNanos - waitedNanos);
+        call.cancellable = true;
         refuseIfSpent(call, nowNanos);
         arm(call, nowNanos);
         return call;
@@ -155,6 +171,11 @@ public final class CallSite {
 
     /** Runs a task that hands a timeout to its caller, and with it the fallback and the caller's dependent stages. */
     public void answer(Throwable timeout, Runnable signal) {
+        if (!ringsOnOurPool()) {
+            // The user has chosen the executor on which the alarm rings, and dependents are to run there.
+            signal.run();
+            return;
+        }
         long queuedNanos = engine.nowNanos();
         quotas.answers().execute(() -> {
             if (engine.nowNanos() - queuedNanos > FALLBACK_PATIENCE_NANOS) {
@@ -215,9 +236,13 @@ public final class CallSite {
     }
 
     void arm(Call call, long nowNanos) {
-        if (!call.needsAlarm()) {
-            return;
+        if (call.needsAlarm()) {
+            setAlarm(call, nowNanos);
         }
+        call.enlist();
+    }
+
+    private void setAlarm(Call call, long nowNanos) {
         Alarm alarm = new Alarm(route.lane(), call);
         call.alarm = alarm;
         try {

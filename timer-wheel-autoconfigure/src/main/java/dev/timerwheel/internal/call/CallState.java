@@ -7,7 +7,7 @@ import java.lang.invoke.VarHandle;
  * Who wins a call: the work or the deadline. It is whichever gets here first, and no later step changes that.
  *
  * <pre>
- *               settle, finish or release            expire
+ *                 settle or complete            expire or cancel
  *   WORK_WON  &lt;---------------------------  open  ----------&gt;  DEADLINE_WON
  * </pre>
  *
@@ -34,6 +34,9 @@ abstract class CallState {
     /** The limit is to end with the call, for the calls inside it too. That counts only if the work has won. */
     static final int LIFTED = 1 << 6;
 
+    /** Nobody waits for the work any more, and the deadline has been brought forward to that moment. */
+    static final int CANCELLED = 1 << 7;
+
     private static final VarHandle STATE;
 
     static {
@@ -56,6 +59,16 @@ abstract class CallState {
         return step(DEADLINE_WON, LATE);
     }
 
+    /** The caller gives up. That finishes the call, and stops its work as the deadline would. */
+    final int cancelStep() {
+        return step(DEADLINE_WON, LATE | CANCELLED | FINISHED);
+    }
+
+    /** Sets a flag that decides nothing. */
+    final void mark(int flag) {
+        STATE.getAndBitwiseOr(this, flag);
+    }
+
     final boolean is(int flag) {
         return has(state, flag);
     }
@@ -70,7 +83,7 @@ abstract class CallState {
     }
 
     final boolean isLifted() {
-        return (state & (WORK_WON | LIFTED)) == (WORK_WON | LIFTED);
+        return (state & (WORK_WON | RELEASED | LIFTED)) == (WORK_WON | RELEASED | LIFTED);
     }
 
     static boolean has(int state, int flags) {
@@ -81,8 +94,8 @@ abstract class CallState {
         while (true) {
             int before = state;
             int winner = has(before, WORK_WON | DEADLINE_WON) ? 0 : contender;
-            // Work that is over cannot be late.
-            int taken = has(before, RELEASED) ? steps & ~LATE : steps;
+            // Work that is over cannot be late, and work is stopped only once.
+            int taken = has(before, RELEASED | LATE) ? steps & ~(LATE | CANCELLED) : steps;
             if (STATE.compareAndSet(this, before, before | winner | taken)) {
                 return before;
             }

@@ -2,8 +2,10 @@ package dev.timerwheel.internal.call;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +18,13 @@ final class Expiry {
     /** Set if it was a stream's idle limit that expired. */
     volatile @Nullable Idle idle;
 
+    volatile Call.@Nullable Caller caller;
+
     private final Call call;
 
     // Guarded by this object's monitor.
     private final List<Hook> hooks = new ArrayList<>(2);
+    private @Nullable Set<Call> nested;
     private Call.@Nullable Listener listener;
     private @Nullable Executor context;
     private @Nullable Throwable dropped;
@@ -39,6 +44,23 @@ final class Expiry {
 
     synchronized void remove(Hook hook) {
         hooks.remove(hook);
+    }
+
+    synchronized void addNested(Call inside) {
+        if (nested == null) {
+            nested = new LinkedHashSet<>(4);
+        }
+        nested.add(inside);
+    }
+
+    synchronized void removeNested(Call inside) {
+        if (nested != null) {
+            nested.remove(inside);
+        }
+    }
+
+    synchronized List<Call> nested() {
+        return nested == null ? List.of() : List.copyOf(nested);
     }
 
     synchronized @Nullable Executor context() {
@@ -62,7 +84,7 @@ final class Expiry {
 
     /** Called once, by whoever made the call late. */
     void deliver() {
-        CallStats stats = call.site.stats;
+        CallStats stats = call.wasCancelled() ? null : call.site.stats;
         if (stats != null) {
             stats.deadlinePassed(call);
         }
@@ -142,6 +164,7 @@ final class Expiry {
             if (call.isFinished()) {
                 // A call that began inside this one may keep it for long, and must not keep its result.
                 listener = null;
+                caller = null;
             }
         }
         closeHooks(call.isEnforced() && call.is(CallState.DEADLINE_WON), awaitHooks);

@@ -7,11 +7,11 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call whose work is a future. It is released only with the work, or when the caller gives up, so that work which
- * refuses to be cancelled counts as overrunning. Thread-safe.
+ * A call whose work is a future. It completes only with the work, or when the caller gives up, so that work which refuses
+ * to be cancelled counts as overrunning. Thread-safe.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
-public final class FutureCall<T extends @Nullable Object> implements Call.Listener {
+public final class FutureCall<T extends @Nullable Object> implements Call.Caller {
 
     private final Call call;
     private final @Nullable Executor context;
@@ -19,15 +19,16 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Listen
 
     private volatile @Nullable CompletionStage<T> pending;
 
-    /** @param context see {@link Call#listen} */
+    /** @param context see {@link Call#answerTo} */
     public FutureCall(Call call, @Nullable Executor context) {
         this.call = call;
         this.context = context;
+        call.cancellable = true;
     }
 
     /** Returns the future for the caller, which from now on fails at the deadline even if there is no work to follow. */
     public CompletableFuture<T> listen() {
-        call.listen(context, this);
+        call.answerTo(context, this);
         return result;
     }
 
@@ -38,57 +39,55 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Listen
      */
     public CompletionStage<T> take(CompletionStage<T> work) {
         if (!call.isEnforced()) {
-            call.listen(context, this);
-            work.whenComplete((value, failure) -> call.end(failure));
+            listen();
+            work.whenComplete((value, failure) -> call.complete(Stages.outcomeOf(failure), failure));
             return work;
         }
-        if (!call.concedeIfExpired()) {
+        if (!call.hasTimedOut()) {
             return follow(work);
         }
         Verdict verdict = call.finish(Outcome.TIMEOUT, null);
-        work.whenComplete((value, failure) -> call.release(true));
+        work.whenComplete(this::workEnded);
         Stages.cancel(work);
         throw verdict != null ? Objects.requireNonNull(verdict.timeout()) : call.timeout(null);
     }
 
-    /** Returns the future for the caller. It follows the work, and cancels that if it fails or is cancelled itself. */
+    /** Returns the future for the caller. It follows the work, and stops that if it fails or is cancelled itself. */
     public CompletableFuture<T> follow(CompletionStage<T> work) {
         pending = work;
         result.whenComplete((value, failure) -> {
             // The call is unfinished only if it was the caller who completed the result.
-            if (call.finish(Stages.outcomeOf(failure), null) != null) {
-                call.release(true);
+            if (!call.isFinished()) {
+                if (failure != null) {
+                    call.cancel(Stages.outcomeOf(failure));
+                }
+                call.complete(Outcome.SUCCESS, null);
             }
             if (failure != null) {
                 Stages.cancel(work);
             }
         });
+        listen();
         work.whenComplete(this::workEnded);
-        return result.isDone() ? result : listen();
+        return result;
     }
 
+    // Failing the result cancels the work too, but on our pool only after a wait for a thread, and after the fallback.
     @Override
-    public void expired() {
-        Verdict verdict = call.finish(Outcome.TIMEOUT, null);
-        if (verdict != null) {
-            fail(Objects.requireNonNull(verdict.timeout()));
+    public void stopWork() {
+        CompletionStage<T> work = pending;
+        if (work != null && call.site.ringsOnOurPool()) {
+            Stages.cancel(work);
         }
     }
 
     @Override
-    public void dropped(Throwable cause) {
-        if (call.isEnforced() && call.drop(cause)) {
-            result.completeExceptionally(cause);
-        }
+    public void fail(Throwable failure) {
+        result.completeExceptionally(failure);
     }
 
     private void workEnded(T value, @Nullable Throwable failure) {
-        Verdict verdict = call.end(failure);
-        if (verdict == null) {
-            return;
-        }
-        if (verdict.timeout() != null) {
-            fail(verdict.timeout());
+        if (!call.complete(Stages.outcomeOf(failure), failure)) {
             return;
         }
         // A task under this call's deadline may be what completes the work. The caller's stages are not part of it.
@@ -100,20 +99,5 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Listen
                 hidden.unbind();
             }
         }
-    }
-
-    private void fail(RuntimeException timeout) {
-        CallSite site = call.site;
-        if (!site.ringsOnOurPool()) {
-            // The user has chosen the executor on which the alarm rings, and dependents are to run there.
-            result.completeExceptionally(timeout);
-            return;
-        }
-        // Failing the result cancels the work too, but only after the fallback and the caller's dependents have run.
-        CompletionStage<T> work = pending;
-        if (work != null) {
-            site.stop(() -> Stages.cancel(work));
-        }
-        site.answer(timeout, () -> result.completeExceptionally(timeout));
     }
 }

@@ -18,9 +18,10 @@ abstract class NestedLimit extends CallState {
     final @Nullable Duration limit;
     final boolean enforced;
 
-    /** When its own limit is over, in the engine's time. */
-    final long limitNanos;
+    /** Written before the step that cancels the call, and read only after it. */
+    long cancelledNanos;
 
+    private final long limitNanos;
     private final boolean interrupts;
     private final boolean inheritsInterrupt;
 
@@ -62,6 +63,11 @@ abstract class NestedLimit extends CallState {
         return Duration.ofNanos(nowNanos() - startNanos);
     }
 
+    /** Returns when its own limit is over, in the engine's time. */
+    final long limitNanos() {
+        return is(CANCELLED) ? Math.min(cancelledNanos, limitNanos) : limitNanos;
+    }
+
     /** Returns when the alarm is to ring, or {@link #NEVER}. */
     final long alarmNanos() {
         return enforced ? deadlineNanos() : limitNanos;
@@ -73,13 +79,13 @@ abstract class NestedLimit extends CallState {
 
     /** Returns the tightest limit of this call and those around it, in the engine's time. */
     final long deadlineNanos() {
-        long own = enforced && !isLifted() ? limitNanos : NEVER;
+        long own = enforced && !isLifted() ? limitNanos() : NEVER;
         return parent == null ? own : Math.min(own, inOurTime(parent, parent.deadlineNanos()));
     }
 
     /** Returns when a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
     final long interruptNanos() {
-        long own = enforced && interrupts && !isLifted() ? limitNanos : NEVER;
+        long own = enforced && interrupts && !isLifted() ? limitNanos() : NEVER;
         return parent == null || !inheritsInterrupt ? own : Math.min(own, inOurTime(parent, parent.interruptNanos()));
     }
 

@@ -15,12 +15,20 @@ public final class Provenance implements Serializable {
     /** The site whose fallback may answer: that of the limiter, once the timeout has ended the limiter itself. */
     transient volatile @Nullable CallSite answerable;
 
+    private final boolean cancelled;
+
     private volatile TransactionOutcome transactions = TransactionOutcome.NONE;
 
     private volatile boolean effect;
 
     Provenance(Call limiter) {
         this.limiter = limiter;
+        this.cancelled = limiter.is(CallState.CANCELLED);
+    }
+
+    /** Returns whether the work was stopped ahead of its limit, because nobody waited for it any more. */
+    public boolean wasCancelled() {
+        return cancelled;
     }
 
     public TransactionOutcome transactions() {
@@ -34,7 +42,7 @@ public final class Provenance implements Serializable {
     void stamp(Call ended) {
         transactions = ended.transactions();
         effect = ended.mayHaveTakenEffect();
-        if (ended == limiter && ended.isFinished()) {
+        if (ended == limiter && ended.isFinished() && !cancelled) {
             answerable = ended.site;
         }
     }
