@@ -8,7 +8,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelGrpcAutoConfiguration;
 import dev.timerwheel.internal.client.ClientSurvey;
 import io.grpc.Channel;
 import java.time.Duration;
@@ -87,7 +86,6 @@ class GrpcOnBoot4Test {
 
     @ImportAutoConfiguration({
         TimerWheelAutoConfiguration.class,
-        TimerWheelGrpcAutoConfiguration.class,
         SslAutoConfiguration.class,
         GrpcClientAutoConfiguration.class,
         GrpcServerAutoConfiguration.class

@@ -14,7 +14,6 @@ import com.sun.net.httpserver.HttpServer;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.HttpSurvey;
 import java.io.IOException;
@@ -66,8 +65,7 @@ class HttpClientsOnBoot4Test {
                     RestClientAutoConfiguration.class,
                     RestTemplateAutoConfiguration.class,
                     WebClientAutoConfiguration.class,
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelHttpClientAutoConfiguration.class))
+                    TimerWheelAutoConfiguration.class))
             .withUserConfiguration(Groups.class)
             .withPropertyValues("timer-wheel.clients.enabled=true", "spring.http.clients.read-timeout=60s");
 

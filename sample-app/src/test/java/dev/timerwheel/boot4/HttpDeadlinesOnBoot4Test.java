@@ -8,7 +8,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelWebAutoConfiguration;
 import dev.timerwheel.internal.server.DeadlineRequestFactories;
 import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
 import java.io.IOException;
@@ -87,8 +86,7 @@ class HttpDeadlinesOnBoot4Test {
     @Test
     void webFluxAnswersWithAProblemDetail() {
         new ReactiveWebApplicationContextRunner()
-                .withConfiguration(
-                        AutoConfigurations.of(TimerWheelAutoConfiguration.class, TimerWheelWebAutoConfiguration.class))
+                .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
                 .withUserConfiguration(ReactiveApplication.class)
                 .run(context -> WebTestClient.bindToApplicationContext(context)
                         .configureClient()

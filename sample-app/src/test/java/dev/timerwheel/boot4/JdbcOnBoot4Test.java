@@ -7,7 +7,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -30,7 +29,6 @@ class JdbcOnBoot4Test {
     private final ApplicationContextRunner application = new ApplicationContextRunner()
             .withConfiguration(AutoConfigurations.of(
                     TimerWheelAutoConfiguration.class,
-                    TimerWheelJdbcAutoConfiguration.class,
                     DataSourceAutoConfiguration.class,
                     DataSourcePoolMetricsAutoConfiguration.class))
             .withBean(SimpleMeterRegistry.class)

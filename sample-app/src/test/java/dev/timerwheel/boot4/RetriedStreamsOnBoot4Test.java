@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -48,10 +47,7 @@ class RetriedStreamsOnBoot4Test {
     @Test
     void fallbackAnswersOnceTheRetriesHaveGivenUp() {
         new ApplicationContextRunner()
-                .withConfiguration(AutoConfigurations.of(
-                        AopAutoConfiguration.class,
-                        TimerWheelAutoConfiguration.class,
-                        WheelTimeoutAutoConfiguration.class))
+                .withConfiguration(AutoConfigurations.of(AopAutoConfiguration.class, TimerWheelAutoConfiguration.class))
                 .withUserConfiguration(VirtualTime.class, Supplies.class)
                 .run(context -> {
                     AtomicInteger attempts = new AtomicInteger();

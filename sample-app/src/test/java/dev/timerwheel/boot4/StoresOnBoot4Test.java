@@ -9,9 +9,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelMongoAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelR2dbcAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelRedisAutoConfiguration;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.bson.Document;
@@ -41,11 +38,7 @@ class StoresOnBoot4Test {
 
     private final ApplicationContextRunner runner = new ApplicationContextRunner()
             .withPropertyValues("timer-wheel.clients.enabled=true", "test.with=r2dbc,redis,mongodb")
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelR2dbcAutoConfiguration.class,
-                    TimerWheelRedisAutoConfiguration.class,
-                    TimerWheelMongoAutoConfiguration.class));
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     @Test
     @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")

@@ -3,7 +3,23 @@ package dev.timerwheel.autoconfigure;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.internal.ConditionalOnSwitch;
 import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.cleanup.CleanUpConfiguration;
+import dev.timerwheel.internal.client.ClientsConfiguration;
+import dev.timerwheel.internal.client.feign.FeignDeadlineConfiguration;
+import dev.timerwheel.internal.client.grpc.GrpcDeadlineConfiguration;
+import dev.timerwheel.internal.client.http.HttpClientDeadlineConfiguration;
+import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
+import dev.timerwheel.internal.client.mongo.MongoDeadlineConfiguration;
+import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
+import dev.timerwheel.internal.client.redis.RedisDeadlineConfiguration;
+import dev.timerwheel.internal.endpoint.ConsoleConfiguration;
+import dev.timerwheel.internal.endpoint.EndpointConfiguration;
+import dev.timerwheel.internal.method.MethodConfiguration;
+import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
+import dev.timerwheel.internal.server.RoutesConfiguration;
+import dev.timerwheel.internal.server.ServerConfiguration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -13,13 +29,35 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.system.JavaVersion;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
-/** Internal. Provides the {@link TimerWheel} and a {@link TimerTemplate} on it. */
-@AutoConfiguration
+/** Internal. Provides the {@link TimerWheel} and a {@link TimerTemplate}, and imports each feature's own configuration. */
+@AutoConfiguration(
+        beforeName = {
+            "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
+            "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
+        })
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class})
+@Import({
+    EndpointConfiguration.class,
+    ConsoleConfiguration.class,
+    MethodConfiguration.class,
+    SchedulerConfiguration.class,
+    ServerConfiguration.class,
+    RoutesConfiguration.class,
+    CleanUpConfiguration.class,
+    ClientsConfiguration.class,
+    JdbcDeadlineConfiguration.class,
+    R2dbcDeadlineConfiguration.class,
+    HttpClientDeadlineConfiguration.class,
+    FeignDeadlineConfiguration.class,
+    GrpcDeadlineConfiguration.class,
+    RedisDeadlineConfiguration.class,
+    MongoDeadlineConfiguration.class,
+})
 public final class TimerWheelAutoConfiguration {
 
     TimerWheelAutoConfiguration() {}

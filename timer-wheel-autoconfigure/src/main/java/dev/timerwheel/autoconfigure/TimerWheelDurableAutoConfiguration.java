@@ -2,11 +2,12 @@ package dev.timerwheel.autoconfigure;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.durable.DurableTimers;
+import dev.timerwheel.internal.ConditionalOnSwitch;
+import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.durable.DurableMeters;
 import dev.timerwheel.internal.durable.DurableRuntime;
 import dev.timerwheel.internal.durable.KeyedTimers;
 import dev.timerwheel.internal.durable.TimerCount;
-import dev.timerwheel.internal.endpoint.EndpointSection;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;

@@ -6,6 +6,7 @@ import static org.mockito.Mockito.mock;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.internal.client.AdvisingPostProcessor;
+import dev.timerwheel.internal.client.BeanSurvey;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
@@ -30,13 +31,8 @@ import reactor.core.publisher.Mono;
 /** The conditions of the adapters for R2DBC, gRPC, Redis and MongoDB. */
 class StoreClientsAutoConfigurationTest {
 
-    private final ApplicationContextRunner bare = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelR2dbcAutoConfiguration.class,
-                    TimerWheelGrpcAutoConfiguration.class,
-                    TimerWheelRedisAutoConfiguration.class,
-                    TimerWheelMongoAutoConfiguration.class));
+    private final ApplicationContextRunner bare =
+            new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     private final ApplicationContextRunner runner = bare.withBean(
                     "r2dbc", ConnectionFactory.class, () -> ConnectionFactories.get("r2dbc:h2:mem:///stores"))
@@ -81,7 +77,7 @@ class StoreClientsAutoConfigurationTest {
                         new FilteredClassLoader("io.r2dbc", "io.grpc", "com.mongodb", "org.springframework.data"))
                 .run(context -> {
                     assertThat(context).doesNotHaveBean(AdvisingPostProcessor.class);
-                    assertThat(context).doesNotHaveBean(ClientSurvey.class);
+                    assertThat(context).doesNotHaveBean(BeanSurvey.class);
                 });
     }
 

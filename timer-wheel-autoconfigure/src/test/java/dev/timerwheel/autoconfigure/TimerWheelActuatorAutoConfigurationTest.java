@@ -40,8 +40,7 @@ class TimerWheelActuatorAutoConfigurationTest {
 
     private final VirtualTime time = new VirtualTime();
     private final ApplicationContextRunner runner = new ApplicationContextRunner()
-            .withConfiguration(
-                    AutoConfigurations.of(TimerWheelAutoConfiguration.class, TimerWheelActuatorAutoConfiguration.class))
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
             .withBean(VirtualTime.class, () -> time);
 
     // It looks up its services once, and a filtering class loader would list some that it cannot load.

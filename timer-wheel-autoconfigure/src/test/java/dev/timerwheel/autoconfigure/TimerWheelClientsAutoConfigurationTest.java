@@ -33,12 +33,7 @@ class TimerWheelClientsAutoConfigurationTest {
     private static final String LINE_TO_ADD = "timer-wheel.clients.enabled=true";
 
     private final ApplicationContextRunner bare = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class,
-                    WheelTimeoutAutoConfiguration.class,
-                    TimerWheelActuatorAutoConfiguration.class,
-                    TimerWheelClientsAutoConfiguration.class,
-                    TimerWheelJdbcAutoConfiguration.class))
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
             .withPropertyValues("spring.jmx.enabled=true", "management.endpoints.jmx.exposure.include=timerwheel");
     private final ApplicationContextRunner withDatabase =
             bare.withBean("orders", HikariDataSource.class, HikariDataSource::new);

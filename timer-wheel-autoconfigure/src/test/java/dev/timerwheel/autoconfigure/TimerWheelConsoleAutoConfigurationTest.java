@@ -27,11 +27,7 @@ class TimerWheelConsoleAutoConfigurationTest {
 
     private static final String INCLUDE = "management.endpoints.web.exposure.include=";
     private static final AutoConfigurations CONFIGURATIONS = AutoConfigurations.of(
-            TimerWheelAutoConfiguration.class,
-            TimerWheelActuatorAutoConfiguration.class,
-            TimerWheelConsoleAutoConfiguration.class,
-            EndpointAutoConfiguration.class,
-            WebEndpointAutoConfiguration.class);
+            TimerWheelAutoConfiguration.class, EndpointAutoConfiguration.class, WebEndpointAutoConfiguration.class);
 
     private final WebApplicationContextRunner app = new WebApplicationContextRunner()
             .withInitializer(

@@ -24,9 +24,8 @@ class TimerWheelJdbcAutoConfigurationTest {
 
     private static final String URL = "jdbc:h2:mem:";
 
-    private final ApplicationContextRunner off = new ApplicationContextRunner()
-            .withConfiguration(
-                    AutoConfigurations.of(TimerWheelAutoConfiguration.class, TimerWheelJdbcAutoConfiguration.class));
+    private final ApplicationContextRunner off =
+            new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
     private final ApplicationContextRunner on = off.withPropertyValues("timer-wheel.jdbc.enabled=true");
 
     @Test

@@ -18,8 +18,7 @@ import org.springframework.mock.http.client.MockClientHttpResponse;
 class TimerWheelWebAutoConfigurationTest {
 
     private final WebApplicationContextRunner runner = new WebApplicationContextRunner()
-            .withConfiguration(
-                    AutoConfigurations.of(TimerWheelAutoConfiguration.class, TimerWheelWebAutoConfiguration.class));
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     @Test
     void filterIsOffByDefault() {

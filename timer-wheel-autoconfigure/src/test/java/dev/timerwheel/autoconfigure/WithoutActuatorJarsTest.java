@@ -45,7 +45,7 @@ class WithoutActuatorJarsTest {
         }
     }
 
-    @ImportAutoConfiguration({TimerWheelAutoConfiguration.class, TimerWheelActuatorAutoConfiguration.class})
+    @ImportAutoConfiguration(TimerWheelAutoConfiguration.class)
     public static class Application implements Callable<String> {
 
         @Override

@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.io.IOException;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -74,10 +72,7 @@ class PastedYamlTest {
                 .load("yaml", new ByteArrayResource(text))
                 .get(0);
         return new ApplicationContextRunner()
-                .withConfiguration(AutoConfigurations.of(
-                        TimerWheelAutoConfiguration.class,
-                        WheelTimeoutAutoConfiguration.class,
-                        TimerWheelActuatorAutoConfiguration.class))
+                .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
                 .withInitializer(
                         app -> app.getEnvironment().getPropertySources().addFirst(file))
                 .withBean(VirtualTime.class)

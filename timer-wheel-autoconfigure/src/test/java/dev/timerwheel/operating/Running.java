@@ -2,9 +2,7 @@ package dev.timerwheel.operating;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import java.util.Set;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -17,11 +15,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 /** The shop without a web server. */
 final class Running {
 
-    static final ApplicationContextRunner STARTER = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class,
-                    WheelTimeoutAutoConfiguration.class,
-                    TimerWheelActuatorAutoConfiguration.class));
+    static final ApplicationContextRunner STARTER =
+            new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     static final String[] WRITABLE_ENDPOINT = {
         "management.endpoints.web.exposure.include=timerwheel", "management.endpoint.timerwheel.access=UNRESTRICTED"

@@ -8,9 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.operating.Shop.Orders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -97,8 +95,6 @@ class WalkTest {
     @Import({VirtualTime.class, Orders.class, Shop.Payments.class})
     @ImportAutoConfiguration({
         TimerWheelAutoConfiguration.class,
-        WheelTimeoutAutoConfiguration.class,
-        TimerWheelActuatorAutoConfiguration.class,
         JacksonAutoConfiguration.class,
         EndpointAutoConfiguration.class,
         WebEndpointAutoConfiguration.class,

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.endpoint;
 
+import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.call.CallRegistry;
 import dev.timerwheel.internal.call.CallStats;
 import java.lang.reflect.Method;

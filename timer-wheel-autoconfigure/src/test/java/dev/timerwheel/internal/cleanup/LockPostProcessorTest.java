@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelLocksAutoConfiguration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,9 +28,8 @@ import org.springframework.integration.support.locks.DefaultLockRegistry;
 @ExtendWith(OutputCaptureExtension.class)
 class LockPostProcessorTest {
 
-    private final ApplicationContextRunner app = new ApplicationContextRunner()
-            .withConfiguration(
-                    AutoConfigurations.of(TimerWheelAutoConfiguration.class, TimerWheelLocksAutoConfiguration.class));
+    private final ApplicationContextRunner app =
+            new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     @Test
     void aLambdaUnlocksWithNoDeadlineAndNoInterrupt() {

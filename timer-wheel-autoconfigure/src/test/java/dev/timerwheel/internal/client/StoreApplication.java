@@ -1,10 +1,6 @@
 package dev.timerwheel.internal.client;
 
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelMongoAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelR2dbcAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelRedisAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.util.List;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -12,13 +8,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** An application with the switch on, and only as much of Boot as a test's own configuration imports. */
-@ImportAutoConfiguration({
-    TimerWheelAutoConfiguration.class,
-    WheelTimeoutAutoConfiguration.class,
-    TimerWheelR2dbcAutoConfiguration.class,
-    TimerWheelRedisAutoConfiguration.class,
-    TimerWheelMongoAutoConfiguration.class
-})
+@ImportAutoConfiguration({TimerWheelAutoConfiguration.class})
 public final class StoreApplication {
 
     private StoreApplication() {}

@@ -2,7 +2,6 @@ package dev.timerwheel.internal.durable;
 
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelDurableAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.durable.DurableTimers;
 import java.util.List;
 import java.util.UUID;
@@ -73,7 +72,6 @@ record Instance(ConfigurableApplicationContext context) implements AutoCloseable
         JdbcTemplateAutoConfiguration.class,
         TransactionAutoConfiguration.class,
         TimerWheelAutoConfiguration.class,
-        WheelTimeoutAutoConfiguration.class,
         TimerWheelDurableAutoConfiguration.class
     })
     static class Wiring {}

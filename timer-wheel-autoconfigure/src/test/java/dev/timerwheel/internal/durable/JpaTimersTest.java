@@ -2,7 +2,7 @@ package dev.timerwheel.internal.durable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -39,6 +39,6 @@ class JpaTimersTest extends TimersContract {
 
     @Configuration(proxyBeanMethods = false)
     @AutoConfigurationPackage
-    @ImportAutoConfiguration({HibernateJpaAutoConfiguration.class, TimerWheelJdbcAutoConfiguration.class})
+    @ImportAutoConfiguration({HibernateJpaAutoConfiguration.class, TimerWheelAutoConfiguration.class})
     static class Jpa {}
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.endpoint.EndpointSection;
+import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.endpoint.Endpoints;
 import dev.timerwheel.internal.endpoint.LoopWatch;
 import io.micrometer.prometheusmetrics.PrometheusConfig;

@@ -10,7 +10,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -413,6 +413,6 @@ abstract class RacesContract {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ImportAutoConfiguration(TimerWheelJdbcAutoConfiguration.class)
+    @ImportAutoConfiguration(TimerWheelAutoConfiguration.class)
     static class Adapter {}
 }

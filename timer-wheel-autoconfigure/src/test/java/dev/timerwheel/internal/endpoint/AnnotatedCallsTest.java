@@ -7,9 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import io.micrometer.common.KeyValue;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -128,10 +126,6 @@ class AnnotatedCallsTest {
         }
     }
 
-    @ImportAutoConfiguration({
-        TimerWheelAutoConfiguration.class,
-        WheelTimeoutAutoConfiguration.class,
-        TimerWheelActuatorAutoConfiguration.class
-    })
+    @ImportAutoConfiguration({TimerWheelAutoConfiguration.class})
     static class Wiring {}
 }

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.autoconfigure.TimerWheelActuatorAutoConfiguration;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -128,7 +127,6 @@ class EndpointExposureTest {
 
     @ImportAutoConfiguration({
         TimerWheelAutoConfiguration.class,
-        TimerWheelActuatorAutoConfiguration.class,
         JacksonAutoConfiguration.class,
         JacksonEndpointAutoConfiguration.class,
         EndpointAutoConfiguration.class,

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.endpoint;
 
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.method.LimitText;
 import java.util.List;

@@ -3,7 +3,6 @@ package dev.timerwheel.internal.method;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Outcome;
@@ -25,8 +24,8 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 /** An application context with the aspect that the tests of one class share, and the calls that it has counted. */
 final class App implements BeforeEachCallback, AfterAllCallback {
 
-    private static final AutoConfigurations ASPECT = AutoConfigurations.of(
-            AopAutoConfiguration.class, TimerWheelAutoConfiguration.class, WheelTimeoutAutoConfiguration.class);
+    private static final AutoConfigurations ASPECT =
+            AutoConfigurations.of(AopAutoConfiguration.class, TimerWheelAutoConfiguration.class);
 
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final List<Counted> counted = new CopyOnWriteArrayList<>();

@@ -9,7 +9,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -276,7 +275,7 @@ class MistakesTest {
     @ExtendWith(OutputCaptureExtension.class)
     void applicationPrintsTheMistakeAsDescriptionAndAction(CapturedOutput output) {
         SpringApplicationBuilder application = new SpringApplicationBuilder(
-                        NoLimit.class, TimerWheelAutoConfiguration.class, WheelTimeoutAutoConfiguration.class)
+                        NoLimit.class, TimerWheelAutoConfiguration.class)
                 .web(WebApplicationType.NONE);
         assertThatThrownBy(application::run).hasRootCauseInstanceOf(InvalidTimeoutException.class);
         assertThat(output.getAll())

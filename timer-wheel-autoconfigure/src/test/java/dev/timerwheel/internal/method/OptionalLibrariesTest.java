@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -36,7 +35,7 @@ import org.springframework.scheduling.annotation.EnableAsync;
 class OptionalLibrariesTest {
 
     private static final String REQUIRED = "(spring-(aop|beans|boot|boot-autoconfigure|context|core|expression|jcl)"
-            + "|context-propagation|micrometer-(commons|observation))-\\d.*";
+            + "|context-propagation|HdrHistogram|micrometer-(commons|observation))-\\d.*";
 
     @EnableAsync
     static class Work {
@@ -76,10 +75,7 @@ class OptionalLibrariesTest {
         @Override
         public String call() {
             try (AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext(
-                    VirtualTime.class,
-                    Work.class,
-                    TimerWheelAutoConfiguration.class,
-                    WheelTimeoutAutoConfiguration.class)) {
+                    VirtualTime.class, Work.class, TimerWheelAutoConfiguration.class)) {
                 Work work = context.getBean(Work.class);
                 return work.blocking() + " " + work.future().join();
             }

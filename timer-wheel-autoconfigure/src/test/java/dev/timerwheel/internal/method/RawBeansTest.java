@@ -7,7 +7,7 @@ import static org.mockito.Mockito.mock;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.autoconfigure.TimerWheelSchedulingAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 import java.util.ArrayList;
@@ -126,7 +126,7 @@ class RawBeansTest {
 
     private ApplicationContextRunner app(Class<?>... beans) {
         return App.runner(beans)
-                .withConfiguration(AutoConfigurations.of(TimerWheelSchedulingAutoConfiguration.class))
+                .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
                 .withUserConfiguration(Scheduling.class)
                 .withBean(Runs.class, () -> runs)
                 .withAllowCircularReferences(true);

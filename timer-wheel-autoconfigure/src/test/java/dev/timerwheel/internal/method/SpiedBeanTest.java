@@ -6,7 +6,6 @@ import static org.mockito.Mockito.verify;
 
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.internal.method.OrdinaryBeansTest.Slow;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -16,11 +15,7 @@ import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 import org.springframework.test.context.junit.jupiter.SpringJUnitConfig;
 
 @SpringJUnitConfig({VirtualTime.class, Slow.class})
-@ImportAutoConfiguration({
-    AopAutoConfiguration.class,
-    TimerWheelAutoConfiguration.class,
-    WheelTimeoutAutoConfiguration.class
-})
+@ImportAutoConfiguration({AopAutoConfiguration.class, TimerWheelAutoConfiguration.class})
 @DirtiesContext
 class SpiedBeanTest {
 

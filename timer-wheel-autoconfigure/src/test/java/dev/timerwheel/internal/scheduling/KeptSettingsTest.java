@@ -13,7 +13,6 @@ import static org.hamcrest.Matchers.is;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelSchedulingAutoConfiguration;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -59,8 +58,7 @@ class KeptSettingsTest {
             .withConfiguration(AutoConfigurations.of(
                     LifecycleAutoConfiguration.class,
                     TaskSchedulingAutoConfiguration.class,
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelSchedulingAutoConfiguration.class))
+                    TimerWheelAutoConfiguration.class))
             .withPropertyValues("timer-wheel.scheduling.enabled=true")
             .withUserConfiguration(Scheduling.class);
 

@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelSchedulingAutoConfiguration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -29,10 +28,8 @@ class RunningJobsTest {
 
     // So long that a shutdown which waited for anything it should not would fail the test's own waits.
     private final ApplicationContextRunner app = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    LifecycleAutoConfiguration.class,
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelSchedulingAutoConfiguration.class))
+            .withConfiguration(
+                    AutoConfigurations.of(LifecycleAutoConfiguration.class, TimerWheelAutoConfiguration.class))
             .withPropertyValues("timer-wheel.scheduling.enabled=true", "spring.lifecycle.timeout-per-shutdown-phase=1h")
             .withUserConfiguration(Work.class);
 

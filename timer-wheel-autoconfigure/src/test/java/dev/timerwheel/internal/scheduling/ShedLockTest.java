@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelSchedulingAutoConfiguration;
 import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -44,8 +43,7 @@ class ShedLockTest {
     private final List<String> unlocked = new CopyOnWriteArrayList<>();
 
     private final ApplicationContextRunner instance = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class, TimerWheelSchedulingAutoConfiguration.class))
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
             .withPropertyValues("timer-wheel.scheduling.enabled=true")
             .withBean(DataSource.class, () -> new DelegatingDataSource(database))
             .withBean(Ledger.class, () -> new Ledger(billed, unlocked))

@@ -15,8 +15,6 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelSchedulingAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -136,12 +134,7 @@ class VirtualTimeInSpringTest {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ImportAutoConfiguration({
-        TaskSchedulingAutoConfiguration.class,
-        TimerWheelAutoConfiguration.class,
-        WheelTimeoutAutoConfiguration.class,
-        TimerWheelSchedulingAutoConfiguration.class
-    })
+    @ImportAutoConfiguration({TaskSchedulingAutoConfiguration.class, TimerWheelAutoConfiguration.class})
     @EnableScheduling
     @Import({Reports.class, Quotes.class})
     static class App {

@@ -4,9 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelRoutesAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelWebAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.PolicyText;
@@ -32,11 +29,7 @@ import org.springframework.http.server.PathContainer;
 class RoutePropertiesTest {
 
     private final WebApplicationContextRunner runner = new WebApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    TimerWheelAutoConfiguration.class,
-                    WheelTimeoutAutoConfiguration.class,
-                    TimerWheelWebAutoConfiguration.class,
-                    TimerWheelRoutesAutoConfiguration.class));
+            .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     @Test
     void mostSpecificPathWinsAndThenTheOneWithMethods() {

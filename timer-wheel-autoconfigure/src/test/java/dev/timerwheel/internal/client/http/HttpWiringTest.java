@@ -14,7 +14,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.HttpSurvey;
@@ -82,7 +82,7 @@ class HttpWiringTest {
                     RestClientAutoConfiguration.class,
                     RestTemplateAutoConfiguration.class,
                     WebClientAutoConfiguration.class,
-                    TimerWheelHttpClientAutoConfiguration.class));
+                    TimerWheelAutoConfiguration.class));
     private final ApplicationContextRunner on = off.withPropertyValues("timer-wheel.clients.enabled=true");
 
     @AfterAll

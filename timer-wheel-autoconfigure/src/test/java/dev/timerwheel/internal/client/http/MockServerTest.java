@@ -8,7 +8,7 @@ import static org.springframework.test.web.client.response.MockRestResponseCreat
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -23,7 +23,7 @@ import org.springframework.web.client.RestTemplate;
 
 /** An application's own tests with Boot's mock servers, when the switch is on. */
 @RestClientTest(properties = "timer-wheel.clients.enabled=true")
-@ContextConfiguration(classes = TimerWheelHttpClientAutoConfiguration.class)
+@ContextConfiguration(classes = TimerWheelAutoConfiguration.class)
 class MockServerTest {
 
     @Test

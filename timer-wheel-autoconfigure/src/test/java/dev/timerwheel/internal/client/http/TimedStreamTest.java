@@ -12,8 +12,6 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
-import dev.timerwheel.autoconfigure.WheelTimeoutAutoConfiguration;
 import dev.timerwheel.internal.client.Caller;
 import java.io.IOException;
 import java.util.List;
@@ -142,12 +140,7 @@ class TimedStreamTest {
                 .isEqualTo("[]");
     }
 
-    @ImportAutoConfiguration({
-        WebClientAutoConfiguration.class,
-        TimerWheelAutoConfiguration.class,
-        WheelTimeoutAutoConfiguration.class,
-        TimerWheelHttpClientAutoConfiguration.class
-    })
+    @ImportAutoConfiguration({WebClientAutoConfiguration.class, TimerWheelAutoConfiguration.class})
     @Import(Calls.class)
     static class Application {}
 

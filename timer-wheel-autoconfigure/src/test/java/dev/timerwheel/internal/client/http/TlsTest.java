@@ -7,7 +7,7 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.autoconfigure.TimerWheelHttpClientAutoConfiguration;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.client.feign.DeadlineCapability;
 import feign.Client;
 import feign.Feign;
@@ -83,7 +83,7 @@ class TlsTest {
                 .withConfiguration(AutoConfigurations.of(
                         HttpClientAutoConfiguration.class,
                         RestClientAutoConfiguration.class,
-                        TimerWheelHttpClientAutoConfiguration.class))
+                        TimerWheelAutoConfiguration.class))
                 .withBean(SslBundles.class, () -> new DefaultSslBundleRegistry("own", bundle))
                 .withPropertyValues("timer-wheel.clients.enabled=true", "spring.http.client.ssl.bundle=own")
                 .withPropertyValues("spring.http.client.factory=" + factory)

@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.autoconfigure.TimerWheelJdbcAutoConfiguration;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.support.Relay;
 import java.sql.Connection;
@@ -40,10 +39,8 @@ class OtherPoolsTest {
     private final String url = System.getenv("TIMERWHEEL_TEST_POSTGRES_URL");
     private final Relay relay = Relay.to(url);
     private final ApplicationContextRunner runner = new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    DataSourceAutoConfiguration.class,
-                    TimerWheelAutoConfiguration.class,
-                    TimerWheelJdbcAutoConfiguration.class))
+            .withConfiguration(
+                    AutoConfigurations.of(DataSourceAutoConfiguration.class, TimerWheelAutoConfiguration.class))
             .withPropertyValues(
                     "timer-wheel.clients.enabled=true",
                     "timer-wheel.jdbc.grace=" + GRACE,

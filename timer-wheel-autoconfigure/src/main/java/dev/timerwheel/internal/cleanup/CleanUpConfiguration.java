@@ -1,0 +1,25 @@
+package dev.timerwheel.internal.cleanup;
+
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimerWheel;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+
+/** Lets locks be released and cache entries be evicted after a deadline. */
+@Configuration(proxyBeanMethods = false)
+public class CleanUpConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LockPostProcessor timerWheelLockPostProcessor() {
+        return new LockPostProcessor();
+    }
+
+    @Bean
+    LateEvictions timerWheelLateEvictions(ListableBeanFactory beans, TimerWheel wheel) {
+        return new LateEvictions(beans, new TimerTemplate(wheel));
+    }
+}
