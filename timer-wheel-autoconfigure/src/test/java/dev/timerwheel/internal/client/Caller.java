@@ -54,11 +54,7 @@ public record Caller(TimeoutMode mode, boolean virtual) {
             assertThat(Thread.interrupted()).as("left interrupted").isFalse();
             return thrown;
         });
-        Thread thread = virtual
-                ? new VirtualThreadTaskExecutor().getVirtualThreadFactory().newThread(call)
-                : new Thread(call, "caller");
-        thread.setDaemon(true);
-        thread.start();
+        Thread thread = start(call);
         try {
             return call.get(PATIENCE.toSeconds(), SECONDS);
         } catch (TimeoutException e) {
@@ -68,6 +64,16 @@ public record Caller(TimeoutMode mode, boolean virtual) {
         } catch (ExecutionException | InterruptedException e) {
             throw new AssertionError(e);
         }
+    }
+
+    /** Starts a thread of this kind. */
+    public Thread start(Runnable task) {
+        Thread thread = virtual
+                ? new VirtualThreadTaskExecutor().getVirtualThreadFactory().newThread(task)
+                : new Thread(task, "caller");
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
     }
 
     @Override

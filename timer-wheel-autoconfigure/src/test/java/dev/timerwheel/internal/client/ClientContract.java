@@ -9,6 +9,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.Ledger;
+import org.junit.jupiter.api.Tag;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import dev.timerwheel.support.Relay;
 import java.time.Duration;
 import java.util.Map;
@@ -22,16 +30,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * The rules that every adapter keeps. A subclass brings a client as an application with the switch on would have it,
- * which talks to a real server through a {@link Relay}. The client's own timeouts must be {@link #HANG} or longer.
+ * The rules that every adapter keeps. A subclass brings a client as an application would have it, which talks to a real
+ * server through a {@link Relay}. The client's own timeouts must be {@link #HANG} or longer. The sample's tests compile
+ * this same file, to hold the adapters to it on Boot 4.
  *
  * <ol>
- *   <li>The caller is released at the deadline, whatever the client waits for.
- *   <li>The other side is told to stop.
- *   <li>Nothing new is sent after the deadline, and we cause no retry.
- *   <li>The next user of the pool is unharmed, and the pool recovers.
- *   <li>Every setting of the client stays, and outside a deadline nothing changes.
- *   <li>Wiring by hand works beside the switch, and nothing is applied twice.
+ *   <li>The caller is released at the deadline, in both modes, on platform and virtual threads.
+ *   <li>The other side is told to stop. What cannot be recalled sets {@code mayHaveTakenEffect}.
+ *   <li>Nothing is sent after the deadline but clean-up, and we cause no retry.
+ *   <li>Nobody else is harmed, and no connection, thread or buffer is left over.
+ *   <li>Every setting of the client stays. Outside a limit nothing changes.
  * </ol>
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -41,6 +49,8 @@ public abstract class ClientContract {
 
     /** Far longer than any wait of a test, so a call that ends has been stopped. */
     protected static final Duration HANG = Duration.ofSeconds(60);
+
+    private static final Duration CLEANUP_GRACE = Duration.ofSeconds(2);
 
     protected abstract TimerTemplate timers();
 
@@ -60,6 +70,30 @@ public abstract class ClientContract {
 
     /** Asserts that what the application configured on its client is in effect. Runs inside a limit and outside. */
     protected abstract void assertSettingsApply() throws Exception;
+
+    /** Whether {@link #hangingCall} sends something that no rollback undoes, such as a POST or a message. */
+    protected boolean hangingCallMayTakeEffect() {
+        return false;
+    }
+
+    /** How long after its deadline a caller may still be held. It allows for a busy machine, and for no client's timeout. */
+    protected Duration allowedDelay() {
+        return Duration.ofSeconds(4);
+    }
+
+    /** Begins work under a limit, such as a download, and returns the rest of it, which runs once that limit is over. */
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() throws Exception {
+        quickCall();
+        return this::quickCall;
+    }
+
+    /** How many idle connections the client keeps open after this many threads have used it. */
+    protected int connectionsKeptFor(int threads) {
+        return poolSize();
+    }
+
+    /** Asserts, after a storm, what only the client can tell: that its pool has lent nothing, say, or its buffers are free. */
+    protected void assertNothingIsLeftOver() throws Exception {}
 
     /** How many connections the client may have. So many calls and one more time out before the pool is tried. */
     protected int poolSize() {
@@ -100,7 +134,7 @@ public abstract class ClientContract {
         try {
             // The first finds an open connection, and the last has to make one.
             for (int i = 0; i <= poolSize(); i++) {
-                caller.timesOut(timers(), LIMIT, this::quickCall);
+                assertReleased(caller, LIMIT, this::quickCall);
             }
         } finally {
             relay().comeBack();
@@ -115,7 +149,7 @@ public abstract class ClientContract {
         long received = hangingCallsReceived();
         try (AutoCloseable taken = exhaustPool()) {
             assumeTrue(taken != null, "this client waits for no pool");
-            caller.timesOut(timers(), LIMIT, this::hangingCall);
+            assertReleased(caller, LIMIT, this::hangingCall);
         }
         assertPoolIsWhole();
         assertThat(hangingCallsReceived()).as("sent once the pool had room").isEqualTo(received);
@@ -127,7 +161,7 @@ public abstract class ClientContract {
         assumeFalse(otherWaits().isEmpty(), "this client has no other wait");
         for (Map.Entry<String, TimedRun<?>> wait : otherWaits().entrySet()) {
             try {
-                caller.timesOut(timers(), LIMIT.multipliedBy(2), wait.getValue());
+                assertReleased(caller, LIMIT.multipliedBy(2), wait.getValue());
             } catch (AssertionError e) {
                 throw new AssertionError("Waiting for " + wait.getKey(), e);
             }
@@ -140,13 +174,91 @@ public abstract class ClientContract {
     protected void nothingIsSentAfterTheDeadline(Caller caller) throws Exception {
         long received = hangingCallsReceived();
         AtomicReference<Throwable> refusal = new AtomicReference<>();
-        caller.timesOut(timers(), LIMIT, () -> {
+        WheelTimeoutException timeout = assertReleased(caller, LIMIT, () -> {
             awaitDeadline();
             refusal.set(catchThrowable(this::hangingCall));
         });
         assertThat(refusal.get()).as("what the late call threw").isNotNull();
+        assertThat(timeout.mayHaveTakenEffect()).as("may have taken effect").isFalse();
         quickCall();
         assertThat(hangingCallsReceived()).isEqualTo(received);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    protected void cleanUpRunsAndARetryIsRefused(Caller caller) throws Exception {
+        long received = hangingCallsReceived();
+        AtomicReference<Throwable> cleanUp = new AtomicReference<>(new AssertionError("never ran"));
+        assertReleased(caller, LIMIT, () -> {
+            for (int attempt = 0; attempt < 3; attempt++) {
+                catchThrowable(this::hangingCall);
+            }
+            cleanUp.set(catchThrowable(this::quickCall));
+        });
+        assertThat(cleanUp.get()).as("what the clean-up threw").isNull();
+        assertThat(hangingCallsReceived() - received).as("requests").isLessThan(2);
+        eventually().until(() -> hangingCallsRunning() == 0);
+    }
+
+    @Test
+    @Tag("slow")
+    protected void cleanUpThatHangsIsStoppedWhenItsGraceIsOver() throws Exception {
+        long received = hangingCallsReceived();
+        WheelTimeoutException timeout = new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), LIMIT, () -> {
+            awaitDeadline();
+            try {
+                Deadline.current().orElseThrow().check();
+            } finally {
+                hangingCall();
+            }
+        });
+        assertThat(timeout.getElapsed()).isLessThan(CLEANUP_GRACE.plus(LIMIT).plus(allowedDelay()));
+        assertThat(hangingCallsReceived() - received).as("requests").isOne();
+        eventually().until(() -> hangingCallsRunning() == 0);
+    }
+
+    @Test
+    protected void workThatOutlivesItsCallHasNoDeadline() throws Exception {
+        AtomicReference<TimedRun<?>> rest = new AtomicReference<>();
+        for (Duration limit = LIMIT.multipliedBy(2); rest.get() == null; limit = limit.multipliedBy(2)) {
+            try {
+                rest.set(timers().call(limit, this::beginWorkThatOutlivesItsCall));
+                timers().after(limit.plus(LIMIT)).join();
+            } catch (WheelTimeoutException busyMachine) {
+                assertThat(limit).isLessThan(allowedDelay());
+            }
+        }
+        rest.get().run();
+    }
+
+    @Test
+    protected void reportOnlyLimitStopsNothingAndNotesTheWait() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
+                .withPropertyValues("timer-wheel.timeouts.report-only=trial")
+                .run(context -> context.getBean(TimerTemplate.class).named("trial").run(Duration.ofNanos(1), () -> {
+                    quickCall();
+                    assertSettingsApply();
+                    Ledger waits = CallStack.current().ledger();
+                    assertThat(waits.spent()).as("clients waited for").isNotEmpty();
+                    eventually().until(() -> waits.waitingOn() == null);
+                }));
+    }
+
+    @Test
+    @Tag("slow")
+    protected void stormOfDeadlinesHarmsNobodyAndLeavesNothing() throws Exception {
+        int connections = Math.max(relay().openConnections(), connectionsKeptFor(DeadlineStorm.THREADS + 1));
+
+        new DeadlineStorm(timers(), this::quickCall, this::hangingCall).run(poolSize());
+
+        assertPoolIsWhole();
+        eventually().untilAsserted(() -> {
+            assertThat(hangingCallsRunning()).as("requests still running").isZero();
+            assertThat(relay().openConnections()).as("open connections").isLessThanOrEqualTo(connections);
+            assertThat(DeadlineStorm.threadsStillAtWork()).isEmpty();
+            assertNothingIsLeftOver();
+        });
     }
 
     @ParameterizedTest
@@ -164,7 +276,7 @@ public abstract class ClientContract {
     @MethodSource(Caller.ALL)
     protected void nextUserIsUnharmedByMoreTimeoutsThanThePoolHasConnections(Caller caller) throws Exception {
         for (int i = 0; i <= poolSize(); i++) {
-            caller.timesOut(timers(), LIMIT, this::hangingCall);
+            assertReleased(caller, LIMIT, this::hangingCall);
             quickCall();
         }
         assertPoolIsWhole();
@@ -210,14 +322,26 @@ public abstract class ClientContract {
         }
     }
 
+    /** Nothing but the deadline can have ended the wait: the other side stays silent, and the delay is short. */
+    private WheelTimeoutException assertReleased(Caller caller, Duration limit, TimedRun<?> work) {
+        long startNanos = System.nanoTime();
+        WheelTimeoutException timeout = caller.timesOut(timers(), limit, work);
+        assertThat(Duration.ofNanos(System.nanoTime() - startNanos))
+                .as("time until the caller was released")
+                .isLessThan(limit.plus(allowedDelay()));
+        return timeout;
+    }
+
     private void assertStoppedOnce(Caller caller, TimedRun<?> call) throws Exception {
         long before = hangingCallsReceived();
         int attempts = 0;
+        boolean mayHaveTakenEffect = false;
         // On a busy machine a short limit can pass before the request is out, which would prove nothing.
         while (hangingCallsReceived() == before) {
             assertThat(attempts).as("attempts that never reached the server").isLessThan(6);
-            caller.timesOut(timers(), LIMIT.multipliedBy(1L << attempts++), call);
+            mayHaveTakenEffect |= assertReleased(caller, LIMIT.multipliedBy(1L << attempts++), call).mayHaveTakenEffect();
         }
+        assertThat(mayHaveTakenEffect).as("may have taken effect").isEqualTo(hangingCallMayTakeEffect());
         eventually().until(() -> hangingCallsRunning() == 0);
         quickCall();
         assertThat(hangingCallsReceived() - before).as("requests").isBetween(1L, (long) attempts);

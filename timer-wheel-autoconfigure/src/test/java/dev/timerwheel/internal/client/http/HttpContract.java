@@ -96,6 +96,11 @@ public abstract class HttpContract extends ClientContract {
     }
 
     @Override
+    protected boolean hangingCallMayTakeEffect() {
+        return true;
+    }
+
+    @Override
     protected long hangingCallsReceived() {
         return service.received("/hang");
     }
