@@ -8,12 +8,10 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
-import dev.timerwheel.internal.server.DeadlineRequestFactories;
-import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
+import dev.timerwheel.http.DeadlineHttp;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -30,6 +28,8 @@ import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.web.reactive.server.WebTestClient;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -46,16 +46,13 @@ import org.springframework.web.reactive.config.EnableWebFlux;
 class HttpDeadlinesOnBoot4Test {
 
     private static final List<ClientHttpRequestFactory> FACTORIES =
-            List.of(DeadlineRequestFactories.jdk(HttpClient.newHttpClient()), DeadlineRequestFactories.simple());
+            List.of(new JdkClientHttpRequestFactory(), new SimpleClientHttpRequestFactory());
 
     @LocalServerPort
     private int port;
 
     @Autowired
     private TimerTemplate timers;
-
-    @Autowired
-    private DeadlineRequestInterceptor deadlines;
 
     @Test
     void budgetTravelsFromClientToHandler() {
@@ -115,8 +112,7 @@ class HttpDeadlinesOnBoot4Test {
 
     private String get(ClientHttpRequestFactory factory, int serverPort, String path) {
         return RestClient.builder()
-                .requestFactory(factory)
-                .requestInterceptor(deadlines)
+                .requestFactory(DeadlineHttp.wrap(factory))
                 .build()
                 .get()
                 .uri("http://127.0.0.1:" + serverPort + path)

@@ -1,27 +1,23 @@
 package dev.timerwheel.docs;
 
 import dev.timerwheel.Deadline;
-import dev.timerwheel.internal.server.DeadlineRequestFactories;
-import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
+import dev.timerwheel.http.DeadlineHttp;
 import java.io.IOException;
 import java.net.Socket;
-import java.net.http.HttpClient;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
 /** The examples of docs/stopping-work.md. */
 class StoppingWorkExamples {
 
-    @Bean
-    RestClient quotes(RestClient.Builder builder, DeadlineRequestInterceptor deadlines) {
-        return builder.requestFactory(DeadlineRequestFactories.jdk(HttpClient.newHttpClient()))
-                .requestInterceptor(deadlines)
-                .build();
-    }
+    RestClient quotes = RestClient.builder()
+            .requestFactory(DeadlineHttp.wrap(new JdkClientHttpRequestFactory()))
+            .build();
 
     @Bean
     ClientHttpRequestFactoryBuilder<?> withoutRetries() {

@@ -32,7 +32,7 @@ public record BudgetHeader(String name, boolean enabled, List<String> sendTo) {
     private static final Pattern HOST_PATTERN = Pattern.compile("[\\w*][\\w*.-]*|\\[[0-9a-f:.]+]");
     private static final Pattern USER_OR_PORT = Pattern.compile("^.*@|:[0-9]*$");
     private static final String OCTET = "(25[0-5]|(2[0-4]|1\\d|[1-9])?\\d)";
-    private static final Pattern ADDRESS = Pattern.compile("((25[0-5]|(2[0-4]|1\\d|[1-9])?\\d)(\\.(?!$)|$)){4}|\\[.*]");
+    private static final Pattern ADDRESS = Pattern.compile("(" + OCTET + "\\.){3}" + OCTET + "|\\[.*]");
 
     /** A name with no dot is no number, since resolvers read 134744072 as an address. */
     private static final Pattern PRIVATE_NAME =

@@ -16,12 +16,6 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 @EnableConfigurationProperties(WebDeadlineProperties.class)
 public class ServerConfiguration {
 
-    @Bean
-    @ConditionalOnMissingBean
-    DeadlineRequestInterceptor deadlineRequestInterceptor(WebDeadlineProperties properties) {
-        return new DeadlineRequestInterceptor(properties.header().get(0));
-    }
-
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnSwitch("timer-wheel.web.accept-header")

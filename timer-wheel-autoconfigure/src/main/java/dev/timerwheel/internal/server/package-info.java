@@ -1,7 +1,5 @@
 /**
- * Puts limits on requests, carries a deadline over HTTP in both directions, and answers a timeout with 503. Only
- * {@link dev.timerwheel.internal.server.DeadlineRequestInterceptor} and {@link dev.timerwheel.internal.server.DeadlineRequestFactories} are
- * supported API.
+ * Puts limits on requests, carries a deadline over HTTP in both directions, and answers a timeout with 503.
  */
 @NullMarked
 package dev.timerwheel.internal.server;

@@ -8,15 +8,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
-import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Ledger;
-import org.junit.jupiter.api.Tag;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import dev.timerwheel.support.Relay;
 import java.time.Duration;
 import java.util.Map;
@@ -24,10 +21,13 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /**
  * The rules that every adapter keeps. A subclass brings a client as an application would have it, which talks to a real
@@ -191,7 +191,7 @@ public abstract class ClientContract {
         AtomicReference<Throwable> cleanUp = new AtomicReference<>(new AssertionError("never ran"));
         assertReleased(caller, LIMIT, () -> {
             for (int attempt = 0; attempt < 3; attempt++) {
-                catchThrowable(this::hangingCall);
+                assertThat(catchThrowable(this::hangingCall)).isNotNull();
             }
             cleanUp.set(catchThrowable(this::quickCall));
         });
@@ -219,16 +219,16 @@ public abstract class ClientContract {
 
     @Test
     protected void workThatOutlivesItsCallHasNoDeadline() throws Exception {
-        AtomicReference<TimedRun<?>> rest = new AtomicReference<>();
-        for (Duration limit = LIMIT.multipliedBy(2); rest.get() == null; limit = limit.multipliedBy(2)) {
+        TimedRun<?> rest = null;
+        for (Duration limit = LIMIT.multipliedBy(2); rest == null; limit = limit.multipliedBy(2)) {
             try {
-                rest.set(timers().call(limit, this::beginWorkThatOutlivesItsCall));
+                rest = timers().call(limit, this::beginWorkThatOutlivesItsCall);
                 timers().after(limit.plus(LIMIT)).join();
             } catch (WheelTimeoutException busyMachine) {
                 assertThat(limit).isLessThan(allowedDelay());
             }
         }
-        rest.get().run();
+        rest.run();
     }
 
     @Test
@@ -236,13 +236,15 @@ public abstract class ClientContract {
         new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class))
                 .withPropertyValues("timer-wheel.timeouts.report-only=trial")
-                .run(context -> context.getBean(TimerTemplate.class).named("trial").run(Duration.ofNanos(1), () -> {
-                    quickCall();
-                    assertSettingsApply();
-                    Ledger waits = CallStack.current().ledger();
-                    assertThat(waits.spent()).as("clients waited for").isNotEmpty();
-                    eventually().until(() -> waits.waitingOn() == null);
-                }));
+                .run(context -> context.getBean(TimerTemplate.class)
+                        .named("trial")
+                        .run(Duration.ofNanos(1), () -> {
+                            quickCall();
+                            assertSettingsApply();
+                            Ledger waits = CallStack.current().ledger();
+                            assertThat(waits.spent()).as("clients waited for").isNotEmpty();
+                            eventually().until(() -> waits.waitingOn() == null);
+                        }));
     }
 
     @Test
@@ -339,7 +341,8 @@ public abstract class ClientContract {
         // On a busy machine a short limit can pass before the request is out, which would prove nothing.
         while (hangingCallsReceived() == before) {
             assertThat(attempts).as("attempts that never reached the server").isLessThan(6);
-            mayHaveTakenEffect |= assertReleased(caller, LIMIT.multipliedBy(1L << attempts++), call).mayHaveTakenEffect();
+            mayHaveTakenEffect |= assertReleased(caller, LIMIT.multipliedBy(1L << attempts++), call)
+                    .mayHaveTakenEffect();
         }
         assertThat(mayHaveTakenEffect).as("may have taken effect").isEqualTo(hangingCallMayTakeEffect());
         eventually().until(() -> hangingCallsRunning() == 0);

@@ -14,6 +14,7 @@ import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
 /** Which requests {@code web.limit} counts, wherever Actuator has been put. */
@@ -52,7 +53,7 @@ class ActuatorPathsTest {
 
     private static int status(ApplicationContext context, String port, String path) {
         return RestClient.builder()
-                .requestFactory(DeadlineRequestFactories.simple())
+                .requestFactory(new SimpleClientHttpRequestFactory())
                 .build()
                 .get()
                 .uri("http://127.0.0.1:" + context.getEnvironment().getProperty(port) + path)

@@ -8,9 +8,9 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.http.DeadlineHttp;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.net.http.HttpClient;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
@@ -35,6 +35,8 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.http.converter.json.Jackson2ObjectMapperBuilder;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -54,7 +56,7 @@ class ServletDeadlineTest {
     private static final AtomicInteger HANDLED = new AtomicInteger();
     private static final BlockingQueue<String> GAVE_UP = new LinkedBlockingQueue<>();
     private static final RestClient CLIENT = RestClient.builder()
-            .requestFactory(DeadlineRequestFactories.simple())
+            .requestFactory(new SimpleClientHttpRequestFactory())
             .defaultStatusHandler(status -> true, (request, response) -> {})
             .build();
 
@@ -245,11 +247,10 @@ class ServletDeadlineTest {
         private final TimerTemplate timers;
         private final RestClient next;
 
-        Endpoints(TimerTemplate timers, DeadlineRequestInterceptor deadlines) {
+        Endpoints(TimerTemplate timers) {
             this.timers = timers;
             this.next = RestClient.builder()
-                    .requestFactory(DeadlineRequestFactories.jdk(HttpClient.newHttpClient()))
-                    .requestInterceptor(deadlines)
+                    .requestFactory(DeadlineHttp.wrap(new JdkClientHttpRequestFactory()))
                     // The second instance may say 503 a fraction of a millisecond before this one's deadline.
                     .defaultStatusHandler(status -> status.value() == 503, (request, response) -> awaitDeadline())
                     .build();

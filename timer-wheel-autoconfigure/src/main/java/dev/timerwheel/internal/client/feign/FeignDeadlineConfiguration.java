@@ -8,13 +8,11 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 
 /** Carries deadlines to Feign clients. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "feign.Capability")
-@ImportRuntimeHints(FeignHints.class)
 public class FeignDeadlineConfiguration {
 
     @Bean

@@ -1,5 +1,8 @@
 package dev.timerwheel.internal.client.http;
 
+import dev.timerwheel.internal.client.Callbacks;
+import dev.timerwheel.internal.client.FinishingBuilder;
+import dev.timerwheel.internal.client.ServiceGroups;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;

@@ -8,13 +8,17 @@ import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
 
 /** Lies between a client's interceptors and its own factory, so it sees each attempt of one that retries. */
-final class DeadlineRequestFactory extends AbstractClientHttpRequestFactoryWrapper {
+public final class DeadlineRequestFactory extends AbstractClientHttpRequestFactoryWrapper {
 
     private final BudgetHeader header;
 
     private DeadlineRequestFactory(ClientHttpRequestFactory factory, BudgetHeader header) {
         super(factory);
         this.header = header;
+    }
+
+    public static ClientHttpRequestFactory around(ClientHttpRequestFactory factory) {
+        return around(factory, new BudgetHeader(dev.timerwheel.internal.client.BudgetHeader.DEFAULT.name()));
     }
 
     /** Returns the factory itself if one of ours is in it already, as when a client is made from another. */

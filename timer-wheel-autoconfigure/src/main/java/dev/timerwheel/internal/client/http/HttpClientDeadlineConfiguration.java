@@ -4,18 +4,17 @@ import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
 import dev.timerwheel.internal.client.HttpSurvey;
 import dev.timerwheel.internal.client.SentHeader;
+import dev.timerwheel.internal.client.ServiceGroups;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 
 /** Carries deadlines to HTTP clients. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
-@ImportRuntimeHints(HttpClientHints.class)
 public class HttpClientDeadlineConfiguration {
 
     @Bean

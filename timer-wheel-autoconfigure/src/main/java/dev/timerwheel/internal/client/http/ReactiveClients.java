@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.client.http;
 
+import dev.timerwheel.internal.client.FinishingBuilder;
+import dev.timerwheel.internal.client.ServiceGroups;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.FactoryBean;

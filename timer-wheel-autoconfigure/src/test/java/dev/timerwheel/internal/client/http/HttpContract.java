@@ -100,6 +100,12 @@ public abstract class HttpContract extends ClientContract {
         return true;
     }
 
+    /** Most of these clients have no bound, or a high one. */
+    @Override
+    protected int connectionsKeptFor(int threads) {
+        return threads;
+    }
+
     @Override
     protected long hangingCallsReceived() {
         return service.received("/hang");

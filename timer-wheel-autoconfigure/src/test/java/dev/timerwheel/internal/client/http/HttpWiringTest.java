@@ -40,8 +40,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.http.client.HttpClientAutoConfiguration;
 import org.springframework.boot.autoconfigure.web.client.RestClientAutoConfiguration;
@@ -339,18 +337,6 @@ class HttpWiringTest {
                 .run(context -> assertThat(context)
                         .hasSingleBean(BlockingClients.class)
                         .doesNotHaveBean(ReactiveClients.class));
-    }
-
-    @Test
-    void nativeImageIsToldOfEachFieldThatIsRead() throws Exception {
-        RuntimeHints hints = new RuntimeHints();
-        new HttpClientHints().registerHints(hints, getClass().getClassLoader());
-        for (SpringField field : SpringField.values()) {
-            assertThat(RuntimeHintsPredicates.reflection().onField(field.owner, field.field))
-                    .accepts(hints);
-        }
-        assertThat(RuntimeHintsPredicates.proxies().forInterfaces(RestClient.Builder.class))
-                .accepts(hints);
     }
 
     private static Map<String, String> survey(ApplicationContext context) {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
+import dev.timerwheel.http.DeadlineHttp;
 import dev.timerwheel.internal.client.Caller;
-import dev.timerwheel.internal.server.DeadlineRequestInterceptor;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,7 @@ abstract class RestClientContract extends HttpContract {
                 .requestFactory(new BufferingClientHttpRequestFactory(factory().build()))
                 .build();
         wiredTwice = builder.clone()
-                .requestInterceptor(context.getBean(DeadlineRequestInterceptor.class))
+                .requestFactory(DeadlineHttp.wrap(factory().build()))
                 .build();
     }
 
@@ -94,7 +94,7 @@ abstract class RestClientContract extends HttpContract {
 
     @Override
     protected TimedRun<?> hangingCallWiredTwice() {
-        return () -> wiredTwice.get().uri("/hang").retrieve().toBodilessEntity();
+        return () -> wiredTwice.post().uri("/hang").retrieve().toBodilessEntity();
     }
 
     @Override

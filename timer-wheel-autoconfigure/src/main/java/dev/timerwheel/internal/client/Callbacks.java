@@ -1,16 +1,16 @@
-package dev.timerwheel.internal.client.http;
+package dev.timerwheel.internal.client;
 
 import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
 import org.springframework.core.Ordered;
 
 /** Implements callback interfaces that we cannot compile against, because they exist in only one line of Boot. */
-final class Callbacks {
+public final class Callbacks {
 
     private Callbacks() {}
 
     /** Returns a callback that passes its last argument to the action. If it has an order, it runs after all others. */
-    static Object of(Class<?> type, Consumer<Object> action) {
+    public static Object of(Class<?> type, Consumer<Object> action) {
         return Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> switch (method.getName()) {
                     case "equals" -> proxy == arguments[0];

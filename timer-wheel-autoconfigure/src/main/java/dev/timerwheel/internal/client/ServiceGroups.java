@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.client.http;
+package dev.timerwheel.internal.client;
 
 import java.lang.reflect.Method;
 import java.util.function.Consumer;
@@ -14,13 +14,14 @@ public final class ServiceGroups implements FactoryBean<Object> {
     public static final String WEB_CLIENT =
             "org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer";
 
-    static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$Groups";
-    static final String CALLBACK = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$ClientCallback";
+    private static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$Groups";
+    private static final String CALLBACK =
+            "org.springframework.web.service.registry.HttpServiceGroupConfigurer$ClientCallback";
 
     private final Class<?> configurer;
     private final Consumer<Object> adaptBuilder;
 
-    ServiceGroups(String configurer, Consumer<Object> adaptBuilder) {
+    public ServiceGroups(String configurer, Consumer<Object> adaptBuilder) {
         this.configurer = load(configurer);
         this.adaptBuilder = adaptBuilder;
     }

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.client.http;
+package dev.timerwheel.internal.client;
 
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -12,7 +12,7 @@ import org.springframework.aop.support.AopUtils;
  * Stands in for a client's builder, and adapts what it builds. A customizer would come too early: the application sets
  * its own factory and filters afterwards. It is a proxy because each version of Spring adds methods to the builders.
  */
-final class FinishingBuilder implements InvocationHandler {
+public final class FinishingBuilder implements InvocationHandler {
 
     private final Class<?> type;
     private final Object builder;
@@ -24,7 +24,7 @@ final class FinishingBuilder implements InvocationHandler {
         this.finish = finish;
     }
 
-    static Object around(Class<?> type, Object builder, UnaryOperator<Object> finish) {
+    public static Object around(Class<?> type, Object builder, UnaryOperator<Object> finish) {
         return Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, new FinishingBuilder(type, builder, finish));
     }
