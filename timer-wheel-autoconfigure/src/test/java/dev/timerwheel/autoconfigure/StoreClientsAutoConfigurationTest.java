@@ -40,8 +40,8 @@ class StoreClientsAutoConfigurationTest {
             .withBean("mongo", MongoDatabaseFactory.class, () -> mock(MongoDatabaseFactory.class));
 
     @Test
-    void withoutTheSwitchClientsAreSurveyedAndLeftAlone() {
-        runner.run(context -> {
+    void switchedOffClientsAreLeftAlone() {
+        runner.withPropertyValues("timer-wheel.clients.enabled=false").run(context -> {
             assertThat(context).doesNotHaveBean(AdvisingPostProcessor.class);
             assertThat(context).doesNotHaveBean(DeadlineClientInterceptor.class);
             assertThat(context).doesNotHaveBean(DeadlineServerInterceptor.class);

@@ -29,9 +29,11 @@ class TimerWheelJdbcAutoConfigurationTest {
     private final ApplicationContextRunner on = off.withPropertyValues("timer-wheel.jdbc.enabled=true");
 
     @Test
-    void dataSourcesAreLeftAloneUnlessAskedFor() {
-        for (ApplicationContextRunner runner :
-                new ApplicationContextRunner[] {off, on.withPropertyValues("timer-wheel.enabled=false")}) {
+    void dataSourcesAreLeftAloneOnRequest() {
+        for (ApplicationContextRunner runner : new ApplicationContextRunner[] {
+            on.withPropertyValues("timer-wheel.clients.exclude=jdbc"),
+            on.withPropertyValues("timer-wheel.enabled=false")
+        }) {
             runner.withBean(HikariDataSource.class)
                     .run(context ->
                             assertThat(context.getBean(DataSource.class)).isExactlyInstanceOf(HikariDataSource.class));

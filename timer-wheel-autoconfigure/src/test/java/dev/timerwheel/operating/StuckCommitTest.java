@@ -24,7 +24,7 @@ class StuckCommitTest {
     void callThatIsStuckInItsCommitShowsAsOverrunning(boolean jdbcAdapter) {
         Running.SHOP
                 .withUserConfiguration(Transactions.class, SlowCommits.class)
-                .withPropertyValues("timer-wheel.jdbc.enabled=" + jdbcAdapter)
+                .withPropertyValues("timer-wheel.clients.enabled=" + jdbcAdapter)
                 .run(app -> {
                     app.getBean(Orders.class).save();
 

@@ -1,26 +1,26 @@
 package dev.timerwheel.internal.client;
 
-import static java.util.stream.Collectors.joining;
-
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Objects;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
-/** Internal. Tells which of the application's clients a deadline reaches, so that the switch is never silently off. */
+/** Tells which of the application's clients a deadline reaches, and why it does not reach the others. */
 public final class ClientReach {
 
-    private static final Log LOG = LogFactory.getLog(ClientReach.class);
+    private static final String NO_ADAPTER =
+            "There is no adapter for this kind of client, so a call can outlast its limit while it waits for it";
 
     private final ClientSwitch clientSwitch;
-    private final Supplier<Stream<ClientSurvey>> surveys;
+    private final ConfigurableListableBeanFactory beans;
 
-    public ClientReach(ClientSwitch clientSwitch, Supplier<Stream<ClientSurvey>> surveys) {
+    public ClientReach(ClientSwitch clientSwitch, ConfigurableListableBeanFactory beans) {
         this.clientSwitch = clientSwitch;
-        this.surveys = surveys;
+        this.beans = beans;
     }
 
     /**
@@ -35,33 +35,32 @@ public final class ClientReach {
             @Nullable String reason) {}
 
     public List<Entry> entries() {
-        return byKind().flatMap(this::entries).toList();
+        List<ClientSurvey> surveys =
+                beans.getBeanProvider(ClientSurvey.class).stream().toList();
+        return Arrays.stream(ClientKind.values())
+                .flatMap(kind -> entries(
+                        kind,
+                        surveys.stream().filter(survey -> survey.kind() == kind).toList()))
+                .toList();
     }
 
-    /** Warns of the clients that are left out only because nobody has decided. For an application that has a limit. */
-    public void warnIfUndecided() {
-        String beans = byKind().filter(survey -> clientSwitch.isUndecided(survey.kind()))
-                .flatMap(this::entries)
-                .map(entry -> entry.bean() + " (" + entry.kind() + ")")
-                .collect(joining(", "));
-        if (!beans.isEmpty()) {
-            LOG.warn("This application has time limits, but a call can outlast its limit while it waits for: " + beans
-                    + ". To have the deadline reach them, add the line timer-wheel.clients.enabled=true."
-                    + " To leave them as they are and silence this warning, set it to false");
+    /** Returns the names of the beans of a type, without creating any. A scoped bean goes by its proxy's name. */
+    static Stream<String> beanNames(ConfigurableListableBeanFactory beans, Class<?> type) {
+        return Arrays.stream(beans.getBeanNamesForType(type, true, false))
+                .filter(name -> !ScopedProxyUtils.isScopedTarget(name));
+    }
+
+    private Stream<Entry> entries(ClientKind kind, List<ClientSurvey> surveys) {
+        String whyOff = clientSwitch.whyOff(kind);
+        if (whyOff == null && !surveys.isEmpty()) {
+            return surveys.stream()
+                    .flatMap(survey -> survey.clients().stream())
+                    .map(client -> new Entry(kind.label(), client.bean(), client.reached(), client.shortfall()));
         }
-    }
-
-    private Stream<ClientSurvey> byKind() {
-        return surveys.get().sorted(Comparator.comparing(ClientSurvey::kind));
-    }
-
-    private Stream<Entry> entries(ClientSurvey survey) {
-        String whyOff = clientSwitch.whyOff(survey.kind());
-        return survey.clients().stream()
-                .map(client -> new Entry(
-                        survey.kind().label(),
-                        client.bean(),
-                        whyOff == null,
-                        whyOff == null ? client.shortfall() : whyOff));
+        ClassLoader loader = beans.getBeanClassLoader();
+        return kind.beanTypes.stream()
+                .filter(type -> ClassUtils.isPresent(type, loader))
+                .flatMap(type -> beanNames(beans, ClassUtils.resolveClassName(type, loader)))
+                .map(bean -> new Entry(kind.label(), bean, false, Objects.requireNonNullElse(whyOff, NO_ADAPTER)));
     }
 }

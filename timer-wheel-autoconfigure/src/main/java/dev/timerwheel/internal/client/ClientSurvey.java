@@ -3,18 +3,20 @@ package dev.timerwheel.internal.client;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Internal. Finds the application's clients of one kind. It is a bean whether or not that kind is switched on. */
+/** A bean that lists the clients of a kind that is switched on. A {@link ClientAdapter} is one already. */
 public interface ClientSurvey {
 
     ClientKind kind();
 
-    /** Lists the clients. It creates no lazy bean, and is first asked once the singletons exist. */
+    /** Lists the clients, and not the beans that use them. It creates no lazy bean. */
     List<Client> clients();
 
-    /**
-     * One client, as it is if its kind is switched on.
-     *
-     * @param shortfall which rule it cannot meet even then, or null if it meets all
-     */
-    record Client(String bean, @Nullable String shortfall) {}
+    /** @param shortfall why it is not reached, or which rule it cannot meet although it is, or null */
+    record Client(String bean, boolean reached, @Nullable String shortfall) {
+
+        /** A client that is reached. */
+        public Client(String bean, @Nullable String shortfall) {
+            this(bean, true, shortfall);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 /**
- * Internal. Says which of the application's clients a deadline reaches. Each package below this one carries it to one
- * kind of client, with the supported API alone.
+ * What the adapters share: the switch, the endpoint's list, and how a bean is wrapped without breaking its application. Each
+ * package below this one carries the deadline to one kind of client, with this package and the supported API alone.
  */
 @NullMarked
 package dev.timerwheel.internal.client;

@@ -283,7 +283,7 @@ class TransactionOutcomeTest {
     void interruptThatTheBodyHasConsumedStaysAwayFromTheRollbackWithAndWithoutTheAdapter() {
         for (boolean adapter : List.of(true, false)) {
             App.runner(Notes.class, Orders.class)
-                    .withPropertyValues("timer-wheel.jdbc.enabled=" + adapter)
+                    .withPropertyValues("timer-wheel.clients.enabled=" + adapter)
                     .run(context -> {
                         seen.clear();
                         assertThat(outcomeOf(() -> context.getBean(TimerTemplate.class)
