@@ -11,7 +11,7 @@ public interface ClientSurvey {
     /** Lists the clients, and not the beans that use them. It creates no lazy bean. */
     List<Client> clients();
 
-    /** @param shortfall why it is not reached, or which rule it cannot meet although it is, or null */
+    /** One client. Its shortfall is why it is not reached, or which rule it cannot meet although it is. */
     record Client(String bean, boolean reached, @Nullable String shortfall) {
 
         /** A client that is reached. */

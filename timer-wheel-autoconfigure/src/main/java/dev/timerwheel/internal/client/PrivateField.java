@@ -17,7 +17,7 @@ public final class PrivateField<V> {
     private final @Nullable Field field;
     private final @Nullable String whyMissing;
 
-    /** @param owner the name of the class that declares the field. If the application lacks it, nothing is missing. */
+    /** Takes the declaring class by name. If the application lacks that class, nothing counts as missing. */
     public PrivateField(String owner, String name, Class<V> type) {
         this.type = type;
         ClassLoader loader = PrivateField.class.getClassLoader();
