@@ -40,7 +40,7 @@ class ArchitectureTest {
             "cleanup", List.of(),
             "server", List.of(),
             "scheduling", List.of(),
-            "durable", List.of(),
+            "durable", List.of("endpoint"),
             "observe", List.of(),
             "endpoint", List.of("observe"));
 

@@ -1,11 +1,11 @@
 package dev.timerwheel.internal;
 
-import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Internal. As a bean, adds a list to the endpoint's answer. Each record becomes an object, without its null components.
+ * Internal. As a bean, adds a field to the endpoint's answer. Each record becomes an object, without its null components.
  *
- * @param field the name of the list
+ * @param value gives null to leave the field out
  */
-public record EndpointSection(String field, Supplier<List<? extends Record>> entries) {}
+public record EndpointSection(String field, Supplier<? extends @Nullable Object> value) {}

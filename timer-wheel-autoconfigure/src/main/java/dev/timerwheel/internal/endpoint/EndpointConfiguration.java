@@ -112,7 +112,7 @@ public class EndpointConfiguration {
         @Bean
         @ConditionalOnBean(TimerWheelWebExtension.class)
         UnknownFields timerWheelUnknownFields() {
-            return new UnknownFields();
+            return new UnknownFields(TimerWheelEndpoint.ID, "Write 'limit', 'reportOnly' or 'ttl'.");
         }
     }
 

@@ -3,13 +3,13 @@ package dev.timerwheel.internal.endpoint;
 import java.util.regex.Pattern;
 
 /** Keeps a message on one line, whatever the names of timeouts and users in it hold. */
-final class LogLine {
+public final class LogLine {
 
     private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
 
     private LogLine() {}
 
-    static String of(String message) {
+    public static String of(String message) {
         return CONTROLS.matcher(message).replaceAll("?");
     }
 }

@@ -61,8 +61,12 @@ public final class TimerWheelEndpoint {
     public Map<String, Object> timerWheel() {
         Map<String, Object> fields = fieldsOf(
                 WheelReport.of(watch, calls.all().stream().map(this::report).toList()));
-        sections.forEach(
-                section -> fields.put(section.field(), plain(section.entries().get())));
+        for (EndpointSection section : sections) {
+            Object value = section.value().get();
+            if (value != null) {
+                fields.put(section.field(), plain(value));
+            }
+        }
         return OperationResponseBody.of(fields);
     }
 
@@ -138,7 +142,8 @@ public final class TimerWheelEndpoint {
         return fields;
     }
 
-    private static Object plain(Object value) {
+    /** Turns records into maps without their null components, and instants into text. */
+    public static Object plain(Object value) {
         if (value instanceof Record record) {
             return fieldsOf(record);
         }

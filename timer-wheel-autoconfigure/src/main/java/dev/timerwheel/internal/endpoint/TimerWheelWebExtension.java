@@ -52,12 +52,12 @@ public final class TimerWheelWebExtension {
         return inPath.equals("-") && named != null ? named : inPath;
     }
 
-    private static String userOf(SecurityContext security) {
+    public static String userOf(SecurityContext security) {
         Principal principal = security.getPrincipal();
         return (principal == null ? LimitOverrides.ANONYMOUS : principal.getName()) + " over HTTP";
     }
 
-    private static WebEndpointResponse<Map<String, Object>> respond(Supplier<Map<String, Object>> operation) {
+    public static WebEndpointResponse<Map<String, Object>> respond(Supplier<Map<String, Object>> operation) {
         try {
             return new WebEndpointResponse<>(operation.get());
         } catch (Refusal refusal) {

@@ -14,12 +14,12 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
  * Internal. Refuses a {@code POST} with a field that the endpoint does not have. Actuator would drop the field, and an
  * override with a misspelt {@code ttl} would never end.
  */
-public final class UnknownFields implements OperationInvokerAdvisor {
+public record UnknownFields(String endpointId, String advice) implements OperationInvokerAdvisor {
 
     @Override
     public OperationInvoker apply(
             EndpointId endpoint, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
-        if (type != OperationType.WRITE || !endpoint.equals(EndpointId.of(TimerWheelEndpoint.ID))) {
+        if (type != OperationType.WRITE || !endpoint.equals(EndpointId.of(endpointId))) {
             return invoker;
         }
         Set<String> known = parameters.stream().map(OperationParameter::getName).collect(Collectors.toSet());
@@ -31,9 +31,8 @@ public final class UnknownFields implements OperationInvokerAdvisor {
                     .toList();
             return unknown.isEmpty()
                     ? invoker.invoke(call)
-                    : TimerWheelWebExtension.answer(new Refusal(
-                            Refusal.BAD_REQUEST,
-                            "There is no field '" + unknown.get(0) + "'. Write 'limit', 'reportOnly' or 'ttl'."));
+                    : TimerWheelWebExtension.answer(
+                            new Refusal(Refusal.BAD_REQUEST, "There is no field '" + unknown.get(0) + "'. " + advice));
         };
     }
 }
