@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.call.Policy;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -361,7 +362,7 @@ class TimedCallTest extends OnVirtualTime {
         assertThat(seen).containsExactly(1, List.of(new CallStats.Overrun(thread, ofMillis(150))));
         assertThat(List.of(stats.calls(), stats.timeouts(), stats.overrunning()))
                 .containsExactly(2L, 1L, 0);
-        assertThat(stats.setting()).isEqualTo(new CallStats.Setting(LIMIT, "template", "INTERRUPT"));
+        assertThat(stats.policy()).isEqualTo(Policy.of(LIMIT, TimeoutMode.INTERRUPT));
         assertThat(wheel.guard.calls().all()).extracting(CallStats::name).containsExactly("inner", "outer");
     }
 

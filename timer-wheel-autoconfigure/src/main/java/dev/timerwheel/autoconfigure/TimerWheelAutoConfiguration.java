@@ -16,6 +16,7 @@ import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.redis.RedisDeadlineConfiguration;
 import dev.timerwheel.internal.endpoint.ConsoleConfiguration;
 import dev.timerwheel.internal.endpoint.EndpointConfiguration;
+import dev.timerwheel.internal.limits.LimitsConfiguration;
 import dev.timerwheel.internal.method.MethodConfiguration;
 import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
 import dev.timerwheel.internal.server.RoutesConfiguration;
@@ -42,6 +43,7 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
 @EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class})
 @Import({
+    LimitsConfiguration.class,
     EndpointConfiguration.class,
     ConsoleConfiguration.class,
     MethodConfiguration.class,

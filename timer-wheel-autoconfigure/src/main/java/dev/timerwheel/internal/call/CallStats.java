@@ -51,18 +51,14 @@ public final class CallStats {
         return name;
     }
 
-    /** Returns the limit in force, or null if none is known: before a template's first call, and for the overflow. */
-    public @Nullable Setting setting() {
-        Policy policy = policy();
-        return policy == null
-                ? null
-                : new Setting(policy.limit(), policy.origin(), policy.mode().name());
+    /** Returns the policy in force. Unless the name {@link #isDeclared}, it has only what was adjusted. */
+    public Policy policy() {
+        return adjusted(Objects.requireNonNullElse(declared, UNKNOWN));
     }
 
-    /** Returns the policy in force, or null if there is no {@link #setting}. */
-    public @Nullable Policy policy() {
-        Policy known = declared;
-        return known == null ? null : adjusted(known);
+    /** Returns false before a template's first call, and for the overflow. */
+    public boolean isDeclared() {
+        return declared != null;
     }
 
     /** States the policy that an annotation or a property gives this name. */
@@ -87,11 +83,6 @@ public final class CallStats {
         if (!overflow) {
             adjustment = change;
         }
-    }
-
-    /** Returns whether the limit is only measured. Unlike the {@link #policy}, that is known before the first call. */
-    public boolean isReportOnly() {
-        return adjusted(Objects.requireNonNullElse(declared, UNKNOWN)).reportOnly();
     }
 
     /** Returns the number of calls that ran past a limit which is only reported. */
@@ -151,8 +142,7 @@ public final class CallStats {
     }
 
     Policy adjusted(Policy policy) {
-        Policy configured =
-                reportOnly ? new Policy(policy.limit(), policy.idle(), policy.mode(), policy.origin(), true) : policy;
+        Policy configured = reportOnly ? policy.withReportOnly(true) : policy;
         UnaryOperator<Policy> change = adjustment;
         return change == null ? configured : change.apply(configured);
     }
@@ -211,14 +201,6 @@ public final class CallStats {
         /** Follows {@link #callEnded}, in the caller's context, if the call timed out or passed a report-only limit. */
         default void endedLate(Call call) {}
     }
-
-    /**
-     * A limit and where it comes from.
-     *
-     * @param limit null if there is none
-     * @param origin {@code annotation}, {@code property}, {@code template} or {@code endpoint}
-     */
-    public record Setting(@Nullable Duration limit, String origin, String mode) {}
 
     /**
      * A call that runs past its deadline.

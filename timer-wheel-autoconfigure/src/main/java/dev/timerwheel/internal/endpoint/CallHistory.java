@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.endpoint;
 
+import dev.timerwheel.internal.LogLine;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStats;

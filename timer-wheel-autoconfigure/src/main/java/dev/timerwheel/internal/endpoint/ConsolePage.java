@@ -44,7 +44,7 @@ public final class ConsolePage {
             Supplier<PathMappedEndpoints> endpoints, EndpointAccessResolver access, Environment environment) {
         this.endpoints = endpoints;
         // The endpoint takes writes only if its own property allows them, and Boot may still cap that.
-        this.writable = environment.containsProperty(LimitOverrides.ACCESS)
+        this.writable = environment.containsProperty(TimerWheelEndpoint.ACCESS)
                 && access.accessFor(REPORT, Access.READ_ONLY) == Access.UNRESTRICTED;
         String style = read("console.css");
         String script = read("text.js", "server.js", "editor.js", "timeouts.js", "wheels.js", "console.js");

@@ -3,16 +3,13 @@ package dev.timerwheel.internal.endpoint;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.method.LimitChanges;
-import dev.timerwheel.internal.method.LimitText;
-import dev.timerwheel.internal.method.ReportOnlyNames;
-import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import dev.timerwheel.internal.limits.LimitOverrides;
+import dev.timerwheel.internal.limits.Limits;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.Tracer;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -25,7 +22,6 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
 /**
@@ -54,19 +50,6 @@ public class EndpointConfiguration {
                 traces.getIfAvailable(() -> () -> null));
     }
 
-    @Bean
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static ReportOnlyNames timerWheelReportOnlyNames(Environment environment) {
-        return new ReportOnlyNames(environment);
-    }
-
-    @Bean
-    @Lazy(false)
-    LimitChanges timerWheelLimitChanges(
-            ReportOnlyNames reportOnly, ObjectProvider<WheelTimeoutPostProcessor> annotations) {
-        return new LimitChanges(reportOnly, annotations.getIfAvailable());
-    }
-
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(Tracer.class)
     static class TracingConfiguration {
@@ -88,17 +71,20 @@ public class EndpointConfiguration {
                 LoopWatch watch,
                 TimerWheel wheel,
                 CallHistory history,
-                LimitChanges changes,
+                Limits limits,
                 ObjectProvider<EndpointSection> sections,
                 Environment environment) {
             // Boot also takes a broad default, or the old 'enabled=true', for leave to write. Neither means limits.
             boolean writable = Binder.get(environment)
-                            .bind(LimitOverrides.ACCESS, Access.class)
+                            .bind(TimerWheelEndpoint.ACCESS, Access.class)
                             .orElse(Access.READ_ONLY)
                     == Access.UNRESTRICTED;
-            LimitOverrides overrides = new LimitOverrides(wheel, writable, LimitText::parse, changes::requireBoundable);
             return new TimerWheelEndpoint(
-                    watch, history, overrides, sections.orderedStream().toList());
+                    watch,
+                    history,
+                    new LimitOverrides(wheel, limits),
+                    writable,
+                    sections.orderedStream().toList());
         }
 
         @Bean

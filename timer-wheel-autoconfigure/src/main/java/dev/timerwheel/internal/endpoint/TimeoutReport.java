@@ -27,20 +27,20 @@ record TimeoutReport(
 
     private static final int MOST_OVERRUNS = 10;
 
-    static TimeoutReport of(CallStats stats, @Nullable LimitOverride override, LatencyWindow.@Nullable Reading window) {
+    static TimeoutReport of(CallStats stats, @Nullable Instant overrideEndsAt, LatencyWindow.@Nullable Reading window) {
         Policy policy = stats.policy();
-        // A template has no policy before its first call, but may have an override.
-        Duration limit = policy != null ? policy.limit() : override != null ? override.limit() : null;
-        String origin = policy != null ? policy.origin() : override != null ? LimitOverride.ORIGIN : null;
+        Duration limit = policy.limit();
+        // A template has no limit before its first call, but may have an override.
+        boolean hasOrigin = stats.isDeclared() || policy.origin().equals(Policy.ENDPOINT);
         // A call is counted before its timeout is, so in this order there are never more timeouts than calls.
         long timeouts = stats.timeouts();
         return new TimeoutReport(
                 stats.name(),
                 limit == null ? null : millisRoundedUp(limit),
-                origin,
-                override == null ? null : override.endsAt(),
-                policy == null ? null : policy.mode().name(),
-                stats.isReportOnly(),
+                hasOrigin ? policy.origin() : null,
+                overrideEndsAt,
+                stats.isDeclared() ? policy.mode().name() : null,
+                policy.reportOnly(),
                 stats.calls(),
                 timeouts,
                 stats.exceeded(),

@@ -3,6 +3,7 @@ package dev.timerwheel.internal.endpoint;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.call.CallRegistry;
 import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.limits.LimitOverrides;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.security.Principal;
@@ -12,6 +13,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 import javax.security.auth.Subject;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
@@ -38,6 +40,8 @@ import org.springframework.util.ReflectionUtils;
 public final class TimerWheelEndpoint {
 
     static final String ID = "timerwheel";
+    static final String ACCESS = "management.endpoint.timerwheel.access";
+    static final String ANONYMOUS = "an anonymous user";
 
     private static final DateTimeFormatter TO_THE_MILLISECOND =
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter();
@@ -46,14 +50,20 @@ public final class TimerWheelEndpoint {
     private final CallRegistry calls;
     private final CallHistory history;
     private final LimitOverrides overrides;
+    private final boolean writable;
     private final List<EndpointSection> sections;
 
     public TimerWheelEndpoint(
-            LoopWatch watch, CallHistory history, LimitOverrides overrides, List<EndpointSection> sections) {
+            LoopWatch watch,
+            CallHistory history,
+            LimitOverrides overrides,
+            boolean writable,
+            List<EndpointSection> sections) {
         this.watch = watch;
         this.calls = watch.wheel().guard().calls();
         this.history = history;
         this.overrides = overrides;
+        this.writable = writable;
         this.sections = sections;
     }
 
@@ -91,13 +101,30 @@ public final class TimerWheelEndpoint {
 
     Map<String, Object> override(
             String name, @Nullable String limit, @Nullable String reportOnly, @Nullable String ttl, String user) {
-        overrides.put(find(name), limit, reportOnly, ttl, user);
+        CallStats stats = findToWrite(name);
+        try {
+            overrides.set(stats, limit, reportOnly, ttl, user);
+        } catch (IllegalArgumentException e) {
+            throw new Refusal(Refusal.BAD_REQUEST, String.valueOf(e.getMessage()));
+        } catch (RejectedExecutionException e) {
+            throw new Refusal(
+                    Refusal.UNAVAILABLE,
+                    "The wheel is full or closed, so the ttl cannot be kept. Send the override without one.");
+        }
         return timeout(name);
     }
 
     Map<String, Object> dropOverride(String name, String user) {
-        overrides.drop(find(name), user);
+        overrides.drop(findToWrite(name), user);
         return timeout(name);
+    }
+
+    private CallStats findToWrite(String name) {
+        CallStats stats = find(name);
+        if (!writable) {
+            throw new Refusal(Refusal.FORBIDDEN, "To allow changes to limits, set " + ACCESS + "=unrestricted.");
+        }
+        return stats;
     }
 
     private CallStats find(String name) {
@@ -111,7 +138,7 @@ public final class TimerWheelEndpoint {
     }
 
     private TimeoutReport report(CallStats stats) {
-        return TimeoutReport.of(stats, overrides.of(stats), history.latency(stats.name()));
+        return TimeoutReport.of(stats, overrides.endOf(stats), history.latency(stats.name()));
     }
 
     /** Boot tells an operation of no principal over JMX, but the connector runs it as the user who has logged in. */
@@ -125,7 +152,7 @@ public final class TimerWheelEndpoint {
                         .flatMap(known -> known.getPrincipals().stream())
                         .map(Principal::getName)
                         .findFirst()
-                        .orElse(LimitOverrides.ANONYMOUS)
+                        .orElse(ANONYMOUS)
                 + " over JMX";
     }
 

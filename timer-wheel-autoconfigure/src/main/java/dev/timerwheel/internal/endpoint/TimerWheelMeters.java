@@ -77,8 +77,7 @@ public final class TimerWheelMeters implements MeterBinder {
     }
 
     private static double limitNanos(CallStats stats) {
-        CallStats.Setting setting = stats.setting();
-        Duration limit = setting == null ? null : setting.limit();
+        Duration limit = stats.policy().limit();
         return limit == null ? Double.NaN : (double) Math.max(0, NANOSECONDS.convert(limit));
     }
 

@@ -54,7 +54,7 @@ public final class TimerWheelWebExtension {
 
     public static String userOf(SecurityContext security) {
         Principal principal = security.getPrincipal();
-        return (principal == null ? LimitOverrides.ANONYMOUS : principal.getName()) + " over HTTP";
+        return (principal == null ? TimerWheelEndpoint.ANONYMOUS : principal.getName()) + " over HTTP";
     }
 
     public static WebEndpointResponse<Map<String, Object>> respond(Supplier<Map<String, Object>> operation) {

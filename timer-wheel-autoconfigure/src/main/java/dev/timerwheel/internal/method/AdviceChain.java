@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.tx.Transactions;
 import java.util.Arrays;
 import java.util.List;
@@ -93,19 +92,11 @@ final class AdviceChain {
         }
         List<Link> links = linksAround(method);
         Link async = first(links, link -> link.advice() instanceof AsyncExecutionInterceptor);
-        if (async == null && timed.limits.total() != null && Shape.of(method) == Shape.FUTURE) {
-            throw TimedMethod.unbounded(method);
-        }
         Link transaction = first(
                 links,
                 link -> Transactions.areAppliedBy(
                         link.advice(), method.method(), link.proxy().getTargetClass()));
-        if (async != null) {
-            timed.underAsync = true;
-        }
-        if (transaction != null) {
-            timed.underTransaction = true;
-        }
+        timed.limits.checkUnder(async != null, transaction != null);
         Link clock = installClock(timed, links, transaction);
         if (timed instanceof BlockingMethod) {
             installLateEviction(method, clock, beans);
@@ -135,9 +126,6 @@ final class AdviceChain {
         if (transaction == null) {
             marked.addAdvisor(clock);
             return new Link(marked, clock);
-        }
-        if (timed.limits.mode() == TimeoutMode.ABANDON) {
-            throw timed.abandonsTransaction();
         }
         thawed(transaction, method).addBefore(clock);
         // A cache inside the transaction must not keep what a late body returned.

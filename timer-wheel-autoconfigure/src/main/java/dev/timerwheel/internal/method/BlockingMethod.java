@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A method whose work is over when it returns. */
 final class BlockingMethod extends TimedMethod {
 
-    BlockingMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel) {
+    BlockingMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel) {
         super(annotated, limits, wheel);
     }
 

@@ -29,7 +29,7 @@ final class FutureMethod extends TimedMethod {
     /** The invocation's attribute that holds the future which {@code @Async}'s caller has. */
     private static final String HANDED_OUT = FutureMethod.class.getName();
 
-    FutureMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel) {
+    FutureMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel) {
         super(annotated, limits, wheel);
     }
 

@@ -3,6 +3,7 @@ package dev.timerwheel.internal.method;
 import dev.timerwheel.internal.ConditionalOnSwitch;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSwitch;
+import dev.timerwheel.internal.limits.Limits;
 import dev.timerwheel.internal.tx.CallerContextPostProcessor;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
@@ -47,8 +48,11 @@ public class MethodConfiguration {
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static WheelTimeoutPostProcessor wheelTimeoutAspect(
-                WheelTimeoutAdvisor advisor, ConfigurableListableBeanFactory beans, Environment environment) {
-            return new WheelTimeoutPostProcessor(advisor, beans, environment);
+                WheelTimeoutAdvisor advisor,
+                ConfigurableListableBeanFactory beans,
+                Limits limits,
+                Environment environment) {
+            return new WheelTimeoutPostProcessor(advisor, beans, limits, environment);
         }
     }
 

@@ -35,7 +35,7 @@ final class PublisherMethod extends TimedMethod {
     private final Shape shape;
     private final boolean single;
 
-    PublisherMethod(AnnotatedMethod annotated, Limits limits, Supplier<TimerWheel> wheel, Shape shape) {
+    PublisherMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel, Shape shape) {
         super(annotated, limits, wheel);
         this.transactional = Transactions.isAnnotated(annotated.method(), annotated.owner());
         this.shape = shape;

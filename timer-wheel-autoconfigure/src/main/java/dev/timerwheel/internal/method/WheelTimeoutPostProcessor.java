@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.limits.Limits;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
@@ -8,8 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.Advised;
@@ -31,12 +30,10 @@ import org.springframework.util.function.SingletonSupplier;
 public final class WheelTimeoutPostProcessor
         implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
 
-    private static final Log LOG = LogFactory.getLog(WheelTimeoutPostProcessor.class);
-
     private final WheelTimeoutAdvisor marker;
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<TimerWheel> wheel;
-    private final LimitReader limits;
+    private final Limits limits;
     private final Map<Class<?>, List<TimedMethod>> byType = new ConcurrentHashMap<>();
     private final WaitingAdvice waiting;
     private final Bypasses bypasses = new Bypasses();
@@ -46,14 +43,12 @@ public final class WheelTimeoutPostProcessor
 
     private final boolean slice;
 
-    private volatile boolean started;
-
     public WheelTimeoutPostProcessor(
-            WheelTimeoutAdvisor marker, ConfigurableListableBeanFactory beans, Environment environment) {
+            WheelTimeoutAdvisor marker, ConfigurableListableBeanFactory beans, Limits limits, Environment environment) {
         this.marker = marker;
         this.beans = beans;
         this.wheel = SingletonSupplier.of(() -> beans.getBean(TimerWheel.class))::obtain;
-        this.limits = new LimitReader(environment, beans::resolveEmbeddedValue);
+        this.limits = limits;
         this.waiting = new WaitingAdvice(wheel, beans);
         this.slice = "false".equals(environment.getProperty("spring.boot.enableautoconfiguration"));
     }
@@ -107,22 +102,10 @@ public final class WheelTimeoutPostProcessor
                 checkProxied(name);
             }
         }
-        started = true;
-        byType.values().forEach(methods -> methods.forEach(TimedMethod::declare));
         // A test slice has the application's properties, but only some of its beans.
-        for (String property : slice ? List.<String>of() : limits.unusedProperties()) {
-            LOG.warn("The property " + property + " has no effect: no @WheelTimeout has that name. "
-                    + "A name is SimpleClassName.method, unless the annotation gives another.");
+        if (!slice) {
+            limits.warnOfUnusedProperties();
         }
-    }
-
-    /** Returns the timed methods of all classes that are known so far. */
-    List<TimedMethod> methods() {
-        return byType.values().stream().flatMap(List::stream).toList();
-    }
-
-    LimitReader limits() {
-        return limits;
     }
 
     /** Returns the methods that have got their limits now. */
@@ -169,7 +152,8 @@ public final class WheelTimeoutPostProcessor
             return;
         }
         if (Modifier.isAbstract(type.getModifiers()) || AnnotatedMethod.isGenerated(type)) {
-            marker.methodsOf(type).forEach(limits::reserve);
+            marker.methodsOf(type)
+                    .forEach(method -> limits.reserve(MethodLimit.nameOf(method, beans::resolveEmbeddedValue)));
         } else {
             methodsOf(type);
         }
@@ -186,16 +170,14 @@ public final class WheelTimeoutPostProcessor
             return known;
         }
         List<TimedMethod> methods = annotated.stream()
-                .map(method -> TimedMethod.of(method, limits.read(method), wheel))
+                .map(method ->
+                        TimedMethod.of(method, new MethodLimit(method, limits, beans::resolveEmbeddedValue), wheel))
                 .toList();
         if (willBeSubclassed(key)) {
             annotated.forEach(AnnotatedMethod::requireOpen);
         }
         annotated.forEach(bypasses::checkSelfCalls);
         byType.put(key, methods);
-        if (started) {
-            methods.forEach(TimedMethod::declare);
-        }
         return methods;
     }
 

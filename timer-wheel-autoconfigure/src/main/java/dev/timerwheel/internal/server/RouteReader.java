@@ -4,6 +4,9 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.limits.LimitText;
+import dev.timerwheel.internal.limits.Limits;
+import dev.timerwheel.internal.limits.NamedProperty;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,12 +21,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.core.env.Environment;
@@ -45,24 +45,11 @@ public final class RouteReader {
     private static final Pattern COMMA_OUTSIDE_BRACES = Pattern.compile(",(?![^{]*})");
 
     private final Environment environment;
-    private final Function<String, List<Map.Entry<String, String>>> under;
-    private final BiFunction<String, String, Map.@Nullable Entry<String, String>> named;
-    private final Function<String, @Nullable Duration> durations;
+    private final Limits limits;
 
-    /**
-     * @param under gives the keys below a prefix with their values, highest precedence first
-     * @param named gives the property below a prefix that is in force for a name
-     * @param durations reads a limit, and gives null for none
-     */
-    public RouteReader(
-            Environment environment,
-            Function<String, List<Map.Entry<String, String>>> under,
-            BiFunction<String, String, Map.@Nullable Entry<String, String>> named,
-            Function<String, @Nullable Duration> durations) {
+    public RouteReader(Environment environment, Limits limits) {
         this.environment = environment;
-        this.under = under;
-        this.named = named;
-        this.durations = durations;
+        this.limits = limits;
     }
 
     List<Route> read() {
@@ -91,16 +78,16 @@ public final class RouteReader {
 
     private Collection<Draft> drafts() {
         Map<String, Draft> drafts = new TreeMap<>();
-        for (Map.Entry<String, String> property : under.apply(ROUTES)) {
-            Matcher key = KEY.matcher(property.getKey());
+        for (NamedProperty property : NamedProperty.readAll(environment, ROUTES)) {
+            Matcher key = KEY.matcher(property.key());
             if (!key.matches()) {
                 throw invalid(
-                        Map.entry(ROUTES + "." + property.getKey(), property.getValue()),
+                        Map.entry(ROUTES + "." + property.key(), property.value()),
                         "A route has paths, methods, limit and mode, as in " + ROUTES + ".orders.paths=/orders/**.");
             }
             // An environment variable has neither the case nor the punctuation of the name in a file.
             String plain = key.group(1).toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
-            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property.getValue());
+            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property.value());
         }
         return drafts.values();
     }
@@ -142,18 +129,20 @@ public final class RouteReader {
         return methods;
     }
 
-    private Policy policy(String name, Map.Entry<String, String> ownLimit, Map.Entry<String, String> ownMode) {
-        Map.Entry<String, String> limit =
-                Objects.requireNonNullElse(named.apply("timer-wheel.timeouts.limit", name), ownLimit);
-        TimeoutMode mode = mode(Objects.requireNonNullElse(named.apply("timer-wheel.timeouts.mode", name), ownMode));
-        if (limit.getValue().isBlank()) {
+    private Policy policy(String name, Map.Entry<String, String> limit, Map.Entry<String, String> mode) {
+        if (limit.getValue().isBlank() && !limits.setsLimit(name)) {
             throw invalid(limit, "The route " + name + " has no limit. Give it one, such as 2s, or write none.");
         }
+        Duration own;
         try {
-            return new Policy(durations.apply(limit.getValue()), null, mode, "property", false);
+            own = limit.getValue().isBlank() ? null : LimitText.parse(limit.getValue());
         } catch (IllegalArgumentException e) {
             throw invalid(limit, "The limit " + e.getMessage());
         }
+        Policy policy = limits.resolve(name, new Policy(own, null, mode(mode), Policy.PROPERTY, false));
+        // A mode from timer-wheel.timeouts is held to the same rule.
+        return policy.with(mode(
+                Map.entry("timer-wheel.timeouts.mode." + name, policy.mode().name())));
     }
 
     private static TimeoutMode mode(Map.Entry<String, String> property) {

@@ -5,7 +5,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
-import dev.timerwheel.internal.call.PolicyText;
+import dev.timerwheel.internal.limits.LimitText;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,19 +16,13 @@ import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.context.ApplicationEvent;
-import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPattern;
 
 /** Internal: finds the limit of a request, and reads the routes again when Spring Cloud says so. Thread-safe. */
-public final class Routes implements SmartApplicationListener {
+public final class Routes {
 
     private static final Log LOG = LogFactory.getLog(Routes.class);
-
-    // Spelled out, so that an application without Spring Cloud never loads the class.
-    private static final String ENVIRONMENT_CHANGE =
-            "org.springframework.cloud.context.environment.EnvironmentChangeEvent";
 
     private static final Policy REMOVED = new Policy(null, null, TimeoutMode.INTERRUPT, "property", false);
 
@@ -67,25 +61,8 @@ public final class Routes implements SmartApplicationListener {
         return now.otherwise() == null || (actuator != null && actuator.contains(path)) ? null : now.otherwise();
     }
 
-    @Override
-    public boolean supportsEventType(Class<? extends ApplicationEvent> type) {
-        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-            if (each.getName().equals(ENVIRONMENT_CHANGE)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    @Override
-    public synchronized void onApplicationEvent(ApplicationEvent event) {
-        List<Route> routes;
-        try {
-            routes = reader.read();
-        } catch (RuntimeException e) {
-            LOG.error("A refresh left the routes unchanged: " + e.getMessage());
-            return;
-        }
+    synchronized void refresh() {
+        List<Route> routes = reader.read();
         Map<String, Limit> before = new HashMap<>(table.byName());
         table = declare(routes);
         for (Route route : routes) {
@@ -118,8 +95,8 @@ public final class Routes implements SmartApplicationListener {
     }
 
     private static void logChange(String name, Policy from, Policy to) {
-        LOG.info("A refresh changed the limit of " + name + " from " + PolicyText.of(from) + " to " + PolicyText.of(to)
-                + ".");
+        LOG.info("A refresh changed the limit of " + name + " from " + LimitText.format(from) + " to "
+                + LimitText.format(to) + ".");
     }
 
     /** Where the requests of one route are counted, and what the properties say of them. */

@@ -1,9 +1,7 @@
 package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.method.LimitText;
-import dev.timerwheel.internal.method.NamedProperties;
-import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import dev.timerwheel.internal.limits.Limits;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -23,12 +21,12 @@ public class RoutesConfiguration {
     @Lazy(false)
     Routes timerWheelRoutes(
             ObjectProvider<TimerWheel> wheel,
-            ObjectProvider<WheelTimeoutPostProcessor> annotations,
+            Limits limits,
             ObjectProvider<ActuatorPaths> actuator,
             Environment environment) {
-        NamedProperties properties = new NamedProperties(environment, annotations.getIfAvailable());
-        RouteReader reader = new RouteReader(environment, properties::under, properties::find, LimitText::parse);
-        return new Routes(wheel::getObject, reader, actuator.getIfAvailable());
+        Routes routes = new Routes(wheel::getObject, new RouteReader(environment, limits), actuator.getIfAvailable());
+        limits.onRefresh("the routes", routes::refresh);
+        return routes;
     }
 
     @Configuration(proxyBeanMethods = false)

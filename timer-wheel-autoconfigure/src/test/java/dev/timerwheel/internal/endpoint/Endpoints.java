@@ -3,8 +3,10 @@ package dev.timerwheel.internal.endpoint;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.method.LimitText;
+import dev.timerwheel.internal.limits.LimitOverrides;
+import dev.timerwheel.internal.limits.Limits;
 import java.util.List;
+import org.springframework.mock.env.MockEnvironment;
 
 /** Makes the endpoint without Spring. */
 public final class Endpoints {
@@ -16,7 +18,8 @@ public final class Endpoints {
         return new TimerWheelEndpoint(
                 watch,
                 CallHistory.of(WheelInternals.of(wheel), List.of(), () -> "4bf92f3577b34da6"),
-                new LimitOverrides(wheel, true, LimitText::parse, (name, limit) -> {}),
+                new LimitOverrides(wheel, new Limits(new MockEnvironment(), () -> wheel)),
+                true,
                 List.of(sections));
     }
 }

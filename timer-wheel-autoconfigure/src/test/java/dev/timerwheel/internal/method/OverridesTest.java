@@ -4,11 +4,13 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeout;
-import dev.timerwheel.internal.call.CallStats.Setting;
+import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.limits.Limits;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -57,12 +59,13 @@ class OverridesTest {
         void call() {}
     }
 
-    private static Limits read(MockEnvironment environment, String method) {
-        return new LimitReader(environment, environment::resolveRequiredPlaceholders)
-                .read(AnnotatedMethod.allOf(QuoteService.class).stream()
-                        .filter(annotated -> annotated.method().getName().equals(method))
-                        .findFirst()
-                        .orElseThrow());
+    private static Policy read(MockEnvironment environment, String method) {
+        AnnotatedMethod found = AnnotatedMethod.allOf(QuoteService.class).stream()
+                .filter(annotated -> annotated.method().getName().equals(method))
+                .findFirst()
+                .orElseThrow();
+        Limits limits = new Limits(environment, () -> fail("Reading needs no wheel"));
+        return new MethodLimit(found, limits, environment::resolveRequiredPlaceholders).declared.configured();
     }
 
     private static PropertySource<?> variables(Map<String, Object> variables) {
@@ -86,10 +89,10 @@ class OverridesTest {
     })
     void limitIsReadAsPeopleTypeIt(String text, long millis) {
         assertThat(read(new MockEnvironment().withProperty(LIMIT + "QuoteService.quote", text), "quote")
-                        .total())
+                        .limit())
                 .isEqualTo(ofMillis(millis));
         assertThat(read(new MockEnvironment().withProperty("supplier.limit", text), "fetch")
-                        .total())
+                        .limit())
                 .isEqualTo(ofMillis(millis));
     }
 
@@ -105,7 +108,7 @@ class OverridesTest {
     @ValueSource(strings = {"QuoteService.quote", "quoteservice.QUOTE", "quote-service.quote", "[QuoteService.quote]"})
     void namesMatchIgnoringCaseAndDashes(String key) {
         assertThat(read(new MockEnvironment().withProperty(LIMIT + key, "2s"), "quote")
-                        .total())
+                        .limit())
                 .isEqualTo(ofSeconds(2));
     }
 
@@ -124,7 +127,7 @@ class OverridesTest {
         environment
                 .getPropertySources()
                 .addFirst(variables(Map.of(variable, "2s", variable.replace("LIMIT", "MODE"), "Cooperative")));
-        assertThat(read(environment, method).total()).isEqualTo(ofSeconds(2));
+        assertThat(read(environment, method).limit()).isEqualTo(ofSeconds(2));
         assertThat(read(environment, method).mode()).isEqualTo(TimeoutMode.COOPERATIVE);
     }
 
@@ -144,9 +147,9 @@ class OverridesTest {
         new YamlPropertySourceLoader()
                 .load("yaml", new ByteArrayResource(yaml.getBytes(StandardCharsets.UTF_8)))
                 .forEach(environment.getPropertySources()::addFirst);
-        assertThat(read(environment, "quote").total()).isEqualTo(ofMillis(500));
+        assertThat(read(environment, "quote").limit()).isEqualTo(ofMillis(500));
         assertThat(read(environment, "quote").mode()).isEqualTo(TimeoutMode.COOPERATIVE);
-        assertThat(read(environment, "fetch").total()).isNull();
+        assertThat(read(environment, "fetch").limit()).isNull();
     }
 
     @Test
@@ -157,17 +160,48 @@ class OverridesTest {
                         .addFirst(variables(Map.of("TIMER_WHEEL_TIMEOUTS_LIMIT_QUOTESERVICE_QUOTE", "2s"))))
                 .withPropertyValues(LIMIT + "Unset.call=3s", LIMIT + "Late.call=none", LIMIT + "QuoteService.quote=9s")
                 .run(context -> {
-                    assertThat(App.stats(context, "QuoteService.quote").setting())
-                            .isEqualTo(new Setting(ofSeconds(2), "property", "INTERRUPT"));
-                    assertThat(App.stats(context, "slow-supplier").setting())
-                            .isEqualTo(new Setting(ofSeconds(1), "annotation", "INTERRUPT"));
-                    assertThat(App.stats(context, "Unset.call").setting().limit())
+                    assertThat(App.stats(context, "QuoteService.quote").policy())
+                            .isEqualTo(new Policy(ofSeconds(2), null, TimeoutMode.INTERRUPT, "property", false));
+                    assertThat(App.stats(context, "slow-supplier").policy())
+                            .isEqualTo(new Policy(ofSeconds(1), null, TimeoutMode.INTERRUPT, "annotation", false));
+                    assertThat(App.stats(context, "Unset.call").policy().limit())
                             .isEqualTo(ofSeconds(3));
-                    assertThat(App.stats(context, "Late.call").setting())
-                            .isEqualTo(new Setting(null, "property", "INTERRUPT"));
+                    assertThat(App.stats(context, "Late.call").policy())
+                            .isEqualTo(new Policy(null, null, TimeoutMode.INTERRUPT, "property", false));
                     assertThat(context.getBean(QuoteService.class).quote()).isEqualTo(2000);
                     assertThat(output).doesNotContain("has no effect");
                 });
+    }
+
+    static class Versions {
+        @WheelTimeout(name = "v1-1", value = "1s")
+        void older() {}
+
+        @WheelTimeout(name = "v11", value = "2s")
+        void newer() {}
+    }
+
+    @Test
+    void namesThatDifferOnlyInDashesAreTwoNames() {
+        App.runner(Versions.class)
+                .withPropertyValues("timer-wheel.timeouts.report-only=v1-1")
+                .run(context -> {
+                    assertThat(App.stats(context, "v1-1").policy())
+                            .isEqualTo(new Policy(ofSeconds(1), null, TimeoutMode.INTERRUPT, "annotation", true));
+                    assertThat(App.stats(context, "v11").policy())
+                            .isEqualTo(new Policy(ofSeconds(2), null, TimeoutMode.INTERRUPT, "annotation", false));
+                });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"limit.v1-1=3s", "limit.v11=3s", "limit[v1-1]=3s", "mode.v11=cooperative"})
+    void propertyThatWouldReachBothOfThemStopsStartUp(String property) {
+        App.runner(Versions.class)
+                .withPropertyValues("timer-wheel.timeouts." + property)
+                .run(context -> assertThat(context)
+                        .getFailure()
+                        .rootCause()
+                        .hasMessageContainingAll("would apply to each of [v1-1, v11]", "Rename one"));
     }
 
     @Test

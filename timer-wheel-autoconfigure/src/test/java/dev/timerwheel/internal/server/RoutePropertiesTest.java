@@ -6,7 +6,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
-import dev.timerwheel.internal.call.PolicyText;
+import dev.timerwheel.internal.limits.LimitText;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -162,7 +162,7 @@ class RoutePropertiesTest {
         Routes.Limit limit = context.getBean(Routes.class).find(method, PathContainer.parsePath(path));
         return limit == null
                 ? "no route"
-                : limit.site().name() + " " + PolicyText.of(limit.policy().limit()) + " "
+                : limit.site().name() + " " + LimitText.format(limit.policy().limit()) + " "
                         + limit.policy().mode();
     }
 }

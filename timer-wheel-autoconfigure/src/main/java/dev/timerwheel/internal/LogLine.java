@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal;
 
 import java.util.regex.Pattern;
 

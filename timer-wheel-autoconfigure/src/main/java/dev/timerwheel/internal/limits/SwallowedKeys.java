@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.limits;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

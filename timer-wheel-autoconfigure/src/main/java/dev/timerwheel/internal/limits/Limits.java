@@ -1,0 +1,212 @@
+package dev.timerwheel.internal.limits;
+
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.CallRegistry;
+import dev.timerwheel.internal.call.Policy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.Environment;
+
+/** Applies the properties under {@code timer-wheel.timeouts} to limits, and again after a refresh. Thread-safe. */
+public final class Limits {
+
+    public static final String LIMIT = "timer-wheel.timeouts.limit";
+
+    static final Log LOG = LogFactory.getLog(Limits.class);
+
+    private static final String MODE = "timer-wheel.timeouts.mode";
+
+    private final Environment environment;
+    private final Supplier<TimerWheel> wheel;
+    private final Set<String> names = ConcurrentHashMap.newKeySet();
+    private final Queue<DeclaredLimit> declared = new ConcurrentLinkedQueue<>();
+    private final Queue<Runnable> refreshTasks = new ConcurrentLinkedQueue<>();
+    private final List<CallRegistry> registries = new CopyOnWriteArrayList<>();
+
+    // Replaced under this object's monitor.
+    private volatile List<NamedProperty> properties;
+    private volatile ReportOnlyNames reportOnly;
+
+    private volatile boolean wheelReady;
+
+    public Limits(Environment environment, Supplier<TimerWheel> wheel) {
+        this.environment = environment;
+        this.wheel = wheel;
+        this.properties = readProperties(environment);
+        this.reportOnly = ReportOnlyNames.read(environment);
+    }
+
+    /**
+     * Returns a method's or a route's own policy with the limit and the mode that properties set for its name.
+     *
+     * @throws InvalidLimitException naming the property, if it cannot be used
+     */
+    public Policy resolve(String name, Policy own) {
+        NamedProperty limit = find(LIMIT, name);
+        NamedProperty mode = find(MODE, name);
+        Policy policy = mode == null ? own : own.with(parse(mode));
+        return limit == null
+                ? policy
+                : policy.withLimit(LimitText.parse(limit.value(), "the limit " + limit.quoted()), Policy.PROPERTY);
+    }
+
+    public boolean setsLimit(String name) {
+        return find(LIMIT, name) != null;
+    }
+
+    /** Returns the mode and, if a property sets it, that property, for a message. */
+    public String describeMode(String name, TimeoutMode mode) {
+        NamedProperty property = find(MODE, name);
+        return "the mode " + (property == null ? mode : property.quoted());
+    }
+
+    /**
+     * Lists a limit under its name.
+     *
+     * @param policy from {@link #resolve}
+     * @param check throws if the calls could not be held to a policy that a refresh or an operator asks for
+     */
+    public DeclaredLimit declare(String name, Policy policy, Consumer<Policy> check) {
+        DeclaredLimit limit = new DeclaredLimit(
+                name,
+                policy,
+                check,
+                () -> WheelInternals.of(wheel.get()).guard().named(name));
+        declared.add(limit);
+        if (wheelReady) {
+            limit.publish();
+        }
+        return limit;
+    }
+
+    /** Notes that a name is in use, although its limit is not declared yet. */
+    public void reserve(String name) {
+        names.add(name);
+    }
+
+    /** Runs the task after each refresh. If it throws, the log says that {@code what} was left unchanged. */
+    public void onRefresh(String what, Runnable task) {
+        refreshTasks.add(() -> keepOldIfBad(what, task));
+    }
+
+    public void warnOfUnusedProperties() {
+        unusedProperties().forEach(Limits::warnOfUnused);
+    }
+
+    /** Throws if a method of this name could not be held to the limit. */
+    void check(String name, Duration duration) {
+        declared.stream()
+                .filter(limit -> limit.name().equals(name))
+                .forEach(limit -> limit.check.accept(limit.configured().withLimit(duration, Policy.ENDPOINT)));
+    }
+
+    /** Tells a wheel, before its first call, whose limits are only measured. */
+    void add(TimerWheel added) {
+        CallRegistry calls = WheelInternals.of(added).guard().calls();
+        registries.add(calls);
+        reportOnly.applyTo(calls);
+    }
+
+    /** Lists the limits that were declared while the wheel could not be asked for. */
+    void publish() {
+        wheelReady = true;
+        declared.forEach(DeclaredLimit::publish);
+    }
+
+    /** Applies the list to the names that are known by now. A misspelt one leaves a limit enforced, and is warned of. */
+    synchronized void applyReportOnly() {
+        registries.forEach(reportOnly::applyTo);
+        for (String entry : reportOnly.unknownTo(registries)) {
+            LOG.warn(ReportOnlyNames.PROPERTY + " lists '" + entry + "', but no timeout has that name so far. Unless a "
+                    + "template takes the name later, this has no effect. Separate names with commas.");
+        }
+    }
+
+    synchronized void refresh() {
+        List<String> unusedBefore = unusedProperties();
+        keepOldIfBad("the report-only names", this::refreshReportOnly);
+        keepOldIfBad("the timeouts' properties", () -> properties = readProperties(environment));
+        refreshTasks.forEach(Runnable::run);
+        unusedProperties().stream()
+                .filter(unused -> !unusedBefore.contains(unused))
+                .forEach(Limits::warnOfUnused);
+    }
+
+    private void refreshReportOnly() {
+        ReportOnlyNames next = ReportOnlyNames.read(environment);
+        if (!next.equals(reportOnly)) {
+            LOG.info("A refresh changed " + ReportOnlyNames.PROPERTY + " from " + reportOnly.entries() + " to "
+                    + next.entries() + ".");
+            reportOnly = next;
+            applyReportOnly();
+        }
+    }
+
+    private @Nullable NamedProperty find(String prefix, String name) {
+        reserve(name);
+        for (NamedProperty property : properties) {
+            if (property.prefix().equals(prefix) && property.matches(name)) {
+                List<String> matched =
+                        names.stream().filter(property::matches).sorted().toList();
+                if (matched.size() > 1) {
+                    throw new InvalidLimitException(
+                            "the value " + property.quoted(),
+                            "would apply to each of " + matched,
+                            "Rename one of them: a property cannot tell names apart by case or dashes.");
+                }
+                return property;
+            }
+        }
+        return null;
+    }
+
+    private List<String> unusedProperties() {
+        return properties.stream()
+                .filter(property -> names.stream().noneMatch(property::matches))
+                .map(NamedProperty::fullName)
+                .distinct()
+                .toList();
+    }
+
+    private static List<NamedProperty> readProperties(Environment environment) {
+        return Stream.of(LIMIT, MODE)
+                .flatMap(prefix -> NamedProperty.readAll(environment, prefix).stream())
+                .toList();
+    }
+
+    private static TimeoutMode parse(NamedProperty mode) {
+        try {
+            return TimeoutMode.valueOf(LimitText.strip(mode.value()).toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException e) {
+            throw new InvalidLimitException(
+                    "the mode " + mode.quoted(), "does not exist", "Write interrupt, cooperative or abandon.");
+        }
+    }
+
+    private static void warnOfUnused(String property) {
+        LOG.warn("The property " + property + " has no effect: no @WheelTimeout or route has that name. "
+                + "A name is SimpleClassName.method, unless the annotation gives another.");
+    }
+
+    private static void keepOldIfBad(String what, Runnable change) {
+        try {
+            change.run();
+        } catch (RuntimeException e) {
+            LOG.error("A refresh left " + what + " unchanged: " + e.getMessage());
+        }
+    }
+}
