@@ -2,7 +2,9 @@ package dev.timerwheel;
 
 import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.CallSite;
+import dev.timerwheel.internal.call.Hedge;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.call.Scope;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
 import dev.timerwheel.internal.timer.DelayedFuture;
@@ -126,7 +128,9 @@ public final class TimerTemplate {
      */
     public <T extends @Nullable Object, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
         Policy policy = policy(limit, work);
-        return policy.abandons() ? abandon(policy, work) : Deadline.within(site.enterThin(policy, 0), work);
+        return policy.abandons()
+                ? TimerTemplate.<T, E>resultOf(() -> AbandonedCall.run(site, policy, 0, work::call))
+                : Deadline.within(site.enterThin(policy, 0), work);
     }
 
     /** {@link #call} for work that returns nothing. */
@@ -136,6 +140,31 @@ public final class TimerTemplate {
             work.run();
             return true;
         });
+    }
+
+    /**
+     * Opens a scope whose forks run in parallel until the limit, or the current {@link Deadline} if that is sooner. They
+     * are interrupted when they are stopped, unless the mode is {@link TimeoutMode#COOPERATIVE}.
+     *
+     * @throws WheelTimeoutException if that time is spent already
+     */
+    public TimedScope scope(Duration limit) {
+        return new Scope(site, policy(limit, this));
+    }
+
+    /**
+     * Runs the work as a fork of a {@link #scope}, and once more beside it if it has not ended after the delay. So the
+     * work must be safe to do twice. The first success is returned, and the other attempt is stopped; if that has an
+     * {@link AutoCloseable} result all the same, the result is closed. A failure is thrown once no attempt is left.
+     *
+     * <p>Beyond a burst of five, at most one in ten calls of a {@linkplain #named name} gets a second attempt, and none
+     * while the name is overloaded.
+     */
+    public <T extends @Nullable Object, E extends Exception> T hedge(
+            Duration limit, Duration delay, TimedCall<T, E> work) throws E {
+        Policy policy = policy(limit, work);
+        long delayNanos = nanos(delay, "delay");
+        return TimerTemplate.<T, E>resultOf(() -> Hedge.run(site, policy, delayNanos, work::call));
     }
 
     /**
@@ -185,10 +214,11 @@ public final class TimerTemplate {
         return site.templatePolicy(limit, mode);
     }
 
-    @SuppressWarnings({"unchecked", "NullAway"}) // the result and any checked exception are the work's own
-    private <T extends @Nullable Object, E extends Exception> T abandon(Policy policy, TimedCall<T, E> work) throws E {
+    // The result and any checked exception are the work's own.
+    @SuppressWarnings({"unchecked", "NullAway", "TypeParameterUnusedInFormals"})
+    private static <T extends @Nullable Object, E extends Exception> T resultOf(AbandonedCall.Body call) throws E {
         try {
-            return (T) AbandonedCall.run(site, policy, 0, work::call);
+            return (T) call.run();
         } catch (Error e) {
             throw e;
         } catch (Throwable e) {

@@ -437,8 +437,17 @@ public final class Call extends NestedLimit {
         return parent != null && isCopy() ? parent : this;
     }
 
-    /** Only {@link BlockingCall#join} makes a call that is enforced, and yet has neither a limit nor a count. */
+    /** Returns whether this is what the forks of a {@link Scope} run in. */
+    boolean isScope() {
+        return hasNoLimitOrCount() && cancellable;
+    }
+
+    /** Returns whether {@link BlockingCall#join} has made it. */
     private boolean isCopy() {
+        return hasNoLimitOrCount() && !cancellable;
+    }
+
+    private boolean hasNoLimitOrCount() {
         return enforced && limit == null && site.stats == null;
     }
 

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
@@ -20,6 +21,7 @@ public final class Guard {
     private static final int ANSWER_THREADS = 512;
 
     private static final int HELPER_THREADS = 512;
+    private static final int FORK_THREADS = 512;
     private static final int HELPERS_OF_A_CLIENT = 64;
     private static final int HOOKS_OF_A_NAME = 32;
     private static final int CANCELLATIONS_OF_A_NAME = 16;
@@ -41,6 +43,7 @@ public final class Guard {
     private final Executor answerPool;
     private final Executor helperPool;
     private final Map<Object, Executor> helpers = Collections.synchronizedMap(new WeakHashMap<>());
+    private final Map<Integer, Executor> forkPools = new ConcurrentHashMap<>();
     private final CallRegistry calls;
     private final CallSite unnamed;
 
@@ -109,11 +112,18 @@ public final class Guard {
         return helpers.computeIfAbsent(owner, key -> new Quota(helperPool, HELPERS_OF_A_CLIENT));
     }
 
+    /** Each depth of nested scopes has a pool of its own, so that no fork waits for a thread that its parent holds. */
+    Executor forkPool(int depth) {
+        return forkPools.computeIfAbsent(
+                depth, key -> engine.newWorkerPool("timer-wheel-fork-" + depth + "-", FORK_THREADS));
+    }
+
     private Quotas newQuotas() {
         return new Quotas(
                 new Quota(hookPool, HOOKS_OF_A_NAME),
                 new Quota(answerPool, CANCELLATIONS_OF_A_NAME),
-                new Quota(answerPool, ANSWERS_OF_A_NAME));
+                new Quota(answerPool, ANSWERS_OF_A_NAME),
+                new Hedge.Budget());
     }
 
     private static Executor pool(Engine engine, String threadPrefix, int threads) {
@@ -121,5 +131,5 @@ public final class Guard {
     }
 
     /** One name's shares of the pools. Its work is cancelled on time even while its answers wait. */
-    record Quotas(Executor hooks, Executor cancellations, Executor answers) {}
+    record Quotas(Executor hooks, Executor cancellations, Executor answers, Hedge.Budget hedges) {}
 }

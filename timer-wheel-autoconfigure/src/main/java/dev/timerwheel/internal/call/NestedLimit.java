@@ -85,6 +85,10 @@ abstract class NestedLimit extends CallState {
 
     /** Returns when a thread that runs the work is interrupted. Inside a cooperative call that is after the deadline. */
     final long interruptNanos() {
+        if (enforced && interrupts && limit == null) {
+            // The threads of a scope are ours, so they are interrupted whatever the mode of the limit that expires.
+            return deadlineNanos();
+        }
         long own = enforced && interrupts && !isLifted() ? limitNanos() : NEVER;
         return parent == null || !inheritsInterrupt ? own : Math.min(own, inOurTime(parent, parent.interruptNanos()));
     }

@@ -39,6 +39,7 @@ public final class Engine {
     private final WheelContext[] contexts;
     private final List<ElasticPool> pools = new CopyOnWriteArrayList<>();
     private final List<Runnable> closeListeners = new CopyOnWriteArrayList<>();
+    private final @Nullable ThreadFactory virtualThreads;
     private final Executor callbackExecutor;
     private final Executor urgentExecutor;
 
@@ -58,20 +59,20 @@ public final class Engine {
         Arrays.setAll(contexts, id -> new WheelContext(this, id, settings.maxPendingPerLoop()));
         // On virtual time one context takes every timer, so that timers of one tick fire in the order of their arming.
         this.affinity = new Affinity(manual ? 1 : contexts.length);
+        this.virtualThreads = settings.callbackThreadFactory();
         this.callbackExecutor = manual ? Runnable::run : callbackExecutor(settings);
         this.urgentExecutor = manual ? Runnable::run : newPool("timer-wheel-refusal-", settings.callbackThreads());
     }
 
     private Executor callbackExecutor(EngineSettings settings) {
         Executor given = settings.callbackExecutor();
-        if (given != null) {
-            return given;
-        }
-        ThreadFactory factory = settings.callbackThreadFactory();
-        if (factory != null) {
-            return task -> threads.start(factory.newThread(task));
-        }
-        return newPool("timer-wheel-callback-", settings.callbackThreads());
+        return given != null ? given : newWorkerPool("timer-wheel-callback-", settings.callbackThreads());
+    }
+
+    /** Like {@link #newPool}, for the application's own work, which gets virtual threads where it has them on. */
+    public Executor newWorkerPool(String threadPrefix, int maxThreads) {
+        ThreadFactory factory = virtualThreads;
+        return factory == null ? newPool(threadPrefix, maxThreads) : task -> threads.start(factory.newThread(task));
     }
 
     /** Returns a new pool of at most this many threads, which closes with the engine. */
@@ -79,6 +80,9 @@ public final class Engine {
         ElasticPool pool = new ElasticPool(
                 threads, Threads.named(threadPrefix), maxThreads, KEEP_ALIVE.toNanos(), System::nanoTime);
         pools.add(pool);
+        if (closed) {
+            pool.close();
+        }
         return pool;
     }
 
