@@ -108,6 +108,9 @@ public interface Wait extends AutoCloseable {
     /** Returns the time that the operation may take, to tell the other side. Empty if there is no deadline. */
     Optional<Duration> budget();
 
+    /** Returns whether the wait was opened in a timed call, even in one that is only watched and has no deadline. */
+    boolean isTimed();
+
     /** Returns whether there is a deadline. */
     boolean isLimited();
 

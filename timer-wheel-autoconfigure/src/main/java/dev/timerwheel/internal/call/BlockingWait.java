@@ -123,6 +123,11 @@ public final class BlockingWait extends ClientWait implements Wait {
     }
 
     @Override
+    public boolean isTimed() {
+        return true;
+    }
+
+    @Override
     public boolean isWaiting() {
         return waiting;
     }

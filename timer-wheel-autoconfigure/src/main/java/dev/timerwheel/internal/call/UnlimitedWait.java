@@ -81,6 +81,11 @@ enum UnlimitedWait implements Wait {
     }
 
     @Override
+    public boolean isTimed() {
+        return false;
+    }
+
+    @Override
     public boolean isLimited() {
         return false;
     }

@@ -1,9 +1,12 @@
 package dev.timerwheel.internal.client;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.util.ClassUtils;
@@ -11,6 +14,21 @@ import org.springframework.util.ReflectionUtils;
 
 /** Wraps a bean so that it can still be injected by its class, and cast to it. */
 public final class SameClassProxy {
+
+    /** For each class that can be extended, the fields that other code can read. Connections are wrapped often. */
+    private static final ClassValue<List<Field>> OPEN_FIELDS = new ClassValue<>() {
+        @Override
+        protected List<Field> computeValue(Class<?> type) {
+            requireExtensible(type);
+            List<Field> fields = new ArrayList<>();
+            ReflectionUtils.doWithFields(
+                    type,
+                    fields::add,
+                    field -> (field.getModifiers() & (Modifier.STATIC | Modifier.PRIVATE)) == 0
+                            && field.trySetAccessible());
+            return fields;
+        }
+    };
 
     private SameClassProxy() {}
 
@@ -33,18 +51,11 @@ public final class SameClassProxy {
         if (type.isHidden() || Proxy.isProxyClass(type)) {
             return factory.getProxy(loader); // no code can name the class of a lambda or of a proxy
         }
-        requireExtensible(type);
+        List<Field> fields = OPEN_FIELDS.get(type);
         factory.setProxyTargetClass(true);
         Object proxy = factory.getProxy(loader);
-        // No constructor has run for the proxy, and code may read the bean's fields from it.
-        ReflectionUtils.doWithFields(
-                type,
-                field -> {
-                    if (field.trySetAccessible()) {
-                        field.set(proxy, field.get(bean));
-                    }
-                },
-                field -> (field.getModifiers() & (Modifier.STATIC | Modifier.PRIVATE)) == 0);
+        // No constructor has run for the proxy.
+        fields.forEach(field -> ReflectionUtils.setField(field, proxy, ReflectionUtils.getField(field, bean)));
         return proxy;
     }
 
