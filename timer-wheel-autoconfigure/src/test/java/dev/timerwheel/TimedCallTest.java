@@ -359,7 +359,7 @@ class TimedCallTest extends OnVirtualTime {
         });
 
         String thread = Thread.currentThread().getName();
-        assertThat(seen).containsExactly(1, List.of(new CallStats.Overrun(thread, ofMillis(150))));
+        assertThat(seen).containsExactly(1, List.of(new CallStats.Overrun(thread, 150)));
         assertThat(List.of(stats.calls(), stats.timeouts(), stats.overrunning()))
                 .containsExactly(2L, 1L, 0);
         assertThat(stats.policy()).isEqualTo(Policy.of(LIMIT, TimeoutMode.INTERRUPT));

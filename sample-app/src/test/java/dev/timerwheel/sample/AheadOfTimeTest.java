@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigUtils;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.RestClient;
 
@@ -49,19 +46,6 @@ class AheadOfTimeTest {
 
             await().atMost(Visitor.PATIENCE).until(() -> visitor.statusOf(order).equals("EXPIRED"));
         }
-    }
-
-    @Test
-    void hintsNameTheAnnotationTheFallbackAndTheEndpointsTypes() throws IOException {
-        String hints = new ClassPathResource(
-                        "META-INF/native-image/dev.timerwheel/sample-app/reachability-metadata.json")
-                .getContentAsString(StandardCharsets.UTF_8);
-        assertThat(hints)
-                .contains(
-                        "\"dev.timerwheel.WheelTimeout\"",
-                        "\"lastClose\"",
-                        "dev.timerwheel.internal.endpoint.WheelReport",
-                        "actuate\\/console\\/*");
     }
 
     private static ConfigurableApplicationContext start(String... arguments) {

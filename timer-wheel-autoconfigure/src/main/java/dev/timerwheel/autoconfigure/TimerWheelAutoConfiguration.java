@@ -14,10 +14,10 @@ import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.mongo.MongoDeadlineConfiguration;
 import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.redis.RedisDeadlineConfiguration;
-import dev.timerwheel.internal.endpoint.ConsoleConfiguration;
 import dev.timerwheel.internal.endpoint.EndpointConfiguration;
 import dev.timerwheel.internal.limits.LimitsConfiguration;
 import dev.timerwheel.internal.method.MethodConfiguration;
+import dev.timerwheel.internal.observe.ObserveConfiguration;
 import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
 import dev.timerwheel.internal.server.RoutesConfiguration;
 import dev.timerwheel.internal.server.ServerConfiguration;
@@ -44,8 +44,8 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
 @EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class})
 @Import({
     LimitsConfiguration.class,
+    ObserveConfiguration.class,
     EndpointConfiguration.class,
-    ConsoleConfiguration.class,
     MethodConfiguration.class,
     SchedulerConfiguration.class,
     ServerConfiguration.class,

@@ -4,7 +4,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Internal. As a bean, adds a field to the endpoint's answer. Each record becomes an object, without its null components.
+ * As a bean, adds a field to the endpoint's answer. Each record becomes an object, without its null components.
  *
  * @param value gives null to leave the field out
  */

@@ -7,11 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.endpoint.Boot3HealthIndicator;
-import dev.timerwheel.internal.endpoint.LoopWatch;
-import dev.timerwheel.internal.endpoint.ObservedTimeouts;
 import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
-import dev.timerwheel.internal.endpoint.TimerWheelMeters;
+import dev.timerwheel.internal.observe.LoopWatch;
+import dev.timerwheel.internal.observe.ObservedTimeouts;
+import dev.timerwheel.internal.observe.TimerWheelMeters;
 import io.micrometer.common.KeyValue;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -52,7 +51,7 @@ class TimerWheelActuatorAutoConfigurationTest {
     @Test
     void providesHealthAndMetersButNoEndpointUntilThatIsExposed() {
         runner.run(context -> assertThat(context)
-                .hasSingleBean(Boot3HealthIndicator.class)
+                .hasSingleBean(HealthIndicator.class)
                 .hasSingleBean(TimerWheelMeters.class)
                 .doesNotHaveBean(TimerWheelEndpoint.class));
         runner.withPropertyValues(EXPOSED).run(context -> assertThat(context).hasSingleBean(TimerWheelEndpoint.class));

@@ -17,11 +17,11 @@ import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.client.ClientReach;
 import dev.timerwheel.internal.durable.DurableMeters;
 import dev.timerwheel.internal.durable.TimerCount;
-import dev.timerwheel.internal.endpoint.Boot3HealthIndicator;
 import dev.timerwheel.internal.endpoint.Endpoints;
-import dev.timerwheel.internal.endpoint.LoopWatch;
 import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
-import dev.timerwheel.internal.endpoint.TimerWheelMeters;
+import dev.timerwheel.internal.observe.LoopWatch;
+import dev.timerwheel.internal.observe.TimerWheelMeters;
+import dev.timerwheel.internal.observe.WheelHealth;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -147,7 +147,7 @@ class ReferenceTest {
         wheel.close();
 
         assertThat(table("Detail").keySet())
-                .isEqualTo(new Boot3HealthIndicator(watch).health().getDetails().keySet());
+                .isEqualTo(WheelHealth.of(watch).details().keySet());
     }
 
     @Test

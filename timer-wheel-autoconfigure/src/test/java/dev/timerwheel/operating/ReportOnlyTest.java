@@ -10,7 +10,7 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
-import dev.timerwheel.internal.endpoint.TimerWheelMeters;
+import dev.timerwheel.internal.observe.TimerWheelMeters;
 import dev.timerwheel.operating.Shop.Orders;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.Map;

@@ -110,7 +110,9 @@ public final class CallStats {
                 .limit(most)
                 .map(call -> {
                     Thread thread = call.thread();
-                    return new Overrun(thread == null ? null : thread.getName(), call.elapsed());
+                    return new Overrun(
+                            thread == null ? null : thread.getName(),
+                            call.elapsed().toMillis());
                 })
                 .toList();
     }
@@ -206,9 +208,9 @@ public final class CallStats {
      * A call that runs past its deadline.
      *
      * @param thread null if the call occupies none
-     * @param age the time since the call began
+     * @param ageMillis the time since the call began
      */
-    public record Overrun(@Nullable String thread, Duration age) {}
+    public record Overrun(@Nullable String thread, long ageMillis) {}
 
     record OverrunKey(long startNanos, long sequence) {}
 }

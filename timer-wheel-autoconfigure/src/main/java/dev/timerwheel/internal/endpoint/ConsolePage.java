@@ -12,9 +12,6 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
@@ -24,10 +21,10 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.web.util.HtmlUtils;
 
 /**
- * Internal. Joins the console's sources into one page, and tells it where the endpoint {@code timerwheel} is and
+ * Joins the console's sources into one page, and tells it where the endpoint {@code timerwheel} is and
  * whether that may be written to. The page holds no figures: whoever may not read that endpoint sees none.
  */
-public final class ConsolePage {
+final class ConsolePage {
 
     static final String ID = "timerwheelui";
     static final String HTML = "text/html;charset=UTF-8";
@@ -40,8 +37,7 @@ public final class ConsolePage {
     private final String template;
 
     /** The paths are asked for late, because Boot finds them by creating the endpoints, this page's among them. */
-    public ConsolePage(
-            Supplier<PathMappedEndpoints> endpoints, EndpointAccessResolver access, Environment environment) {
+    ConsolePage(Supplier<PathMappedEndpoints> endpoints, EndpointAccessResolver access, Environment environment) {
         this.endpoints = endpoints;
         // The endpoint takes writes only if its own property allows them, and Boot may still cap that.
         this.writable = environment.containsProperty(TimerWheelEndpoint.ACCESS)
@@ -98,13 +94,5 @@ public final class ConsolePage {
     record CsrfHeader(String name, String token) {
 
         static final CsrfHeader NONE = new CsrfHeader("", "");
-    }
-
-    static final class Hints implements RuntimeHintsRegistrar {
-
-        @Override
-        public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-            hints.resources().registerPattern(FOLDER + "*");
-        }
     }
 }

@@ -4,14 +4,12 @@ import dev.timerwheel.internal.endpoint.ConsolePage.CsrfHeader;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.security.web.server.csrf.CsrfToken;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Internal. The endpoint {@code timerwheelui} in a WebFlux application. */
+/** The endpoint {@code timerwheelui} in a WebFlux application. */
 @WebEndpoint(id = ConsolePage.ID, defaultAccess = Access.READ_ONLY)
-@ImportRuntimeHints(ConsolePage.Hints.class)
 public final class ReactiveConsoleEndpoint {
 
     // Spelled out, so that an application without Spring Security never loads the class.
@@ -19,7 +17,7 @@ public final class ReactiveConsoleEndpoint {
 
     private final ConsolePage page;
 
-    public ReactiveConsoleEndpoint(ConsolePage page) {
+    ReactiveConsoleEndpoint(ConsolePage page) {
         this.page = page;
     }
 

@@ -4,14 +4,12 @@ import dev.timerwheel.internal.endpoint.ConsolePage.CsrfHeader;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.security.web.csrf.CsrfToken;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 
-/** Internal. The endpoint {@code timerwheelui} in a servlet application. */
+/** The endpoint {@code timerwheelui} in a servlet application. */
 @WebEndpoint(id = ConsolePage.ID, defaultAccess = Access.READ_ONLY)
-@ImportRuntimeHints(ConsolePage.Hints.class)
 public final class ServletConsoleEndpoint {
 
     // Spelled out, so that an application without Spring Security never loads the class.
@@ -19,7 +17,7 @@ public final class ServletConsoleEndpoint {
 
     private final ConsolePage page;
 
-    public ServletConsoleEndpoint(ConsolePage page) {
+    ServletConsoleEndpoint(ConsolePage page) {
         this.page = page;
     }
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.observe.LatencyWindow;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -21,7 +22,7 @@ record TimeoutReport(
         long timeouts,
         long exceeded,
         int overrunning,
-        List<Overrun> oldestOverrunning,
+        List<CallStats.Overrun> oldestOverrunning,
         LatencyWindow.@Nullable Latency latency,
         @Nullable Long suggestedLimitMillis) {
 
@@ -45,9 +46,7 @@ record TimeoutReport(
                 timeouts,
                 stats.exceeded(),
                 stats.overrunning(),
-                stats.oldestOverruns(MOST_OVERRUNS).stream()
-                        .map(call -> new Overrun(call.thread(), call.age().toMillis()))
-                        .toList(),
+                stats.oldestOverruns(MOST_OVERRUNS),
                 window == null ? null : window.latency(),
                 window == null ? null : window.suggestedLimitMillis());
     }
@@ -56,6 +55,4 @@ record TimeoutReport(
         long millis = Math.max(0, MILLISECONDS.convert(limit));
         return millis < Long.MAX_VALUE && limit.compareTo(Duration.ofMillis(millis)) > 0 ? millis + 1 : millis;
     }
-
-    record Overrun(@Nullable String thread, long ageMillis) {}
 }

@@ -4,19 +4,23 @@ import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.call.CallRegistry;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.limits.LimitOverrides;
+import dev.timerwheel.internal.loop.ContextSnapshot;
+import dev.timerwheel.internal.loop.LoopSnapshot;
+import dev.timerwheel.internal.observe.CallHistory;
+import dev.timerwheel.internal.observe.LoopWatch;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.security.Principal;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 import javax.security.auth.Subject;
-import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
@@ -28,7 +32,7 @@ import org.springframework.lang.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Internal. The endpoint {@code timerwheel}.
+ * The endpoint {@code timerwheel}.
  *
  * <p>It answers in maps, lists, strings, numbers and booleans. Over JMX, Boot converts an answer with the application's
  * own mapper, whose naming strategy and date format would otherwise change the fields.
@@ -36,7 +40,6 @@ import org.springframework.util.ReflectionUtils;
  * <p>An optional parameter has Spring's {@code Nullable}, the only mark that both Boot lines know.
  */
 @Endpoint(id = TimerWheelEndpoint.ID, defaultAccess = Access.READ_ONLY)
-@RegisterReflectionForBinding({WheelReport.class, RecentTimeout.class})
 public final class TimerWheelEndpoint {
 
     static final String ID = "timerwheel";
@@ -69,8 +72,20 @@ public final class TimerWheelEndpoint {
 
     @ReadOperation
     public Map<String, Object> timerWheel() {
-        Map<String, Object> fields = fieldsOf(
-                WheelReport.of(watch, calls.all().stream().map(this::report).toList()));
+        List<Map<String, Object>> contexts = new ArrayList<>();
+        long pending = 0;
+        for (LoopSnapshot loop : watch.inspectAll()) {
+            ContextSnapshot context = watch.wheel().context(loop.id());
+            Map<String, Object> entry = fieldsOf(context);
+            entry.put("lagMillis", loop.behindMillis());
+            contexts.add(entry);
+            pending += context.pending();
+        }
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("running", watch.wheel().isRunning());
+        fields.put("pending", pending);
+        fields.put("contexts", contexts);
+        fields.put("timeouts", plain(calls.all().stream().map(this::report).toList()));
         for (EndpointSection section : sections) {
             Object value = section.value().get();
             if (value != null) {

@@ -14,7 +14,7 @@ import org.springframework.boot.actuate.endpoint.web.annotation.EndpointWebExten
 import org.springframework.lang.Nullable;
 
 /**
- * Internal. What the endpoint's operations need over HTTP: the principal, a way to give a name that no path can carry,
+ * What the endpoint's operations need over HTTP: the principal, a way to give a name that no path can carry,
  * and refusals that keep their message, which Boot's error page would drop.
  */
 @EndpointWebExtension(endpoint = TimerWheelEndpoint.class)

@@ -11,7 +11,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameter;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
 
 /**
- * Internal. Refuses a {@code POST} with a field that the endpoint does not have. Actuator would drop the field, and an
+ * Refuses a {@code POST} with a field that the endpoint does not have. Actuator would drop the field, and an
  * override with a misspelt {@code ttl} would never end.
  */
 public record UnknownFields(String endpointId, String advice) implements OperationInvokerAdvisor {

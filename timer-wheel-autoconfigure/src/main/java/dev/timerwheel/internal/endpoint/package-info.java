@@ -1,4 +1,4 @@
-/** Internal. What an operator sees of a wheel: the endpoint, the meters, health, and the log of a blocked loop. */
+/** The Actuator endpoint {@code timerwheel}, and the console that shows it in a browser. */
 @NullMarked
 package dev.timerwheel.internal.endpoint;
 

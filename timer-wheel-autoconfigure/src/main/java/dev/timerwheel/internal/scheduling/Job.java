@@ -25,29 +25,29 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
     private static final Duration NEVER = ChronoUnit.FOREVER.getDuration();
 
     private final Jobs jobs;
-    private final Cadence cadence;
+    private final JobSchedule schedule;
     private final boolean repeats;
 
     private @Nullable TimerHandle timer; // guarded by the monitor of jobs, because it may fire before it is assigned
 
-    Job(Jobs jobs, Runnable task, Cadence cadence, boolean repeats) {
+    Job(Jobs jobs, Runnable task, JobSchedule schedule, boolean repeats) {
         super(task, null);
         this.jobs = jobs;
-        this.cadence = cadence;
+        this.schedule = schedule;
         this.repeats = repeats;
     }
 
     void start(TimerTemplate timers) {
         synchronized (jobs) {
             jobs.checkOpen();
-            timer = WheelInternals.schedule(timers, cadence.untilDue(), this::fire, this::dropped);
+            timer = WheelInternals.schedule(timers, schedule.untilDue(), this::fire, this::dropped);
             jobs.add(this);
         }
     }
 
     /** Sets the timer for the next run. */
     void arm() {
-        armFor(cadence.untilDue());
+        armFor(schedule.untilDue());
     }
 
     /** Keeps the job in the wheel with no run in sight, so that it still hears if the wheel closes. */
@@ -57,7 +57,7 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
 
     @Override
     public long getDelay(TimeUnit unit) {
-        return unit.convert(cadence.untilDue());
+        return unit.convert(schedule.untilDue());
     }
 
     @Override
@@ -84,7 +84,7 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
     }
 
     private void fire() {
-        if (cadence.untilDue().compareTo(Duration.ZERO) > 0) {
+        if (schedule.untilDue().compareTo(Duration.ZERO) > 0) {
             // The wall clock was set back, or runs slower than the wheel's.
             arm();
             return;
@@ -106,7 +106,7 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
     }
 
     private void runOnce() {
-        cadence.begin();
+        schedule.begin();
         boolean again = runAndReset() && advance();
         if (isCancelled()) {
             // Not every executor clears the interrupt of cancel(true) before its next task.
@@ -124,7 +124,7 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
             setException(cause);
         } else {
             // The wheel has logged that its executor refused this run. That is no reason to give up the later ones.
-            cadence.begin();
+            schedule.begin();
             if (advance()) {
                 arm();
             }
@@ -134,7 +134,7 @@ final class Job extends FutureTask<@Nullable Object> implements ScheduledFuture<
     /** Returns whether there is another run, and otherwise completes the future. */
     private boolean advance() {
         try {
-            if (cadence.advance()) {
+            if (schedule.advance()) {
                 return true;
             }
             set(null);

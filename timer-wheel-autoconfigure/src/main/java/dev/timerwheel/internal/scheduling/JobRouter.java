@@ -33,17 +33,17 @@ final class JobRouter extends TaskSchedulerRouter {
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
-        return super.schedule(task, onItsClock(task, startTime));
+        return super.schedule(task, onTargetClock(task, startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-        return super.scheduleAtFixedRate(task, onItsClock(task, startTime), period);
+        return super.scheduleAtFixedRate(task, onTargetClock(task, startTime), period);
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant startTime, Duration delay) {
-        return super.scheduleWithFixedDelay(task, onItsClock(task, startTime), delay);
+        return super.scheduleWithFixedDelay(task, onTargetClock(task, startTime), delay);
     }
 
     @Override
@@ -52,7 +52,7 @@ final class JobRouter extends TaskSchedulerRouter {
         return other != null ? other : super.determineDefaultScheduler();
     }
 
-    private Instant onItsClock(Runnable task, Instant startTime) {
+    private Instant onTargetClock(Runnable task, Instant startTime) {
         TaskScheduler target = determineTargetScheduler(task);
         if (virtualClock == null && !(target instanceof WheelTaskScheduler)) {
             return startTime;

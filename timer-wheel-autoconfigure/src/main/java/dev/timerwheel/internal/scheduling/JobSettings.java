@@ -12,7 +12,7 @@ import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 import org.springframework.scheduling.support.TaskUtils;
 import org.springframework.util.ErrorHandler;
 
-/** How the wheel's scheduler runs its jobs. {@link FormerScheduler} fills in a new one, which then never changes. */
+/** How the wheel's scheduler runs its jobs. {@link SchedulerSettingsReader} fills in a new one, which then never changes. */
 final class JobSettings {
 
     /** Innermost first. */
@@ -44,7 +44,7 @@ final class JobSettings {
     }
 
     /** Returns the task with all that surrounds each of its runs. */
-    Runnable dress(Runnable task, boolean repeats) {
+    Runnable wrap(Runnable task, boolean repeats) {
         // As on Boot's scheduler, the application's handler runs inside the decorators, so it sees what they set up.
         Runnable job = errorHandler != null
                 ? decorate(TaskUtils.decorateTaskWithErrorHandler(task, errorHandler, repeats))

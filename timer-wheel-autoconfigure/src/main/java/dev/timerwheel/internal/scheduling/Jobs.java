@@ -15,7 +15,7 @@ final class Jobs {
     private final Set<Job> live = new HashSet<>();
     private final Set<Job> held = new LinkedHashSet<>();
     private final Set<Thread> running = new HashSet<>();
-    private final List<Runnable> whenQuiet = new ArrayList<>();
+    private final List<Runnable> whenIdle = new ArrayList<>();
     private int concurrency = Integer.MAX_VALUE;
     private boolean paused;
     private boolean closed;
@@ -77,8 +77,8 @@ final class Jobs {
             if (!running.isEmpty()) {
                 return;
             }
-            callbacks = List.copyOf(whenQuiet);
-            whenQuiet.clear();
+            callbacks = List.copyOf(whenIdle);
+            whenIdle.clear();
         }
         callbacks.forEach(Runnable::run);
     }
@@ -87,7 +87,7 @@ final class Jobs {
     void pause(Runnable callback) {
         synchronized (this) {
             paused = true;
-            whenQuiet.add(callback);
+            whenIdle.add(callback);
         }
         // This also keeps a job that closes its own context from waiting for itself.
         leave();

@@ -10,21 +10,21 @@ final class KeepAlive {
 
     private final Semaphore released = new Semaphore(0);
 
-    private boolean spent; // guarded by this object's monitor
+    private boolean startedOrReleased; // guarded by this object's monitor
 
     /** Takes effect once, and never after {@link #release}. */
     synchronized void hold() {
-        if (!spent) {
+        if (!startedOrReleased) {
             Thread thread = new Thread(null, released::acquireUninterruptibly, "timer-wheel-keep-alive", 0, false);
             thread.setDaemon(false);
             thread.setContextClassLoader(null);
             thread.start();
-            spent = true;
+            startedOrReleased = true;
         }
     }
 
     synchronized void release() {
-        spent = true;
+        startedOrReleased = true;
         released.release();
     }
 }

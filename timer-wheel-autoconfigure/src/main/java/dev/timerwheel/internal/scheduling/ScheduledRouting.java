@@ -17,10 +17,10 @@ import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.TaskManagementConfigUtils;
 import org.springframework.scheduling.config.TaskSchedulerRouter;
 
-/** Internal, and public only for wiring: decides whether a plain {@code @Scheduled} method runs on the wheel. */
-public final class ScheduledRouting implements SchedulingConfigurer, Ordered, DisposableBean {
+/** Decides whether a plain {@code @Scheduled} method runs on the wheel. */
+final class ScheduledRouting implements SchedulingConfigurer, Ordered, DisposableBean {
 
-    public static final String SCHEDULER_BEAN = "timerWheelTaskScheduler";
+    static final String SCHEDULER_BEAN = "timerWheelTaskScheduler";
 
     private final ListableBeanFactory beans;
     private final WheelInternals wheel;
@@ -31,8 +31,7 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
     private volatile @Nullable JobRouter router;
     private volatile @Nullable ScheduledExecutorService ownExecutor;
 
-    public ScheduledRouting(
-            ListableBeanFactory beans, TimerWheel wheel, Environment environment, boolean plainOnWheel) {
+    ScheduledRouting(ListableBeanFactory beans, TimerWheel wheel, Environment environment, boolean plainOnWheel) {
         this.environment = environment;
         this.beans = beans;
         this.wheel = WheelInternals.of(wheel);
@@ -49,7 +48,7 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
     public void configureTasks(ScheduledTaskRegistrar registrar) {
         boolean ownClock = false;
         if (beans.getBean(SCHEDULER_BEAN) instanceof WheelTaskScheduler scheduler) {
-            passSettingsOn(scheduler);
+            copySettingsTo(scheduler);
             ownClock = !scheduler.getClock().equals(wheel.clock());
         }
         boolean needed = plainOnWheel || wheel.isVirtual() || ownClock || isOnlyScheduler();
@@ -75,9 +74,9 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
     }
 
     /** Finds the scheduler that Spring would choose: the only or primary one, or else the one of the usual name. */
-    private void passSettingsOn(WheelTaskScheduler scheduler) {
+    private void copySettingsTo(WheelTaskScheduler scheduler) {
         if (isOnlyScheduler()) {
-            beans.getBeanProvider(ScheduledExecutorService.class).ifUnique(scheduler::succeed);
+            beans.getBeanProvider(ScheduledExecutorService.class).ifUnique(scheduler::inheritSettingsFrom);
             return;
         }
         TaskScheduler former = beans.getBeanProvider(TaskScheduler.class).getIfUnique();
@@ -86,7 +85,7 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
             former = named;
         }
         if (former != null && former != scheduler) {
-            scheduler.succeed(former, environment);
+            scheduler.inheritSettingsFrom(former, environment);
         }
     }
 
@@ -94,7 +93,7 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
         if (plainOnWheel) {
             return beans.getBean(SCHEDULER_BEAN, TaskScheduler.class);
         }
-        return isOnlyScheduler() ? new ConcurrentTaskScheduler(executorOfSpringsChoice()) : null;
+        return isOnlyScheduler() ? new ConcurrentTaskScheduler(springsDefaultExecutor()) : null;
     }
 
     /** Spring takes the only {@code TaskScheduler} there is, even one that is no default candidate. */
@@ -104,7 +103,7 @@ public final class ScheduledRouting implements SchedulingConfigurer, Ordered, Di
     }
 
     /** Returns what Spring would have used, had it found no {@code TaskScheduler}. */
-    private ScheduledExecutorService executorOfSpringsChoice() {
+    private ScheduledExecutorService springsDefaultExecutor() {
         ScheduledExecutorService unique =
                 beans.getBeanProvider(ScheduledExecutorService.class).getIfUnique();
         if (unique != null) {

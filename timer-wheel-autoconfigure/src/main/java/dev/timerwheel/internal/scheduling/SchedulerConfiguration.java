@@ -8,14 +8,12 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 
 /** Provides the {@code timerWheelTaskScheduler}, and can send plain {@code @Scheduled} methods to it. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(SchedulingProperties.class)
-@ImportRuntimeHints(SchedulerHints.class)
 public class SchedulerConfiguration {
 
     // A default candidate would make Boot drop its own scheduler, and would be injected in its place.

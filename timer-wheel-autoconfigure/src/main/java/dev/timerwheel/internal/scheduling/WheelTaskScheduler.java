@@ -26,7 +26,7 @@ import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
 
 /**
- * Internal: the bean {@code timerWheelTaskScheduler}, public only for wiring. Use it as a {@link TaskScheduler}.
+ * The bean {@code timerWheelTaskScheduler}.
  *
  * <p>Jobs run on the wheel's callback executor. Stopping holds back new runs and waits for those under way; destruction
  * cancels every job.
@@ -42,7 +42,7 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
     private final KeepAlive keepAlive = new KeepAlive();
 
     /** The former scheduler's settings that cannot apply, until the first job makes them worth a warning. */
-    private final AtomicReference<List<String>> lost = new AtomicReference<>(List.of());
+    private final AtomicReference<List<String>> ignored = new AtomicReference<>(List.of());
 
     private volatile JobSettings settings; // replaced once, before Spring hands over the annotated jobs
 
@@ -58,16 +58,16 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
     }
 
     /** Takes over the settings of the scheduler that would have run the jobs. */
-    void succeed(TaskScheduler former, Environment environment) {
+    void inheritSettingsFrom(TaskScheduler former, Environment environment) {
         JobSettings inherited = new JobSettings(decorators, wheel.clock());
-        lost.set(FormerScheduler.copy(former, environment, inherited, wheel.isVirtual()));
+        ignored.set(SchedulerSettingsReader.copy(former, environment, inherited, wheel.isVirtual()));
         jobs.limit(inherited.concurrency);
         settings = inherited;
     }
 
     /** The same for an executor, none of whose settings can apply. */
-    void succeed(ScheduledExecutorService former) {
-        lost.set(List.of("all of its " + former.getClass().getName()));
+    void inheritSettingsFrom(ScheduledExecutorService former) {
+        ignored.set(List.of("all of its " + former.getClass().getName()));
     }
 
     @Override
@@ -78,13 +78,13 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
         Objects.requireNonNull(task, "task");
-        Cadence cadence = TriggerCadence.of(Objects.requireNonNull(trigger, "trigger"), getClock());
-        return cadence == null ? null : submit(task, cadence, true);
+        JobSchedule schedule = TriggerSchedule.of(Objects.requireNonNull(trigger, "trigger"), getClock());
+        return schedule == null ? null : submit(task, schedule, true);
     }
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
-        return submit(task, TriggerCadence.once(Objects.requireNonNull(startTime, "startTime"), getClock()), false);
+        return submit(task, TriggerSchedule.once(Objects.requireNonNull(startTime, "startTime"), getClock()), false);
     }
 
     @Override
@@ -149,10 +149,10 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
     }
 
     private void awaitRunningJobs(Duration wait) {
-        CountDownLatch quiet = new CountDownLatch(1);
-        jobs.pause(quiet::countDown);
+        CountDownLatch idle = new CountDownLatch(1);
+        jobs.pause(idle::countDown);
         try {
-            if (!quiet.await(wait.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (!idle.await(wait.toMillis(), TimeUnit.MILLISECONDS)) {
                 LOG.warn("A scheduled job is still running after the termination period of " + wait.toMillis() + " ms");
             }
         } catch (InterruptedException e) {
@@ -161,12 +161,12 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
     }
 
     private ScheduledFuture<?> repeat(Runnable task, Duration initialDelay, Duration interval, boolean fixedRate) {
-        return submit(task, new IntervalCadence(wheel::nowNanos, initialDelay, interval, fixedRate), true);
+        return submit(task, new IntervalSchedule(wheel::nowNanos, initialDelay, interval, fixedRate), true);
     }
 
-    private ScheduledFuture<?> submit(Runnable task, Cadence cadence, boolean repeats) {
+    private ScheduledFuture<?> submit(Runnable task, JobSchedule schedule, boolean repeats) {
         Objects.requireNonNull(task, "task");
-        Job job = new Job(jobs, settings.dress(task, repeats), cadence, repeats);
+        Job job = new Job(jobs, settings.wrap(task, repeats), schedule, repeats);
         try {
             job.start(timers);
         } catch (RejectedExecutionException e) {
@@ -175,7 +175,7 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
         if (!wheel.isVirtual() && settings.keepsJvmAlive) {
             keepAlive.hold();
         }
-        List<String> unapplied = lost.getAndSet(List.of());
+        List<String> unapplied = ignored.getAndSet(List.of());
         if (!unapplied.isEmpty()) {
             LOG.warn("Jobs on the wheel run without these settings of the application's scheduler: "
                     + String.join(", ", unapplied) + ". To keep them for a job, give it that scheduler's name: "

@@ -1,4 +1,4 @@
-/** Internal. Spring's {@code TaskScheduler} on the wheel, and the routing of {@code @Scheduled} methods to it. */
+/** Spring's {@code TaskScheduler} on the wheel, and the routing of {@code @Scheduled} methods to it. */
 @NullMarked
 package dev.timerwheel.internal.scheduling;
 

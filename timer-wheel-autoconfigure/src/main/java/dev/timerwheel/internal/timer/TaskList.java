@@ -1,12 +1,14 @@
 package dev.timerwheel.internal.timer;
 
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks of a {@link TaskQueue}. The links are in the tasks, so that joining and leaving search nothing, and sorting needs
- * no memory when tasks have filled the heap. A task is in at most one list. Not thread-safe.
+ * Tasks of a {@link TaskQueue}. The links are in the tasks, so that joining and leaving search nothing. A task is in at
+ * most one list. Not thread-safe.
  */
 final class TaskList {
 
@@ -63,46 +65,16 @@ final class TaskList {
         }
     }
 
-    /** A merge sort: each pass merges neighbouring stretches that are in order, until only one is left. */
+    /** The sort is stable. If memory runs out, that is before any link has changed, and the loop tries again. */
     private void sort() {
-        while (!sorted) {
-            ViewTask<?> rest = first;
-            first = null;
-            last = null;
-            sorted = true;
-            while (rest != null) {
-                ViewTask<?> second = cutAfterStretch(rest);
-                ViewTask<?> third = second == null ? null : cutAfterStretch(second);
-                addMerged(rest, second);
-                rest = third;
-            }
-        }
-    }
-
-    /** Ends the chain at the first task that is out of order, and returns that task. */
-    private static @Nullable ViewTask<?> cutAfterStretch(ViewTask<?> start) {
-        ViewTask<?> end = start;
-        while (end.next != null && end.dueNanos() <= end.next.dueNanos()) {
-            end = end.next;
-        }
-        ViewTask<?> rest = end.next;
-        end.next = null;
-        return rest;
-    }
-
-    private void addMerged(@Nullable ViewTask<?> older, @Nullable ViewTask<?> newer) {
-        while (true) {
-            ViewTask<?> task;
-            if (older != null && (newer == null || older.dueNanos() <= newer.dueNanos())) {
-                task = older;
-                older = task.next;
-            } else if (newer != null) {
-                task = newer;
-                newer = task.next;
-            } else {
-                return;
-            }
-            add(task);
+        List<ViewTask<?>> tasks = new ArrayList<>();
+        copyTo(tasks);
+        tasks.sort(Comparator.comparingLong(ViewTask::dueNanos));
+        first = null;
+        last = null;
+        sorted = true;
+        for (int i = 0; i < tasks.size(); i++) {
+            add(tasks.get(i));
         }
     }
 }

@@ -9,7 +9,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.endpoint.Endpoints;
-import dev.timerwheel.internal.endpoint.LoopWatch;
+import dev.timerwheel.internal.observe.LoopWatch;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;

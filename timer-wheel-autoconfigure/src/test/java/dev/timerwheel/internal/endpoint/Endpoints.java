@@ -5,6 +5,8 @@ import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.limits.LimitOverrides;
 import dev.timerwheel.internal.limits.Limits;
+import dev.timerwheel.internal.observe.CallHistory;
+import dev.timerwheel.internal.observe.LoopWatch;
 import java.util.List;
 import org.springframework.mock.env.MockEnvironment;
 

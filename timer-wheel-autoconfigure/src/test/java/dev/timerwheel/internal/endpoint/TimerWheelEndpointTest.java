@@ -13,8 +13,8 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.loop.ContextSnapshot;
-import java.lang.reflect.RecordComponent;
+import dev.timerwheel.internal.observe.Blockade;
+import dev.timerwheel.internal.observe.LoopWatch;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -22,12 +22,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.annotation.ReflectiveRuntimeHintsRegistrar;
-import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 
 class TimerWheelEndpointTest {
 
@@ -187,26 +183,6 @@ class TimerWheelEndpointTest {
             caller.join();
         }
         assertThat(read(wheel).at("/timeouts/0/oldestOverrunning")).isEmpty();
-    }
-
-    @Test
-    void aNativeImageMayReadEveryField() {
-        RuntimeHints hints = new RuntimeHints();
-        new ReflectiveRuntimeHintsRegistrar().registerRuntimeHints(hints, TimerWheelEndpoint.class);
-
-        List<RecordComponent> fields = Stream.of(
-                        WheelReport.class.getNestMembers(), ContextSnapshot.class.getDeclaredClasses())
-                .flatMap(Stream::of)
-                .filter(Class::isRecord)
-                .flatMap(type -> Stream.of(type.getRecordComponents()))
-                .toList();
-
-        assertThat(fields)
-                .hasSizeGreaterThan(30)
-                .allMatch(field -> RuntimeHintsPredicates.reflection()
-                        .onMethod(field.getAccessor())
-                        .invoke()
-                        .test(hints));
     }
 
     private static JsonNode read(TimerWheel wheel) throws Exception {

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.timerwheel.internal.endpoint.LatencyWindow.Latency;
+import dev.timerwheel.internal.observe.LatencyWindow.Latency;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 

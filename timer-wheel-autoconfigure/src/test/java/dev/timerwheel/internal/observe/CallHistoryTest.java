@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import java.time.Duration;
 import org.springframework.boot.context.properties.ConfigurationProperties;

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a ring of histograms, each for one stretch of time. The first call of a new stretch replaces the oldest
  * histogram, so no timer runs and an idle wheel stays asleep.
  */
-final class LatencyWindow {
+public final class LatencyWindow {
 
     // With the newest slice partly filled, these cover between 9 min 10 s and 11 min.
     private static final int SLICES = 6;
@@ -28,15 +28,15 @@ final class LatencyWindow {
 
     private final AtomicReferenceArray<@Nullable Slice> ring = new AtomicReferenceArray<>(SLICES);
 
-    /** @param cutShort whether the call timed out, so that nobody knows how long it would have taken */
-    void record(long nowNanos, long elapsedNanos, boolean cutShort) {
+    /** @param timedOut whether the call timed out, so that nobody knows how long it would have taken */
+    void record(long nowNanos, long elapsedNanos, boolean timedOut) {
         long millis = Math.max(0, (elapsedNanos + 999_999) / 1_000_000);
         Slice slice = sliceFor(nowNanos / SLICE_NANOS);
         if (millis > slice.maxMillis.get()) {
             slice.maxMillis.accumulateAndGet(millis, Math::max);
         }
-        if (cutShort) {
-            slice.cutShort.incrementAndGet();
+        if (timedOut) {
+            slice.timedOut.incrementAndGet();
         }
         slice.millis.recordValue(Math.min(millis, LONGEST_MILLIS));
     }
@@ -46,13 +46,13 @@ final class LatencyWindow {
     Reading read(long nowNanos) {
         Histogram all = new Histogram(LONGEST_MILLIS, DIGITS);
         long maxMillis = 0;
-        long cutShort = 0;
+        long timedOut = 0;
         for (int i = 0; i < SLICES; i++) {
             Slice slice = ring.get(i);
             if (slice != null && slice.number > nowNanos / SLICE_NANOS - SLICES) {
                 all.add(slice.millis);
                 maxMillis = Math.max(maxMillis, slice.maxMillis.get());
-                cutShort += slice.cutShort.get();
+                timedOut += slice.timedOut.get();
             }
         }
         long samples = all.getTotalCount();
@@ -65,7 +65,7 @@ final class LatencyWindow {
                 Math.min(maxMillis, all.getValueAtPercentile(99)),
                 Math.min(maxMillis, all.getValueAtPercentile(99.9)),
                 maxMillis);
-        boolean tailKnown = samples >= TAIL && cutShort <= samples / TAIL;
+        boolean tailKnown = samples >= TAIL && timedOut <= samples / TAIL;
         return new Reading(latency, tailKnown ? Math.max(1, (latency.p999Millis() * 3 + 1) / 2) : null);
     }
 
@@ -80,16 +80,16 @@ final class LatencyWindow {
         }
     }
 
-    record Reading(Latency latency, @Nullable Long suggestedLimitMillis) {}
+    public record Reading(Latency latency, @Nullable Long suggestedLimitMillis) {}
 
-    record Latency(long samples, long p50Millis, long p99Millis, long p999Millis, long maxMillis) {}
+    public record Latency(long samples, long p50Millis, long p99Millis, long p999Millis, long maxMillis) {}
 
     private static final class Slice {
 
         final long number;
         final AtomicHistogram millis = new AtomicHistogram(LONGEST_MILLIS, DIGITS);
         final AtomicLong maxMillis = new AtomicLong();
-        final AtomicLong cutShort = new AtomicLong();
+        final AtomicLong timedOut = new AtomicLong();
 
         Slice(long number) {
             this.number = number;

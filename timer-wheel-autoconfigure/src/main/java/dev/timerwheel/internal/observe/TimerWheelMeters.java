@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToLongFunction;
 
 /**
- * Internal. The meters under {@code timerwheel.}. Those of a context are read from its own state when the registry
+ * The meters under {@code timerwheel.}. Those of a context are read from its own state when the registry
  * asks, so arming and cancelling record nothing.
  */
 public final class TimerWheelMeters implements MeterBinder {

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /** A fixed rate or a fixed delay, in monotonic time. As with Spring's own schedulers, a fixed rate catches up. */
-final class IntervalCadence implements Cadence {
+final class IntervalSchedule implements JobSchedule {
 
     private final LongSupplier nowNanos;
     private final Duration interval;
@@ -14,7 +14,7 @@ final class IntervalCadence implements Cadence {
 
     private volatile long dueNanos; // written by the run that has just ended
 
-    IntervalCadence(LongSupplier nowNanos, Duration initialDelay, Duration interval, boolean fixedRate) {
+    IntervalSchedule(LongSupplier nowNanos, Duration initialDelay, Duration interval, boolean fixedRate) {
         this.nowNanos = nowNanos;
         this.interval = interval;
         this.fixedRate = fixedRate;

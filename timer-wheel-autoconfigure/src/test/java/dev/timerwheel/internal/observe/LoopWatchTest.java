@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
@@ -15,6 +15,7 @@ import ch.qos.logback.core.AppenderBase;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.endpoint.Endpoints;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.List;
@@ -211,7 +212,7 @@ class LoopWatchTest {
     }
 
     private Health health() {
-        return new Boot3HealthIndicator(watch).health();
+        return new Boot3HealthConfiguration().timerWheelHealthIndicator(watch).health();
     }
 
     private ScheduledThreadPoolExecutor checks() {

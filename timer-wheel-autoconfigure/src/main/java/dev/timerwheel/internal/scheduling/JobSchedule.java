@@ -3,7 +3,7 @@ package dev.timerwheel.internal.scheduling;
 import java.time.Duration;
 
 /** When a job runs. {@link #untilDue} is safe from any thread; the rest is called by one run at a time. */
-interface Cadence {
+interface JobSchedule {
 
     /** Returns how long until the next run, or a negative time if that is overdue or under way. */
     Duration untilDue();

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,12 +9,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 
 /** Holds a thread, whatever interrupts it, until it is lifted. */
-final class Blockade implements Runnable {
+public final class Blockade implements Runnable {
 
     private final CountDownLatch entered = new CountDownLatch(1);
     private final Semaphore lifted = new Semaphore(0);
 
-    static Blockade ofTheLoop(TimerTemplate timers) throws InterruptedException {
+    public static Blockade ofTheLoop(TimerTemplate timers) throws InterruptedException {
         Blockade blockade = new Blockade();
         timers.withExecutor(Runnable::run).schedule(Duration.ZERO, blockade);
         return blockade.awaitEntered();
@@ -26,12 +26,12 @@ final class Blockade implements Runnable {
         lifted.acquireUninterruptibly();
     }
 
-    Blockade awaitEntered() throws InterruptedException {
+    public Blockade awaitEntered() throws InterruptedException {
         assertThat(entered.await(30, SECONDS)).isTrue();
         return this;
     }
 
-    void lift() {
+    public void lift() {
         lifted.release();
     }
 }

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
@@ -8,7 +8,7 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.ObservationView;
 
-/** Internal. Puts each timeout of a named call on its caller's current observation. */
+/** Puts each timeout of a named call on its caller's current observation. */
 public final class ObservedTimeouts {
 
     private static final String TIMEOUT = "timerwheel.timeout";

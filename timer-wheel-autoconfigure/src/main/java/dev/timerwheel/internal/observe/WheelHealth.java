@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import dev.timerwheel.internal.loop.LoopSnapshot;
 import java.util.ArrayList;
@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Map;
 
 /** A wheel's health, in terms of neither Boot 3's nor Boot 4's health API. A stopped wheel is up. */
-record WheelHealth(String status, Map<String, Object> details) {
+public record WheelHealth(String status, Map<String, Object> details) {
 
-    static WheelHealth of(LoopWatch watch) {
+    public static WheelHealth of(LoopWatch watch) {
         List<String> problems = new ArrayList<>();
         if (watch.wheel().isClosed()) {
             problems.add("The wheel is closed");

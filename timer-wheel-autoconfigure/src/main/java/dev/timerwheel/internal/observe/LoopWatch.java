@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -17,7 +17,7 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * Internal. Logs a loop that falls too far behind, once and with its stack. Thread-safe.
+ * Logs a loop that falls too far behind, once and with its stack. Thread-safe.
  *
  * <p>Health, the endpoint and the meters read the loops through this class. So that a blocked loop is also noticed when
  * nobody reads, a loop that enters a user's code asks for a check at the time when it would be too far behind. Those
@@ -71,7 +71,7 @@ public final class LoopWatch implements AutoCloseable {
         checks.shutdownNow();
     }
 
-    WheelInternals wheel() {
+    public WheelInternals wheel() {
         return wheel;
     }
 
@@ -83,7 +83,7 @@ public final class LoopWatch implements AutoCloseable {
         return loop.behindMillis() > maxLagMillis;
     }
 
-    List<LoopSnapshot> inspectAll() {
+    public List<LoopSnapshot> inspectAll() {
         return IntStream.range(0, wheel.loops()).mapToObj(this::inspect).toList();
     }
 

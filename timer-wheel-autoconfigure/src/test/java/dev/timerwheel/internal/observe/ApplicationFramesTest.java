@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

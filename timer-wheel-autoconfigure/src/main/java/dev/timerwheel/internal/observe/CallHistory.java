@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import dev.timerwheel.internal.LogLine;
 import dev.timerwheel.internal.WheelInternals;
@@ -20,7 +20,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Internal. Keeps each name's latency and last timeouts, and logs why a limit fired. Thread-safe.
+ * Keeps each name's latency and last timeouts, and logs why a limit fired. Thread-safe.
  *
  * <p>Stacks and log lines are rationed, for each name and over all of them, so that an outage does not become a second one.
  */
@@ -34,9 +34,9 @@ public final class CallHistory {
     private final WheelInternals wheel;
     private final ApplicationFrames frames;
     private final TraceIds traces;
-    private final Map<String, OfName> byName = new ConcurrentHashMap<>();
-    private final Allowance allStacks = new Allowance(30, Duration.ofMillis(100));
-    private final Allowance allLines = new Allowance(20, Duration.ofSeconds(1));
+    private final Map<String, NameHistory> byName = new ConcurrentHashMap<>();
+    private final TokenBucket allStacks = new TokenBucket(30, Duration.ofMillis(100));
+    private final TokenBucket allLines = new TokenBucket(20, Duration.ofSeconds(1));
 
     private CallHistory(WheelInternals wheel, List<String> packages, TraceIds traces) {
         this.wheel = wheel;
@@ -51,19 +51,28 @@ public final class CallHistory {
         return history;
     }
 
-    LatencyWindow.@Nullable Reading latency(String name) {
-        OfName history = byName.get(name);
+    public LatencyWindow.@Nullable Reading latency(String name) {
+        NameHistory history = byName.get(name);
         return history == null ? null : history.window.read(wheel.nowNanos());
     }
 
     /** Returns them newest first. */
-    List<RecentTimeout> recentTimeouts(String name) {
-        OfName history = byName.get(name);
+    public List<RecentTimeout> recentTimeouts(String name) {
+        NameHistory history = byName.get(name);
         return history == null ? List.of() : history.recent();
     }
 
     private CallStats.Listener listenerFor(CallStats stats) {
-        return byName.computeIfAbsent(stats.name(), name -> new OfName());
+        return byName.computeIfAbsent(stats.name(), name -> new NameHistory());
+    }
+
+    /** Keeps the tracing library, which is optional, out of the classes that every application loads. */
+    @FunctionalInterface
+    public interface TraceIds {
+
+        /** Returns the id of this thread's trace, if it has one. */
+        @Nullable
+        String current();
     }
 
     /**
@@ -71,7 +80,7 @@ public final class CallHistory {
      *
      * @param stack null if it was not this call's turn to be sampled, and empty if the call occupies no thread
      */
-    private record Scene(
+    private record StateAtDeadline(
             long nanos,
             Instant time,
             String limitedBy,
@@ -79,12 +88,12 @@ public final class CallHistory {
             @Nullable String waitingOn,
             @Nullable List<String> stack) {}
 
-    private final class OfName implements CallStats.Listener {
+    private final class NameHistory implements CallStats.Listener {
 
         final LatencyWindow window = new LatencyWindow();
 
-        private final Allowance stacks = new Allowance(MOST_TIMEOUTS, Duration.ofSeconds(1));
-        private final Allowance lines = new Allowance(1, Duration.ofSeconds(10));
+        private final TokenBucket stacks = new TokenBucket(MOST_TIMEOUTS, Duration.ofSeconds(1));
+        private final TokenBucket lines = new TokenBucket(1, Duration.ofSeconds(10));
         private final AtomicLong unlogged = new AtomicLong();
         private final Deque<RecentTimeout> recent = new ArrayDeque<>(0); // guarded by this object's monitor
 
@@ -108,7 +117,7 @@ public final class CallHistory {
         public void deadlinePassed(Call call) {
             long nowNanos = wheel.nowNanos();
             Call limiter = call.limiter();
-            Scene outer = sceneOf(limiter);
+            StateAtDeadline outer = stateOf(limiter);
             Thread thread = call.thread();
             if (outer != null && thread == outer.thread() && call.elapsed().toNanos() >= nowNanos - outer.nanos()) {
                 // The outer call's expiry may have interrupted this one already.
@@ -119,49 +128,50 @@ public final class CallHistory {
                 // Refused on its caller's thread, since the budget was spent.
                 thread = Thread.currentThread();
             }
-            call.ledger().note(look(call, nowNanos, thread));
+            call.ledger().note(capture(call, nowNanos, thread));
         }
 
         @Override
         public void endedLate(Call call) {
             long nowNanos = wheel.nowNanos();
-            Scene noted = sceneOf(call);
+            StateAtDeadline noted = stateOf(call);
             // Work that watches its own deadline may end before the alarm has looked at it.
-            Scene scene = noted != null ? noted : look(call, nowNanos, null);
+            StateAtDeadline state = noted != null ? noted : capture(call, nowNanos, null);
             Map<String, Long> spentMillis = new LinkedHashMap<>();
             call.ledger().spent().forEach((client, spent) -> spentMillis.put(client, spent.toMillis()));
             RecentTimeout timeout = new RecentTimeout(
-                    scene.time(),
+                    state.time(),
                     call.elapsed().toMillis(),
-                    scene.limitedBy(),
+                    state.limitedBy(),
                     traces.current(),
-                    scene.waitingOn(),
+                    state.waitingOn(),
                     Collections.unmodifiableMap(spentMillis),
-                    scene.stack() == null || scene.stack().isEmpty() ? null : scene.stack());
+                    state.stack() == null || state.stack().isEmpty() ? null : state.stack());
             keep(timeout);
             Call limiter = call.limiter();
             // One expiry is one line, which the call whose limit it was writes.
-            if (limiter != call && sceneOf(limiter) != null) {
+            if (limiter != call && stateOf(limiter) != null) {
                 return;
             }
-            if (scene.stack() != null && lines.take(nowNanos, allLines)) {
+            if (state.stack() != null && lines.tryAcquire(nowNanos, allLines)) {
                 log(call, timeout);
             } else {
                 unlogged.incrementAndGet();
             }
         }
 
-        private @Nullable Scene sceneOf(Call call) {
-            return call.ledger().note() instanceof Scene scene ? scene : null;
+        private @Nullable StateAtDeadline stateOf(Call call) {
+            return call.ledger().note() instanceof StateAtDeadline state ? state : null;
         }
 
-        private Scene look(Call call, long nowNanos, @Nullable Thread thread) {
+        private StateAtDeadline capture(Call call, long nowNanos, @Nullable Thread thread) {
             String waitingOn = call.ledger().waitingOn();
             List<String> stack = null;
-            if (stacks.take(nowNanos, allStacks)) {
+            if (stacks.tryAcquire(nowNanos, allStacks)) {
                 stack = thread == null ? List.of() : frames.of(thread.getStackTrace());
             }
-            return new Scene(nowNanos, wheel.clock().instant(), call.limiter().name(), thread, waitingOn, stack);
+            return new StateAtDeadline(
+                    nowNanos, wheel.clock().instant(), call.limiter().name(), thread, waitingOn, stack);
         }
 
         private void log(Call call, RecentTimeout timeout) {

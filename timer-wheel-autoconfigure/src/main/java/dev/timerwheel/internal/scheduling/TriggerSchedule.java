@@ -8,7 +8,7 @@ import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.support.SimpleTriggerContext;
 
 /** The instants that a {@link Trigger} names, on the wall clock. */
-final class TriggerCadence implements Cadence {
+final class TriggerSchedule implements JobSchedule {
 
     private final Trigger trigger;
     private final Clock clock;
@@ -17,7 +17,7 @@ final class TriggerCadence implements Cadence {
     private volatile Instant due; // written by the run that has just ended
     private @Nullable Instant begun; // used by the current run only
 
-    private TriggerCadence(Trigger trigger, SimpleTriggerContext history, Instant first) {
+    private TriggerSchedule(Trigger trigger, SimpleTriggerContext history, Instant first) {
         this.trigger = trigger;
         this.clock = history.getClock();
         this.history = history;
@@ -25,14 +25,14 @@ final class TriggerCadence implements Cadence {
     }
 
     /** Returns null if the trigger never fires. */
-    static @Nullable TriggerCadence of(Trigger trigger, Clock clock) {
+    static @Nullable TriggerSchedule of(Trigger trigger, Clock clock) {
         SimpleTriggerContext history = new SimpleTriggerContext(clock);
         Instant first = trigger.nextExecution(history);
-        return first == null ? null : new TriggerCadence(trigger, history, first);
+        return first == null ? null : new TriggerSchedule(trigger, history, first);
     }
 
-    static TriggerCadence once(Instant time, Clock clock) {
-        return new TriggerCadence(context -> null, new SimpleTriggerContext(clock), time);
+    static TriggerSchedule once(Instant time, Clock clock) {
+        return new TriggerSchedule(context -> null, new SimpleTriggerContext(clock), time);
     }
 
     @Override

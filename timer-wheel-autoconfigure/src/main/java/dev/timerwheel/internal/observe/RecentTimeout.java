@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.endpoint;
+package dev.timerwheel.internal.observe;
 
 import java.time.Instant;
 import java.util.List;
@@ -7,7 +7,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Why one call ran past its limit: an entry of the endpoint's list {@code recentTimeouts}. */
-record RecentTimeout(
+public record RecentTimeout(
         Instant time,
         long elapsedMillis,
         String limitedBy,

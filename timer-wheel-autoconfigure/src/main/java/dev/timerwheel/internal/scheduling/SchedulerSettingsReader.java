@@ -29,7 +29,7 @@ import org.springframework.util.ErrorHandler;
  * <p>Properties, customizers and an application's own bean all end in that object. Most of its settings have no getter,
  * so they are read from its fields.
  */
-final class FormerScheduler {
+final class SchedulerSettingsReader {
 
     private static final Class<?> FIXED_CLOCK =
             Clock.fixed(Instant.EPOCH, ZoneOffset.UTC).getClass();
@@ -37,9 +37,9 @@ final class FormerScheduler {
     private final TaskScheduler scheduler;
     private final Environment environment;
     private final JobSettings settings;
-    private final List<String> lost = new ArrayList<>();
+    private final List<String> ignored = new ArrayList<>();
 
-    private FormerScheduler(TaskScheduler scheduler, Environment environment, JobSettings settings) {
+    private SchedulerSettingsReader(TaskScheduler scheduler, Environment environment, JobSettings settings) {
         this.scheduler =
                 AopProxyUtils.getSingletonTarget(scheduler) instanceof TaskScheduler target ? target : scheduler;
         this.environment = environment;
@@ -48,14 +48,14 @@ final class FormerScheduler {
 
     /** Copies into {@code settings} what can apply on the wheel, and returns the names of the rest. */
     static List<String> copy(TaskScheduler scheduler, Environment environment, JobSettings settings, boolean virtual) {
-        FormerScheduler former = new FormerScheduler(scheduler, environment, settings);
-        former.copyClock(virtual);
+        SchedulerSettingsReader reader = new SchedulerSettingsReader(scheduler, environment, settings);
+        reader.copyClock(virtual);
         try {
-            former.copyTheRest();
+            reader.copyTheRest();
         } catch (NotReadablePropertyException e) {
-            former.lost.add("'" + e.getPropertyName() + "' and others that this version of Spring keeps elsewhere");
+            reader.ignored.add("'" + e.getPropertyName() + "' and others that this version of Spring keeps elsewhere");
         }
-        return former.lost;
+        return reader.ignored;
     }
 
     private void copyClock(boolean virtual) {
@@ -80,7 +80,7 @@ final class FormerScheduler {
         } else if (scheduler instanceof SimpleAsyncTaskScheduler simple) {
             copySimple(simple);
         } else {
-            lost.add("all of its " + scheduler.getClass().getName() + ", which cannot be read");
+            ignored.add("all of its " + scheduler.getClass().getName() + ", which cannot be read");
         }
     }
 
@@ -93,13 +93,13 @@ final class FormerScheduler {
             settings.concurrency = size;
         }
         copyWait(isOn("waitForTasksToCompleteOnShutdown"), "awaitTerminationMillis");
-        loseIf(field("threadFactory") != pool, "threadFactory");
-        loseIf(
+        ignoreIf(field("threadFactory") != pool, "threadFactory");
+        ignoreIf(
                 required("rejectedExecutionHandler").getClass() != ThreadPoolExecutor.AbortPolicy.class,
                 "rejectedExecutionHandler");
         for (String flag : List.of(
                 "virtualThreads", "acceptTasksAfterContextClose", "continueExistingPeriodicTasksAfterShutdownPolicy")) {
-            loseIf(isOn(flag), flag);
+            ignoreIf(isOn(flag), flag);
         }
     }
 
@@ -116,14 +116,14 @@ final class FormerScheduler {
         if (simple.isThrottleActive()) {
             settings.concurrency = simple.getConcurrencyLimit();
         }
-        loseIf(simple.getThreadFactory() != null, "threadFactory");
-        loseIf(field("targetTaskExecutor") != null, "targetTaskExecutor");
-        loseIf(
+        ignoreIf(simple.getThreadFactory() != null, "threadFactory");
+        ignoreIf(field("targetTaskExecutor") != null, "targetTaskExecutor");
+        ignoreIf(
                 field("virtualThreadDelegate") != null
                         && !environment.getProperty("spring.threads.virtual.enabled", boolean.class, false),
                 "virtualThreads");
         copyWait(!isOn("cancelRemainingTasksOnClose"), "taskTerminationTimeout");
-        loseIf(isOn("rejectTasksWhenLimitReached"), "rejectTasksWhenLimitReached");
+        ignoreIf(isOn("rejectTasksWhenLimitReached"), "rejectTasksWhenLimitReached");
     }
 
     private void copyCommon(CustomizableThreadCreator threads, Class<?> springsClass, String springsPrefix) {
@@ -136,8 +136,8 @@ final class FormerScheduler {
         }
         settings.threadPriority = threads.getThreadPriority();
         settings.keepsJvmAlive = !threads.isDaemon();
-        loseIf(threads.getThreadGroup() != null, "threadGroup");
-        loseIf(
+        ignoreIf(threads.getThreadGroup() != null, "threadGroup");
+        ignoreIf(
                 scheduler.getClass() != springsClass,
                 "what " + scheduler.getClass().getName() + " overrides");
     }
@@ -164,9 +164,9 @@ final class FormerScheduler {
         }
     }
 
-    private void loseIf(boolean configured, String setting) {
+    private void ignoreIf(boolean configured, String setting) {
         if (configured) {
-            lost.add(setting);
+            ignored.add(setting);
         }
     }
 
