@@ -3,13 +3,13 @@ package dev.timerwheel.internal.call;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Route;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** What the timed calls of one wheel share. Thread-safe. */
 public final class Guard {
@@ -42,10 +42,12 @@ public final class Guard {
     private final Executor hookPool;
     private final Executor answerPool;
     private final Executor helperPool;
-    private final Map<Object, Executor> helpers = Collections.synchronizedMap(new WeakHashMap<>());
     private final Map<Integer, Executor> forkPools = new ConcurrentHashMap<>();
     private final CallRegistry calls;
     private final CallSite unnamed;
+
+    /** Guarded by this object's monitor. Made on demand, since Lincheck tries no thread switch once it has seen one. */
+    private @Nullable WeakHashMap<Object, Executor> helpers;
 
     private volatile CallerContext callerContext = CallerContext.THREAD_LOCALS;
 
@@ -108,7 +110,10 @@ public final class Guard {
     }
 
     /** Returns one client's share of the helper threads, so that a silent server holds up no other's work. */
-    Executor helpers(Object owner) {
+    synchronized Executor helpers(Object owner) {
+        if (helpers == null) {
+            helpers = new WeakHashMap<>();
+        }
         return helpers.computeIfAbsent(owner, key -> new Quota(helperPool, HELPERS_OF_A_CLIENT));
     }
 
