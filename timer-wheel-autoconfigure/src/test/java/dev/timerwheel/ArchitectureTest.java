@@ -13,6 +13,8 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.tx.OpenTransaction;
+import dev.timerwheel.internal.tx.WatchedResource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -128,7 +130,10 @@ class ArchitectureTest {
     void adaptersUseTheApiAndWhatAdaptersShare() {
         for (ClientKind kind : ClientKind.values()) {
             String adapter = CLIENT + "." + kind.label() + "..";
-            mayUse(adapter, FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR)));
+            mayUse(
+                    adapter,
+                    FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR))
+                            .or(JavaClass.Predicates.belongToAnyOf(OpenTransaction.class, WatchedResource.class)));
         }
     }
 

@@ -13,6 +13,7 @@ public final class BlockingCall extends Binding implements Running {
     private boolean committing;
 
     private @Nullable Throwable bodyFailure;
+    private @Nullable Runnable joined;
 
     BlockingCall(@Nullable Object[] cell, @Nullable Binding below, Call call) {
         super(cell, below, call);
@@ -25,6 +26,8 @@ public final class BlockingCall extends Binding implements Running {
         CallSite.refuseIfSpent(call, nowNanos);
         BlockingCall running = new BlockingCall(cell, CallStack.top(cell), call);
         try {
+            CallStack.Transaction around = CallStack.transaction(cell);
+            running.joined = around == null ? null : around.join(call);
             running.bind(running.takesOver());
             call.site.arm(call, nowNanos);
         } catch (RuntimeException | Error e) {
@@ -131,7 +134,15 @@ public final class BlockingCall extends Binding implements Running {
         RuntimeException timeout =
                 verdict != null ? verdict.timeout() : own.concedeIfExpired() ? own.timeout(failure) : null;
         if (timeout != null) {
+            leaveTransaction();
             throw timeout;
+        }
+    }
+
+    /** Tells the caller's transaction that this thread has done its part of a call which has not ended in time. */
+    public void leaveTransaction() {
+        if (joined != null) {
+            joined.run();
         }
     }
 

@@ -378,6 +378,9 @@ public final class Call extends NestedLimit {
 
     /** Counting runs observation handlers and the log, so it too is left to a thread that may block. */
     private void answer(Caller caller, @Nullable Throwable cause) {
+        if (caller.workGoesOn()) {
+            noteEffect();
+        }
         RuntimeException timeout = lose(cause);
         site.stop(caller::stopWork);
         site.answer(timeout, () -> {
@@ -470,6 +473,11 @@ public final class Call extends NestedLimit {
         return known != null && known.mayHaveTakenEffect();
     }
 
+    /** Notes, in this call and those around it, that something has taken effect or still may. */
+    public void noteEffect() {
+        chain().forEach(call -> call.ledger().noteEffect());
+    }
+
     void forget(Hook hook) {
         for (Call call = this; call != null; call = call.parent) {
             Expiry state = call.expiry;
@@ -532,6 +540,11 @@ public final class Call extends NestedLimit {
 
         /** Cancels the work, which is no longer waited for. */
         default void stopWork() {}
+
+        /** Returns whether the work may still take effect, in spite of {@link #stopWork}. It must not block. */
+        default boolean workGoesOn() {
+            return false;
+        }
 
         /** The call has ended in its timeout, or because the wheel has closed. It has been counted. */
         void fail(Throwable failure);

@@ -16,6 +16,7 @@ public final class CallStack {
 
     private static final int THREAD = 1;
     private static final int SHOWN = 2;
+    private static final int TRANSACTION = 3;
 
     private static final ThreadLocal<@Nullable Object @Nullable []> CELL = new ThreadLocal<>();
 
@@ -30,7 +31,7 @@ public final class CallStack {
     /** Returns every call that this thread is in, hidden ones too. */
     public static Set<Call> all() {
         @Nullable Object[] cell = CELL.get();
-        if (cell == null || isEmpty(cell)) {
+        if (cell == null || (cell[TOP] == null && cell[SHOWN] == null)) {
             return Set.of();
         }
         Set<Call> calls = new LinkedHashSet<>();
@@ -61,6 +62,20 @@ public final class CallStack {
         }
     }
 
+    /** Returns the innermost transaction that is open on this thread. */
+    public static @Nullable Transaction transaction() {
+        @Nullable Object[] cell = CELL.get();
+        return cell == null ? null : transaction(cell);
+    }
+
+    public static void transaction(@Nullable Transaction innermost) {
+        cell()[TRANSACTION] = innermost;
+    }
+
+    static @Nullable Transaction transaction(@Nullable Object[] cell) {
+        return (Transaction) cell[TRANSACTION];
+    }
+
     static @Nullable Call current(@Nullable Object[] cell) {
         Binding top = top(cell);
         if (cell[SHOWN] instanceof Shown shown && shown.over == top && !shown.call.hasEndedInTime()) {
@@ -72,14 +87,14 @@ public final class CallStack {
     static @Nullable Object[] cell() {
         @Nullable Object[] cell = CELL.get();
         if (cell == null) {
-            cell = new Object[] {null, Thread.currentThread(), null};
+            cell = new Object[] {null, Thread.currentThread(), null, null};
             CELL.set(cell);
         }
         return cell;
     }
 
     static boolean isEmpty(@Nullable Object[] cell) {
-        return cell[TOP] == null && cell[SHOWN] == null;
+        return cell[TOP] == null && cell[SHOWN] == null && cell[TRANSACTION] == null;
     }
 
     /** Builds the call if it is thin. */
@@ -96,6 +111,13 @@ public final class CallStack {
         if (innermost != null) {
             calls.addAll(innermost.chain());
         }
+    }
+
+    /** Hears of the calls that start on its thread while it is open. */
+    public interface Transaction {
+
+        /** Returns what to run when the thread leaves the call, if that has timed out or still may. */
+        Runnable join(Call call);
     }
 
     /**

@@ -46,6 +46,9 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Caller
         if (!call.hasTimedOut()) {
             return follow(work);
         }
+        if (Stages.isPending(work)) {
+            call.noteEffect();
+        }
         Verdict verdict = call.finish(Outcome.TIMEOUT, null);
         work.whenComplete(this::workEnded);
         Stages.cancel(work);
@@ -79,6 +82,13 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Caller
         if (work != null && call.site.ringsOnOurPool()) {
             Stages.cancel(work);
         }
+    }
+
+    /** Cancelling a future does not stop the thread that computes it. */
+    @Override
+    public boolean workGoesOn() {
+        CompletionStage<T> work = pending;
+        return work == null ? call.thread() != null : Stages.isPending(work);
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ public final class Ledger {
     private int openTransactions;
     private boolean effect;
     private @Nullable Object note;
+    private volatile @Nullable BooleanSupplier writtenInJoined; // read without the monitor
 
     Ledger(Call call) {
         this.call = call;
@@ -44,7 +46,7 @@ public final class Ledger {
     /** Notes that something was sent that no rollback undoes: in this call, those around it, and all on this thread. */
     static void noteEffect(@Nullable Call innermost) {
         if (innermost != null) {
-            innermost.chain().forEach(call -> call.ledger().noteEffect());
+            innermost.noteEffect();
         }
         CallStack.all().forEach(call -> call.ledger().noteEffect());
     }
@@ -82,10 +84,15 @@ public final class Ledger {
         return latest == null ? null : latest.name;
     }
 
-    /** Returns how many waits for this client have begun. */
-    public synchronized int waits(String name) {
-        Client client = find(name);
-        return client == null ? 0 : client.begun;
+    /** Notes the test of whether the call has written in a transaction that it only joined, and that is still open. */
+    public synchronized void noteJoined(BooleanSupplier written) {
+        BooleanSupplier others = writtenInJoined;
+        writtenInJoined = others == null ? written : () -> written.getAsBoolean() || others.getAsBoolean();
+    }
+
+    public boolean hasWrittenInJoined() {
+        BooleanSupplier written = writtenInJoined;
+        return written != null && written.getAsBoolean();
     }
 
     /** Returns what a {@link CallStats.Listener} has kept from the deadline for the call's end. */
@@ -105,7 +112,7 @@ public final class Ledger {
         return effect || transactions().compareTo(TransactionOutcome.COMMITTED) >= 0;
     }
 
-    private synchronized void noteEffect() {
+    public synchronized void noteEffect() {
         effect = true;
     }
 
@@ -131,7 +138,6 @@ public final class Ledger {
         }
         client.open += change;
         if (change > 0) {
-            client.begun++;
             if (client.open == 1) {
                 client.sinceNanos = call.nowNanos();
             }
@@ -152,7 +158,6 @@ public final class Ledger {
     private static final class Client {
 
         final String name;
-        int begun;
         int open;
         long sinceNanos;
         long nanos;

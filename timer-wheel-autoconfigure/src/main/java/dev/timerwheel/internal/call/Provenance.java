@@ -39,6 +39,11 @@ public final class Provenance implements Serializable {
         return effect;
     }
 
+    /** Returns whether the caller's transaction holds part of the call's work, and so can only roll back. */
+    public boolean hasDoomedTransaction() {
+        return limiter != null && limiter.ledger().hasWrittenInJoined();
+    }
+
     void stamp(Call ended) {
         transactions = ended.transactions();
         effect = ended.mayHaveTakenEffect();

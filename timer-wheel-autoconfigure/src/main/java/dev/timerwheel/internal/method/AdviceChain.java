@@ -1,6 +1,6 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.internal.tx.Transactions;
+import dev.timerwheel.internal.tx.Participation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -92,10 +92,10 @@ final class AdviceChain {
         }
         List<Link> links = linksAround(method);
         Link async = first(links, link -> link.advice() instanceof AsyncExecutionInterceptor);
-        Link transaction = first(
-                links,
-                link -> Transactions.areAppliedBy(
-                        link.advice(), method.method(), link.proxy().getTargetClass()));
+        Link transaction = first(links, link -> link.participation(method) != Participation.NONE);
+        if (transaction != null) {
+            timed.participation = transaction.participation(method);
+        }
         timed.limits.checkUnder(async != null, transaction != null);
         Link clock = installClock(timed, links, transaction);
         if (timed instanceof BlockingMethod) {
@@ -104,18 +104,14 @@ final class AdviceChain {
         if (!timed.needsAnswer()) {
             return;
         }
-        boolean joins = transaction != null
-                && Transactions.areJoinedBy(
-                        transaction.advice(),
-                        method.method(),
-                        transaction.proxy().getTargetClass());
-        Piece answer = new Piece(method, invocation -> timed.answer(invocation, joins));
+        List<Link> inside = async == null ? links : links.subList(links.indexOf(async), links.size());
+        MethodSecurity security = new MethodSecurity(inside);
         if (async == null) {
-            proxies.get(0).addAdvisor(0, answer);
+            proxies.get(0).addAdvisor(0, new Piece(method, security.guarding(timed::answer)));
         } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
-            thawed(async, method).addBefore(new Piece(method, future::answerAhead));
+            thawed(async, method).addBefore(new Piece(method, security.guarding(future::answerAhead)));
         } else {
-            thawed(async, method).addAfter(answer);
+            thawed(async, method).addAfter(new Piece(method, security.guarding(timed::answer)));
         }
     }
 

@@ -6,7 +6,6 @@ import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Running;
-import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -50,14 +49,12 @@ final class BlockingMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
-        boolean doomedByOthers = !joins && Transactions.isDoomed();
+    Object answer(MethodInvocation invocation) throws Throwable {
         try {
             return invocation.proceed();
         } catch (RuntimeException failure) {
-            WheelTimeoutException timeout = ownTimeout(failure);
-            // In a doomed transaction an answer would only put off the failure, to the caller's commit.
-            if (timeout == null || (!doomedByOthers && Transactions.isDoomed())) {
+            WheelTimeoutException timeout = answerable(failure);
+            if (timeout == null) {
                 throw failure;
             }
             return Objects.requireNonNull(fallback).invoke(invocation, timeout);

@@ -7,7 +7,6 @@ import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.FutureCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Stages;
-import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -23,7 +22,7 @@ import org.springframework.aop.ProxyMethodInvocation;
  * A method that returns a future. If its limit expires before it has returned, {@link #time} throws, so that a
  * transaction rolls back and a retry sees the failure; {@link #answer} turns that into a failed future.
  */
-@SuppressWarnings({"FutureReturnValueIgnored", "NullAway"}) // the stages only pass signals on
+@SuppressWarnings("FutureReturnValueIgnored") // the stages only pass signals on
 final class FutureMethod extends TimedMethod {
 
     /** The invocation's attribute that holds the future which {@code @Async}'s caller has. */
@@ -68,6 +67,7 @@ final class FutureMethod extends TimedMethod {
             return returned;
         }
         running.unbind();
+        running.leaveTransaction();
         return future.take(cast(work));
     }
 
@@ -87,7 +87,8 @@ final class FutureMethod extends TimedMethod {
         try {
             running.settle(null, limitsCommit());
         } catch (WheelTimeoutException timeout) {
-            if (returned instanceof CompletionStage<?> work) {
+            if (returned instanceof CompletionStage<?> work && Stages.isPending(work)) {
+                call.noteEffect();
                 Stages.cancel(work);
             }
             throw timeout;
@@ -97,8 +98,7 @@ final class FutureMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
-        boolean doomedByOthers = fallback != null && !joins && Transactions.isDoomed();
+    Object answer(MethodInvocation invocation) throws Throwable {
         Object returned;
         try {
             returned = invocation.proceed();
@@ -108,9 +108,6 @@ final class FutureMethod extends TimedMethod {
                 throw failure;
             }
             returned = CompletableFuture.failedFuture(timeout);
-            if (!doomedByOthers && Transactions.isDoomed()) {
-                return returned;
-            }
         }
         return returned instanceof CompletionStage<?> attempt ? withFallback(invocation, attempt) : returned;
     }
@@ -134,7 +131,7 @@ final class FutureMethod extends TimedMethod {
         Executor context = Stages.isPending(attempt) ? callerContext().captureForWork() : Runnable::run;
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         attempt.whenComplete((value, failure) -> {
-            WheelTimeoutException timeout = ownTimeout(failure);
+            WheelTimeoutException timeout = answerable(failure);
             if (timeout == null) {
                 Stages.complete(result, value, failure);
             } else {

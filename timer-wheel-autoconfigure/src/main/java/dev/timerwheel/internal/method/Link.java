@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.method;
 
+import dev.timerwheel.internal.tx.Participation;
+import dev.timerwheel.internal.tx.Transactions;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,6 +44,10 @@ record Link(Advised proxy, Advisor advisor) {
         Class<?> target = Objects.requireNonNullElse(proxy.getTargetClass(), beanType);
         return !(advisor instanceof PointcutAdvisor pointed)
                 || pointed.getPointcut().getMethodMatcher().matches(method, target);
+    }
+
+    Participation participation(AnnotatedMethod timed) {
+        return Transactions.givenBy(advice(), timed.method(), proxy.getTargetClass());
     }
 
     void addBefore(Piece ours) {

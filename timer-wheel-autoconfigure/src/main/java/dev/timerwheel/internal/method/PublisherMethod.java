@@ -5,10 +5,8 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.reactor.DeadlineAccessor;
-import dev.timerwheel.internal.tx.Transactions;
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
@@ -30,14 +28,11 @@ final class PublisherMethod extends TimedMethod {
         DeadlineAccessor.register();
     }
 
-    final boolean transactional;
-
     private final Shape shape;
     private final boolean single;
 
     PublisherMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel, Shape shape) {
         super(annotated, limits, wheel);
-        this.transactional = Transactions.isAnnotated(annotated.method(), annotated.owner());
         this.shape = shape;
         this.single = shape == Shape.MONO || shape == Shape.SUSPEND;
     }
@@ -75,16 +70,13 @@ final class PublisherMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation, boolean joins) throws Throwable {
+    Object answer(MethodInvocation invocation) throws Throwable {
         return transform(invocation.proceed(), source -> {
             Flux<Object> answered = Flux.deferContextual(view -> {
                 Executor context = callerContext().captureForWorkWith(view);
-                BooleanSupplier doomed = Transactions.watch(view, joins);
                 return Flux.from(source).onErrorResume(failure -> {
-                    WheelTimeoutException timeout = ownTimeout(failure);
-                    return timeout == null || doomed.getAsBoolean()
-                            ? Flux.error(failure)
-                            : fallBack(invocation, timeout, context);
+                    WheelTimeoutException timeout = answerable(failure);
+                    return timeout == null ? Flux.error(failure) : fallBack(invocation, timeout, context);
                 });
             });
             return single ? Mono.fromDirect(answered) : answered;

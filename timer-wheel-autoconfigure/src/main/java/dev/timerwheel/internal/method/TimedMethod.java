@@ -3,10 +3,13 @@ package dev.timerwheel.internal.method;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.call.Provenance;
 import dev.timerwheel.internal.context.SpringCallerContext;
+import dev.timerwheel.internal.tx.Participation;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
@@ -32,6 +35,9 @@ abstract class TimedMethod {
     final @Nullable Fallback fallback;
 
     private final Supplier<TimerWheel> wheel;
+
+    /** Set when a bean gets its proxy. */
+    volatile Participation participation = Participation.NONE;
 
     private volatile boolean mayWait;
 
@@ -61,12 +67,8 @@ abstract class TimedMethod {
     /** Decides between result and timeout inside the transaction, so that a timeout rolls back and a commit is safe. */
     abstract @Nullable Object settle(MethodInvocation invocation) throws Throwable;
 
-    /**
-     * Gives the caller the fallback's answer, which so is neither retried, cached nor committed.
-     *
-     * @param joins whether the method takes part in its caller's transaction, if there is one
-     */
-    abstract @Nullable Object answer(MethodInvocation invocation, boolean joins) throws Throwable;
+    /** Gives the caller the fallback's answer, which so is neither retried, cached nor committed. */
+    abstract @Nullable Object answer(MethodInvocation invocation) throws Throwable;
 
     boolean needsAnswer() {
         return fallback != null;
@@ -123,6 +125,13 @@ abstract class TimedMethod {
             running.settle(failure, limitsCommit());
             throw failure;
         }
+    }
+
+    /** Like {@link #ownTimeout}, unless an answer would only put off the failure, to the caller's commit. */
+    final @Nullable WheelTimeoutException answerable(@Nullable Throwable failure) {
+        WheelTimeoutException timeout = ownTimeout(failure);
+        Provenance provenance = ApiMembers.provenanceOf(timeout);
+        return provenance == null || provenance.hasDoomedTransaction() ? null : timeout;
     }
 
     /** Returns the timeout of this method's own limit that {@code failure} stands for, or null if it is another's. */

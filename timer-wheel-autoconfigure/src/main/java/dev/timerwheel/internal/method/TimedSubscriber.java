@@ -56,7 +56,7 @@ final class TimedSubscriber implements CoreSubscriber<Object>, Subscription, Cal
         this.single = single;
         this.call = method.site().open(policy, callAround(actual.currentContext()), 0);
         this.transactions =
-                new StreamTransactions(call, actual.currentContext(), method.callerContext(), method.transactional);
+                new StreamTransactions(call, actual.currentContext(), method.callerContext(), method.participation);
     }
 
     static void subscribe(

@@ -3,8 +3,11 @@ package dev.timerwheel.internal.tx;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.context.SpringCallerContext;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.task.TaskDecorator;
@@ -32,6 +35,13 @@ public final class CallerContextPostProcessor implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
+        if (Transactions.PRESENT) {
+            Participants.attach(bean);
+            // A repository has an interceptor of its own, which is no bean.
+            for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
+                Arrays.stream(proxy.getAdvisors()).forEach(advisor -> Participants.attach(advisor.getAdvice()));
+            }
+        }
         if (bean instanceof TimerWheel wheel) {
             WheelInternals.of(wheel).guard().callerContext(application);
         }

@@ -27,22 +27,23 @@ public final class StreamTransactions {
     private final long begunBefore;
     private final @Nullable Object transactionAround;
 
-    private volatile boolean transactional;
+    private final boolean transactional;
 
-    public StreamTransactions(
-            Call call, ContextView subscriber, SpringCallerContext application, boolean transactional) {
+    public StreamTransactions(Call call, ContextView subscriber, SpringCallerContext application, Participation part) {
         this.call = call;
         this.application = application;
-        this.transactional = transactional;
+        this.transactional = part != Participation.NONE;
         this.begunBefore = application.reactiveTransactions.get();
         this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
+        if (transactionAround != null && part != Participation.APART && call.isEnforced()) {
+            Present.join(call, part, subscriber);
+        }
     }
 
     /** Notes the method's transaction. Run the result when the work has won, and the transaction is about to end. */
     public Runnable enter(ContextView inside) {
-        transactional = true;
         Object transaction = Present.callbacks(inside);
-        if (transaction == null || transaction == transactionAround) {
+        if (transaction == null || transaction == transactionAround || Present.isReadOnly(inside)) {
             return () -> {};
         }
         // Unless the work wins, it is cancelled, which rolls back.
@@ -72,6 +73,15 @@ public final class StreamTransactions {
             return transaction == null || !transaction.isActualTransactionActive()
                     ? null
                     : transaction.getSynchronizations();
+        }
+
+        static boolean isReadOnly(ContextView context) {
+            return context.get(TransactionContext.class).isCurrentTransactionReadOnly();
+        }
+
+        static void join(Call call, Participation part, ContextView context) {
+            JoinedStreams.join(
+                    call, part, context.get(TransactionContext.class), Objects.requireNonNull(callbacks(context)));
         }
 
         /** @param suspended run if the transaction makes way for another, which may commit apart from it */

@@ -1,11 +1,12 @@
 package dev.timerwheel.internal.tx;
 
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.context.SpringCallerContext;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.ReactiveTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
@@ -13,18 +14,18 @@ import org.springframework.transaction.TransactionExecutionListener;
 final class TransactionWatch implements TransactionExecutionListener {
 
     private final SpringCallerContext application;
-    private final boolean reactive;
+    private final Object manager;
 
-    private TransactionWatch(SpringCallerContext application, boolean reactive) {
+    private TransactionWatch(SpringCallerContext application, Object manager) {
         this.application = application;
-        this.reactive = reactive;
+        this.manager = manager;
     }
 
     static void attach(Object bean, SpringCallerContext application) {
         if (bean instanceof ConfigurableTransactionManager manager) {
             // A copy, since the manager may have been given a list that cannot grow.
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-            listeners.add(0, new TransactionWatch(application, bean instanceof ReactiveTransactionManager));
+            listeners.add(0, new TransactionWatch(application, manager));
             manager.setTransactionExecutionListeners(listeners);
         }
     }
@@ -34,10 +35,10 @@ final class TransactionWatch implements TransactionExecutionListener {
         if (failure != null || !transaction.isNewTransaction()) {
             return;
         }
-        if (reactive) {
+        if (manager instanceof PlatformTransactionManager blocking) {
+            WatchedTransaction.begin(blocking, transaction, application.limitsCommit);
+        } else if (!transaction.isReadOnly()) {
             application.reactiveTransactions.incrementAndGet();
-        } else {
-            WatchedTransaction.begin(transaction, application.limitsCommit);
         }
     }
 
@@ -53,11 +54,17 @@ final class TransactionWatch implements TransactionExecutionListener {
 
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-        WatchedTransaction.find(transaction).ifPresent(watched -> watched.ended(failure == null));
+        WatchedTransaction.find(transaction).ifPresent(watched -> {
+            if (failure == null) {
+                watched.ended(TransactionOutcome.COMMITTED);
+            } else {
+                watched.endedWithoutCommit(false);
+            }
+        });
     }
 
     @Override
     public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-        WatchedTransaction.find(transaction).ifPresent(watched -> watched.ended(false));
+        WatchedTransaction.find(transaction).ifPresent(watched -> watched.endedWithoutCommit(failure == null));
     }
 }

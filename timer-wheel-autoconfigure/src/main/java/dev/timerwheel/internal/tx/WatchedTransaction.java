@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.tx;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.Call;
@@ -8,16 +7,22 @@ import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Ledger;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * A blocking transaction, for use by its thread. If it began inside timed calls, it tells their ledgers how it ended,
- * and gives each step of that end the view of the deadline that suits it.
+ * A blocking Spring transaction, for use by its thread. It hears of the timed calls that join it. If it began inside
+ * timed calls, it tells their ledgers how it ended, and gives each step of that end a suitable view of the deadline.
  *
  * <pre>
  * before-commit callbacks          as the body: limited, and interrupted
@@ -26,45 +31,46 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * after-commit, after-completion   detached
  * </pre>
  */
-public final class WatchedTransaction implements TransactionSynchronization {
+final class WatchedTransaction implements TransactionSynchronization, CallStack.Transaction {
 
-    // The names under which the JDBC adapter notes its waits.
-    private static final String JDBC = "jdbc";
-    private static final String COMMIT = "commit";
+    final OpenTransaction state;
 
-    private static final ThreadLocal<@Nullable WatchedTransaction> INNERMOST = new ThreadLocal<>();
-
+    private final PlatformTransactionManager manager;
     private final TransactionExecution transaction;
     private final boolean limitsCommit;
     private final Consumer<TransactionOutcome> report;
 
-    /** That of the innermost call, or null outside any. */
-    private final @Nullable Ledger ledger;
-
-    private @Nullable WatchedTransaction around = INNERMOST.get();
+    private @Nullable WatchedTransaction around = innermost();
     private @Nullable Binding step;
+    private boolean suspended;
     private boolean completing;
+    private boolean committing;
+    private boolean commitSent;
 
-    /** How many COMMITs the call had sent when this transaction's began, or -1 if it has not. */
-    private int commitsBefore = -1;
-
-    private WatchedTransaction(TransactionExecution transaction, Set<Call> calls, boolean limitsCommit) {
+    private WatchedTransaction(
+            PlatformTransactionManager manager, TransactionExecution transaction, boolean limitsCommit) {
+        Set<Call> calls = CallStack.all();
+        this.state = new OpenTransaction(calls);
+        this.manager = manager;
         this.transaction = transaction;
         this.limitsCommit = limitsCommit;
-        this.report = Ledger.transactionBegan(calls);
-        this.ledger = calls.isEmpty() ? null : calls.iterator().next().ledger();
+        this.report = Ledger.transactionBegan(transaction.isReadOnly() ? Set.of() : calls);
     }
 
-    static void begin(TransactionExecution transaction, boolean limitsCommit) {
-        WatchedTransaction watched = new WatchedTransaction(transaction, CallStack.all(), limitsCommit);
-        INNERMOST.set(watched);
+    static void begin(PlatformTransactionManager manager, TransactionExecution transaction, boolean limitsCommit) {
+        WatchedTransaction watched = new WatchedTransaction(manager, transaction, limitsCommit);
+        CallStack.transaction(watched);
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
             TransactionSynchronizationManager.registerSynchronization(watched);
         }
     }
 
+    static @Nullable WatchedTransaction innermost() {
+        return (WatchedTransaction) CallStack.transaction();
+    }
+
     static Optional<WatchedTransaction> find(TransactionExecution transaction) {
-        WatchedTransaction watched = INNERMOST.get();
+        WatchedTransaction watched = innermost();
         while (watched != null && watched.transaction != transaction) {
             watched = watched.around;
         }
@@ -72,14 +78,59 @@ public final class WatchedTransaction implements TransactionSynchronization {
     }
 
     /** Returns whether this thread runs a transaction's completion callbacks, where Spring still reports it as active. */
-    public static boolean isCompleting() {
-        WatchedTransaction watched = INNERMOST.get();
+    static boolean isCompleting() {
+        WatchedTransaction watched = innermost();
         return watched != null && watched.completing;
+    }
+
+    boolean isActive() {
+        return !suspended && !completing;
+    }
+
+    @Override
+    public Runnable join(Call call) {
+        if (!isActive() || !call.isEnforced()) {
+            return () -> {};
+        }
+        boolean wasRollbackOnly = transaction.isRollbackOnly();
+        BooleanSupplier unseenWrites = transaction.isReadOnly() ? () -> false : BoundResources.watch(manager);
+        return () -> {
+            if (isActive()
+                    && (call.ledger().hasWrittenInJoined()
+                            || state.doomedBy() != null
+                            || (!wasRollbackOnly && transaction.isRollbackOnly())
+                            || unseenWrites.getAsBoolean())) {
+                state.noteWrite(call.chain());
+                if (state.doomedBy() != null) {
+                    markRollbackOnly();
+                }
+            }
+        };
     }
 
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void suspend() {
+        suspended = true;
+    }
+
+    @Override
+    public void resume() {
+        suspended = false;
+    }
+
+    @Override
+    public void savepoint(Object savepoint) {
+        state.savepoint(savepoint);
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+        state.savepointRollback(savepoint);
     }
 
     @Override
@@ -95,6 +146,7 @@ public final class WatchedTransaction implements TransactionSynchronization {
     @Override
     public void afterCommit() {
         report.accept(TransactionOutcome.COMMITTED);
+        state.end(true);
         afterCompletion(STATUS_COMMITTED);
     }
 
@@ -104,50 +156,68 @@ public final class WatchedTransaction implements TransactionSynchronization {
         enter(Binding::detachQuietly);
     }
 
-    /** @throws WheelTimeoutException if it is too late to commit, which makes Spring roll back */
+    /** Throws the timeout if the transaction must not commit, which makes Spring roll back. */
     void commitBegins() {
         talksToDatabase();
-        if (limitsCommit) {
-            Deadline.current().ifPresent(Deadline::check);
+        // A future may have timed out on another thread, which cannot mark the transaction.
+        if (!transaction.isRollbackOnly()) {
+            state.checkWriters();
         }
-        commitsBefore = waits(COMMIT);
+        if (limitsCommit) {
+            state.checkDeadline();
+        }
+        committing = true;
+    }
+
+    void noteCommitSent() {
+        commitSent |= committing;
     }
 
     void talksToDatabase() {
         enter(() -> limitsCommit ? Binding.holdQuietly() : null);
     }
 
-    void ended(boolean committed) {
+    /**
+     * Spring reports a failed flush and a COMMIT without an answer alike, and follows both with a rollback. Only the
+     * transaction's own connection knows what it has sent.
+     */
+    void endedWithoutCommit(boolean rolledBack) {
+        boolean certain = (rolledBack && !committing) || (!commitSent && BoundResources.isWatched(manager));
+        ended(certain ? TransactionOutcome.ROLLED_BACK : TransactionOutcome.UNKNOWN);
+    }
+
+    void ended(TransactionOutcome outcome) {
+        completing = true;
         enter(() -> null);
-        report.accept(
-                committed
-                        ? TransactionOutcome.COMMITTED
-                        : mayHaveCommitted() ? TransactionOutcome.UNKNOWN : TransactionOutcome.ROLLED_BACK);
+        report.accept(outcome);
+        state.end(outcome != TransactionOutcome.ROLLED_BACK);
         // Transactions of different managers need not end in order.
-        for (WatchedTransaction inner = INNERMOST.get(); inner != null; inner = inner.around) {
+        for (WatchedTransaction inner = innermost(); inner != null; inner = inner.around) {
             if (inner == this) {
-                INNERMOST.set(around);
+                CallStack.transaction(around);
             } else if (inner.around == this) {
                 inner.around = around;
             }
         }
     }
 
-    /** Spring reports a failed flush and a COMMIT without an answer alike. Only the adapter knows what it has sent. */
-    private boolean mayHaveCommitted() {
-        boolean adapterSawIt = Deadline.current().isPresent() && waits(JDBC) > 0;
-        return commitsBefore >= 0 && (!adapterSawIt || waits(COMMIT) > commitsBefore);
-    }
-
-    private int waits(String client) {
-        return ledger == null ? 0 : ledger.waits(client);
+    /** As a participant does. A mark on the transaction's own status would make its commit roll back and return. */
+    private void markRollbackOnly() {
+        TransactionTemplate participant = new TransactionTemplate(manager);
+        participant.setPropagationBehavior(TransactionDefinition.PROPAGATION_MANDATORY);
+        participant.setReadOnly(true);
+        try {
+            participant.executeWithoutResult(TransactionExecution::setRollbackOnly);
+        } catch (TransactionException e) {
+            LogFactory.getLog(WatchedTransaction.class).debug("Not marked as rollback-only; its commit will fail", e);
+        }
     }
 
     private void enter(Supplier<@Nullable Binding> next) {
         if (step != null) {
             step.unbind();
         }
-        step = ledger == null ? null : next.get();
+        step = state.owners.isEmpty() ? null : next.get();
     }
 
     /** Stands in for the listener, which Spring leaves out if a before-commit callback throws. */
@@ -160,10 +230,9 @@ public final class WatchedTransaction implements TransactionSynchronization {
 
         @Override
         public void afterCompletion(int status) {
-            if (status == STATUS_UNKNOWN && commitsBefore < 0) {
+            if (status == STATUS_UNKNOWN && !committing) {
                 // After a TransactionException it has not even rolled back.
-                report.accept(TransactionOutcome.UNKNOWN);
-                ended(false);
+                ended(TransactionOutcome.UNKNOWN);
             }
         }
     }

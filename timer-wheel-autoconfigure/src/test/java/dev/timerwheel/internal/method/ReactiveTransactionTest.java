@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.tx.WatchedResource;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,6 +31,7 @@ class ReactiveTransactionTest {
 
     private static final List<String> ends = new ArrayList<>();
     private static Runnable duringCommit;
+    private static Object resource;
 
     @EnableTransactionManagement
     @SuppressWarnings("serial")
@@ -37,7 +39,7 @@ class ReactiveTransactionTest {
 
         @Override
         protected Object doGetTransaction(TransactionSynchronizationManager manager) {
-            return manager.hasResource(this) ? manager.getResource(this) : new ResourceHolderSupport() {};
+            return manager.hasResource(resource) ? manager.getResource(resource) : new ResourceHolderSupport() {};
         }
 
         @Override
@@ -55,7 +57,7 @@ class ReactiveTransactionTest {
         protected Mono<Void> doBegin(
                 TransactionSynchronizationManager manager, Object transaction, TransactionDefinition definition) {
             ((ResourceHolderSupport) transaction).setSynchronizedWithTransaction(true);
-            manager.bindResource(this, transaction);
+            manager.bindResource(resource, transaction);
             return Mono.empty();
         }
 
@@ -111,6 +113,7 @@ class ReactiveTransactionTest {
     @BeforeEach
     void clear() {
         ends.clear();
+        resource = new WatchedResource() {};
         duringCommit = () -> {};
     }
 
@@ -145,6 +148,25 @@ class ReactiveTransactionTest {
                     .verifyComplete();
         }
         assertThat(ends).containsExactly("rollback", "commit");
+    }
+
+    @Test
+    void caughtTimeoutFailsTheCommitIfTheStreamHadJoinedToWrite() {
+        Orders orders = app.bean(Orders.class);
+        StepVerifier.create(orders.inTransaction(orders.one(Mono.never()).onErrorReturn("caught")))
+                .then(() -> app.advance(100))
+                .verifyError(WheelTimeoutException.class);
+        assertThat(ends).containsExactly("rollback");
+    }
+
+    @Test
+    void resourceThatNoAdapterWatchesCountsAsWritten() {
+        resource = "unknown";
+        Orders orders = app.bean(Orders.class);
+        StepVerifier.create(orders.inTransaction(orders.lookUp(Mono.never()).onErrorReturn("caught")))
+                .then(() -> app.advance(100))
+                .verifyError(WheelTimeoutException.class);
+        assertThat(ends).containsExactly("rollback");
     }
 
     @Test

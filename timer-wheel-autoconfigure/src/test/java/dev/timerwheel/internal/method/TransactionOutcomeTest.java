@@ -19,8 +19,8 @@ import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Policy;
-import dev.timerwheel.internal.tx.WatchedTransaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,7 +42,7 @@ import org.springframework.util.SerializationUtils;
 class TransactionOutcomeTest {
 
     @RegisterExtension
-    static final App app = new App(VirtualTime.class, Notes.class, Orders.class).with("timer-wheel.jdbc.enabled=true");
+    static final App app = new App(VirtualTime.class, Notes.class, Orders.class);
 
     private static final List<Object> seen = new ArrayList<>();
     private static Runnable duringCommit;
@@ -230,8 +230,11 @@ class TransactionOutcomeTest {
     @Test
     void transactionOfTheCallerDoesNotCountAndARunningBodyIsUnknown() {
         CompletableFuture<Void> gate = new CompletableFuture<>();
-        orders().plain(() -> assertThat(outcomeOf(() -> outer.run(ofMillis(50), () -> app.advance(50))))
-                .isEqualTo(NONE));
+        // This manager shows nobody what is written, so the timeout dooms its transaction.
+        assertThatExceptionOfType(WheelTimeoutException.class)
+                .isThrownBy(() -> orders().plain(() ->
+                        seen.add(outcomeOf(() -> outer.run(ofMillis(50), () -> app.advance(50))))));
+        assertThat(seen).containsExactly(NONE, "rollback free");
 
         assertThat(outcomeOf(() -> outer.withMode(TimeoutMode.ABANDON).run(ofMillis(50), () -> {
                     app.advance(50);
@@ -318,7 +321,7 @@ class TransactionOutcomeTest {
                 .isEqualTo(UNKNOWN);
 
         assertThat(seen).endsWith("afterCompletion free", "limited interrupted");
-        assertThat(WatchedTransaction.isCompleting()).isFalse();
+        assertThat(CallStack.transaction()).isNull();
     }
 
     @Test

@@ -55,7 +55,7 @@ class TransactionalTimeoutTest {
     private void slowCommit() {
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
-            public void beforeCommit(boolean readOnly) {
+            public void afterCommit() {
                 app.advance(50);
                 app.advance(50);
                 assertThat(Thread.currentThread().isInterrupted()).isFalse();

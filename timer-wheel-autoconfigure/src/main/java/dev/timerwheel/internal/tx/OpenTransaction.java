@@ -1,0 +1,145 @@
+package dev.timerwheel.internal.tx;
+
+import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.call.ApiMembers;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.CleanUp;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One transaction, of a connection or of Spring, and whether it may still commit. It needs no Spring. Thread-safe.
+ *
+ * <p>A timed call that starts inside a transaction only <em>joins</em> it, and cannot roll it back. If such a call writes
+ * and then times out, part of its work is missing, so the transaction is <em>doomed</em>: its commit fails, and the call's
+ * fallback is skipped.
+ *
+ * <p>The methods without a deadline are for a transaction of this thread, and the others for a reactive one.
+ */
+public final class OpenTransaction {
+
+    /** The calls in which the transaction began. */
+    final Collection<Call> owners;
+
+    private final boolean beganInCleanUp;
+
+    // Guarded by this object's monitor. A set of writers is replaced and never changed, so it can be shared.
+    private Set<Call> writers = Set.of();
+    private Map<Object, Set<Call>> savepoints = Map.of();
+
+    OpenTransaction(Collection<Call> owners) {
+        this.owners = owners;
+        this.beganInCleanUp = !owners.isEmpty() && CleanUp.isRunningHere();
+    }
+
+    /** Begins a connection's transaction. Spring's may have begun earlier, and have got its connection only now. */
+    public static OpenTransaction begin() {
+        return new OpenTransaction(
+                CallStack.transaction() instanceof WatchedTransaction spring && spring.isActive()
+                        ? spring.state.owners
+                        : CallStack.all());
+    }
+
+    public static OpenTransaction begin(@Nullable Deadline deadline) {
+        return new OpenTransaction(callsOf(deadline));
+    }
+
+    /** Returns whether this limit stands inside the transaction, which therefore has to outlive its timeout. */
+    public boolean isJoinedBy(@Nullable Deadline deadline) {
+        return deadline != null && !owners.contains(ApiMembers.callOf(deadline));
+    }
+
+    /** Notes a write, or a failure that leaves the transaction unusable. */
+    public void noteWrite() {
+        noteWrite(CallStack.all());
+    }
+
+    public void noteWrite(@Nullable Deadline deadline) {
+        noteWrite(callsOf(deadline));
+    }
+
+    public synchronized void savepoint(Object savepoint) {
+        if (!writers.isEmpty() || !savepoints.isEmpty()) {
+            savepoints = savepoints.isEmpty() ? new HashMap<>() : savepoints;
+            savepoints.put(savepoint, writers);
+        }
+    }
+
+    /** Forgets what was written after the savepoint. */
+    public synchronized void savepointRollback(Object savepoint) {
+        writers = savepoints.getOrDefault(savepoint, Set.of());
+    }
+
+    /** Throws the timeout that has doomed the transaction, if one has. */
+    public void checkWriters() {
+        Call doomedBy = doomedBy();
+        if (doomedBy != null) {
+            throw doomedBy.timeout(null);
+        }
+    }
+
+    /** Throws the timeout if this thread's deadline has passed, unless the transaction is part of the clean-up. */
+    public void checkDeadline() {
+        if (!beganInCleanUp || !CleanUp.isRunningHere()) {
+            Deadline.current().ifPresent(Deadline::check);
+        }
+    }
+
+    /** Notes that this thread is about to send the {@code COMMIT} of a connection. */
+    public static void noteCommitSent() {
+        if (CallStack.transaction() instanceof WatchedTransaction spring) {
+            spring.noteCommitSent();
+        }
+    }
+
+    /** Ends the transaction. A future or a stream that has written in it may still be running. */
+    public void end(boolean mayHaveCommitted) {
+        Set<Call> former;
+        synchronized (this) {
+            former = writers;
+            writers = Set.of();
+            savepoints = Map.of();
+        }
+        if (mayHaveCommitted) {
+            former.forEach(call -> call.ledger().noteEffect());
+        }
+    }
+
+    synchronized void noteWrite(Collection<Call> calls) {
+        for (Call call : calls) {
+            if (call.isEnforced() && !owners.contains(call) && !writers.contains(call)) {
+                Set<Call> next = new HashSet<>(writers);
+                // A batch may make a million timed calls in one transaction.
+                next.removeIf(writer -> writer.isFinished() && writer.hasSettled());
+                next.add(call);
+                writers = next;
+                call.ledger().noteJoined(() -> writers().contains(call));
+            }
+        }
+    }
+
+    /** A call that this thread is still in is left to {@link #checkDeadline}. A cancellation is the caller's own wish. */
+    @Nullable
+    Call doomedBy() {
+        for (Call call : writers()) {
+            if (call.hasTimedOut() && !call.wasCancelled() && !CallStack.all().contains(call)) {
+                return call;
+            }
+        }
+        return null;
+    }
+
+    private synchronized Set<Call> writers() {
+        return writers;
+    }
+
+    private static List<Call> callsOf(@Nullable Deadline deadline) {
+        return deadline == null ? List.of() : ApiMembers.callOf(deadline).chain();
+    }
+}
