@@ -39,6 +39,12 @@ public interface Wait extends AutoCloseable {
      */
     Wait afterGrace(Duration grace, AutoCloseable stop);
 
+    /**
+     * Closes {@code reclaim} if the timed call times out and its work ends while this wait is still open, on the thread
+     * that ends the call. For what is borrowed as long as the wait is open, and may never be given back.
+     */
+    Wait onLeak(AutoCloseable reclaim);
+
     /** Keeps the deadline's interrupt away from {@link #call}, for a client that an interrupt would damage. */
     Wait holdInterrupt();
 
@@ -113,6 +119,12 @@ public interface Wait extends AutoCloseable {
 
     /** Returns whether there is a deadline. */
     boolean isLimited();
+
+    /**
+     * Returns whether this wait may serve a further operation in place of a new one: this thread is still in the same timed
+     * call, and the wait's deadline is not known to have passed. It reads no clock.
+     */
+    boolean isReusable();
 
     /** Returns whether the operation is clean-up: the timeout has been thrown into this thread already. */
     boolean isCleanUp();

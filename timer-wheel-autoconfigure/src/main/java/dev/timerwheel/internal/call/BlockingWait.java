@@ -27,6 +27,9 @@ public final class BlockingWait extends ClientWait implements Wait {
     /** Set while a call is to be interrupted by force. */
     private volatile @Nullable Binding forced;
 
+    /** Withdraws what {@link #onLeak} was given. */
+    private @Nullable Runnable leak;
+
     private BlockingWait(String client, Call innermost) {
         super(client, innermost);
     }
@@ -46,6 +49,16 @@ public final class BlockingWait extends ClientWait implements Wait {
     @Override
     public Wait afterGrace(Duration grace, AutoCloseable stop) {
         setSecondStop(grace, stop);
+        return this;
+    }
+
+    @Override
+    public Wait onLeak(AutoCloseable reclaim) {
+        Call call = CallStack.current();
+        Call enforcing = call == null ? null : call.enforcing();
+        if (enforcing != null) {
+            leak = enforcing.expiry().addLeak(reclaim);
+        }
         return this;
     }
 
@@ -136,6 +149,9 @@ public final class BlockingWait extends ClientWait implements Wait {
     public void close() {
         WAITING.setRelease(this, false);
         close(true);
+        if (leak != null) {
+            leak.run();
+        }
     }
 
     @Override

@@ -103,12 +103,19 @@ public final class CleanUp {
                 || stopped.contains(new Operation(client, callers()));
     }
 
-    /** A retry passes through the same lines as the attempt before it, and a {@code catch} block through others. */
+    /**
+     * A retry passes through the same lines as the attempt before it, and a {@code catch} block through others. The
+     * adapter's own lines are left out, since it may stop each attempt at another step.
+     */
     private static List<StackTraceElement> callers() {
-        return STACK.walk(frames -> frames.dropWhile(frame -> frame.getDeclaringClass() == CleanUp.class
-                        || ClientWait.class.isAssignableFrom(frame.getDeclaringClass()))
+        return STACK.walk(frames -> frames.dropWhile(frame -> isInternal(frame.getDeclaringClass()))
                 .map(StackWalker.StackFrame::toStackTraceElement)
                 .toList());
+    }
+
+    private static boolean isInternal(Class<?> type) {
+        return type.getName().startsWith("dev.timerwheel.internal.")
+                && type.getProtectionDomain().equals(CleanUp.class.getProtectionDomain());
     }
 
     private record Operation(String client, Object identity) {}

@@ -64,6 +64,11 @@ abstract class ClientWait {
         return limit() != null;
     }
 
+    public final boolean isReusable() {
+        Call known = limit;
+        return !stopped && (known == null || !known.isLate()) && innermost != null && innermost == CallStack.current();
+    }
+
     public final boolean isCleanUp() {
         return cleanUp != null;
     }

@@ -24,6 +24,7 @@ final class Expiry {
 
     // Guarded by this object's monitor.
     private final List<Hook> hooks = new ArrayList<>(2);
+    private final List<AutoCloseable> leaks = new ArrayList<>(0);
     private @Nullable Set<Call> nested;
     private Call.@Nullable Listener listener;
     private @Nullable Executor context;
@@ -44,6 +45,16 @@ final class Expiry {
 
     synchronized void remove(Hook hook) {
         hooks.remove(hook);
+    }
+
+    /** Has {@code reclaim} closed when the work is over, if it has timed out. Run the result to withdraw it. */
+    synchronized Runnable addLeak(AutoCloseable reclaim) {
+        leaks.add(reclaim);
+        return () -> {
+            synchronized (this) {
+                leaks.remove(reclaim);
+            }
+        };
     }
 
     synchronized void addNested(Call inside) {
@@ -167,7 +178,11 @@ final class Expiry {
                 caller = null;
             }
         }
-        closeHooks(call.isEnforced() && call.is(CallState.DEADLINE_WON), awaitHooks);
+        boolean timedOut = call.isEnforced() && call.is(CallState.DEADLINE_WON);
+        closeHooks(timedOut, awaitHooks);
+        if (timedOut) {
+            takeLeaks().forEach(ClientWait::run);
+        }
     }
 
     /** Closes the call's own hooks. After a timeout they run first, since they may guard work on other threads. */
@@ -200,6 +215,12 @@ final class Expiry {
         } else {
             told.dropped(cause);
         }
+    }
+
+    private synchronized List<AutoCloseable> takeLeaks() {
+        List<AutoCloseable> taken = List.copyOf(leaks);
+        leaks.clear();
+        return taken;
     }
 
     private synchronized List<Hook> hooks() {

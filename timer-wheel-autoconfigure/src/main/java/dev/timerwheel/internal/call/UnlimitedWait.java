@@ -22,6 +22,11 @@ enum UnlimitedWait implements Wait {
     }
 
     @Override
+    public Wait onLeak(AutoCloseable reclaim) {
+        return this;
+    }
+
+    @Override
     public Wait holdInterrupt() {
         return this;
     }
@@ -81,12 +86,17 @@ enum UnlimitedWait implements Wait {
     }
 
     @Override
-    public boolean isTimed() {
+    public boolean isLimited() {
         return false;
     }
 
     @Override
-    public boolean isLimited() {
+    public boolean isTimed() {
+        return !CallStack.all().isEmpty();
+    }
+
+    @Override
+    public boolean isReusable() {
         return false;
     }
 
