@@ -19,8 +19,9 @@ import dev.timerwheel.internal.limits.LimitsConfiguration;
 import dev.timerwheel.internal.method.MethodConfiguration;
 import dev.timerwheel.internal.observe.ObserveConfiguration;
 import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
-import dev.timerwheel.internal.server.RoutesConfiguration;
 import dev.timerwheel.internal.server.ServerConfiguration;
+import dev.timerwheel.internal.server.servlet.ServletConfiguration;
+import dev.timerwheel.internal.server.webflux.WebFluxConfiguration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -49,7 +50,8 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     MethodConfiguration.class,
     SchedulerConfiguration.class,
     ServerConfiguration.class,
-    RoutesConfiguration.class,
+    ServletConfiguration.class,
+    WebFluxConfiguration.class,
     CleanUpConfiguration.class,
     ClientsConfiguration.class,
     JdbcDeadlineConfiguration.class,

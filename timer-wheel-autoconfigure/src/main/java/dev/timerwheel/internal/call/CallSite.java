@@ -110,12 +110,12 @@ public final class CallSite {
      * Starts a call on this thread for a budget that someone else has set. Like a cooperative call it interrupts nobody,
      * but it does not hold back the interrupts of the calls around it either.
      */
-    public BlockingCall narrow(Duration budget) {
+    public BlockingCall startBudgetHere(Policy budget, long waitedNanos) {
         @Nullable Object[] cell = CallStack.cell();
         long nowNanos = engine.nowNanos();
         Call parent = CallStack.current(cell);
-        return BlockingCall.start(
-                cell, new Call(this, budget, true, false, nowNanos, parent, interruptsHere(parent, cell)), nowNanos);
+        Call call = new Call(this, budget.limit(), budget.isEnforced(), false, nowNanos - waitedNanos, parent, interruptsHere(parent, cell));
+        return BlockingCall.start(cell, call, nowNanos);
     }
 
     /**

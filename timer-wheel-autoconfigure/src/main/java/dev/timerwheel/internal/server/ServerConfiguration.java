@@ -1,60 +1,51 @@
 package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.ConditionalOnSwitch;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.method.LimitText;
+import dev.timerwheel.internal.method.NamedProperties;
+import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 
-/** Carries deadlines over HTTP, and answers an unhandled timeout with 503. */
+/** What both kinds of web application share. It is there without any route, since a refresh may add one. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnClass(name = "org.springframework.http.client.ClientHttpRequestInterceptor")
+@ConditionalOnWebApplication
 @EnableConfigurationProperties(WebDeadlineProperties.class)
 public class ServerConfiguration {
 
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @ConditionalOnSwitch("timer-wheel.web.accept-header")
-    static class Incoming {
+    @Bean
+    @Lazy(false)
+    Routes timerWheelRoutes(
+            ObjectProvider<TimerWheel> wheel,
+            ObjectProvider<WheelTimeoutPostProcessor> annotations,
+            ObjectProvider<ActuatorPaths> actuator,
+            Environment environment) {
+        NamedProperties properties = new NamedProperties(environment, annotations.getIfAvailable());
+        RouteReader reader = new RouteReader(environment, properties::under, properties::find, LimitText::parse);
+        return new Routes(wheel::getObject, reader, actuator.getIfAvailable());
+    }
 
-        @Bean
-        @ConditionalOnMissingBean
-        DeadlineFilter timerWheelDeadlineFilter(TimerWheel wheel, WebDeadlineProperties properties) {
-            return new DeadlineFilter(wheel, properties.header().get(0));
-        }
+    @Bean
+    RequestLimits timerWheelRequestLimits(TimerWheel wheel, Routes routes, WebDeadlineProperties web) {
+        return new RequestLimits(WheelInternals.of(wheel), routes, web.acceptHeader() ? web.header() : List.of());
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
-    @ImportRuntimeHints(ServletConnection.Hints.class)
-    static class Mvc {
+    @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType")
+    static class Actuator {
 
         @Bean
-        @ConditionalOnMissingBean
-        ServletTimeoutResolver timerWheelTimeoutResolver() {
-            return new ServletTimeoutResolver();
-        }
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    static class WebFlux {
-
-        @Bean
-        @ConditionalOnMissingBean
-        ReactiveTimeoutHandler timerWheelTimeoutHandler() {
-            return new ReactiveTimeoutHandler();
-        }
-
-        @Bean
-        @ConditionalOnSwitch("timer-wheel.web.accept-header")
-        ReactiveDeadlineFilter timerWheelReactiveDeadlineFilter(TimerWheel wheel, WebDeadlineProperties properties) {
-            return new ReactiveDeadlineFilter(wheel, properties.header().get(0));
+        ActuatorPaths timerWheelActuatorPaths(ObjectProvider<PathMappedEndpoints> endpoints, Environment environment) {
+            return new ActuatorPaths(endpoints::getIfUnique, environment);
         }
     }
 }

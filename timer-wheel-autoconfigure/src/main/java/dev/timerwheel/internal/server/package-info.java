@@ -1,6 +1,4 @@
-/**
- * Puts limits on requests, carries a deadline over HTTP in both directions, and answers a timeout with 503.
- */
+/** Finds the limits of an incoming request, from its route and its caller's header, and decides the answer to a timeout. */
 @NullMarked
 package dev.timerwheel.internal.server;
 

@@ -11,6 +11,7 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
@@ -86,7 +87,11 @@ abstract class RouteContract {
                         "management.endpoints.web.base-path=/manage",
                         "management.endpoint.health.group.up.include=ping",
                         "management.endpoint.health.group.up.additional-path=server:/up",
+                        "spring.web.resources.static-locations=classpath:/error-pages/",
                         "timer-wheel.web.accept-header=true",
+                        "timer-wheel.web.header=" + HEADER + ", x-envoy-expected-rq-timeout-ms",
+                        "timer-wheel.web.routes.free.paths=/free/**",
+                        "timer-wheel.web.routes.free.limit=none",
                         "timer-wheel.web.limit=10s",
                         "timer-wheel.web.routes.orders.paths=/orders/**",
                         "timer-wheel.web.routes.orders.limit=2s",
@@ -138,6 +143,75 @@ abstract class RouteContract {
         HttpResponse<String> response = answer(send(request("/orders/remaining").header(HEADER, header)));
         assertThat(response.statusCode()).isEqualTo(status);
         assertThat(response.headers().firstValue("Content-Type")).hasValue("application/problem+json");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"700, 900, 700", "900, 700, 700", ", 800, 800"})
+    void leastOfAllAcceptedHeadersHolds(String ours, String envoys, String remaining) {
+        HttpRequest.Builder request = request("/orders/remaining").header("X-Envoy-Expected-Rq-Timeout-Ms", envoys);
+        assertThat(answer(send(ours == null ? request : request.header(HEADER, ours))).body()).isEqualTo(remaining);
+    }
+
+    @Test
+    void requestThatEndsByItsHeaderIsCountedUnderThatName() {
+        long byHeader = stats(HEADER).timeouts();
+        long byRoute = stats("orders").timeouts();
+
+        assertTimeout(timeOut(request("/orders/limited").header(HEADER, "500"), Duration.ofMillis(500)));
+
+        await().until(() -> stats(HEADER).timeouts() == byHeader + 1);
+        assertThat(stats("orders").timeouts()).isEqualTo(byRoute);
+    }
+
+    /** The route times out under /orders. Under /free, and under /manage, where there is none, an inner limit does. */
+    @ParameterizedTest
+    @CsvSource({
+        "POST, /orders/charge, 500",
+        "PATCH, /orders/charge, 500",
+        "PUT, /orders/charge, 503",
+        "GET, /orders/charge, 503",
+        "POST, /orders/limited, 503",
+        "POST, /free/charge, 500",
+        "POST, /free/limited, 503",
+        "POST, /manage/charge, 500",
+        "POST, /manage/limited, 503"
+    })
+    void timeoutIsA500IfRepeatingTheRequestCouldDoHarm(String method, String path, int status) {
+        HttpResponse<String> response =
+                timeOut(request(path).method(method, HttpRequest.BodyPublishers.noBody()), ofSeconds(3));
+
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(response.body().contains("may have taken effect")).isEqualTo(status == 500);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"GET, /orders/hang, 503", "GET, /manage/limited, 503", "POST, /orders/charge, 500"})
+    void browserGetsTheApplicationsErrorPage(String method, String path, int status) {
+        HttpResponse<String> response =
+                timeOut(browser(request(path)).method(method, HttpRequest.BodyPublishers.noBody()), ofSeconds(3));
+
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(response.body()).contains("The shop is sorry");
+    }
+
+    @Test
+    void programThatTakesHtmlTooGetsTheProblem() {
+        assertTimeout(timeOut(request("/orders/hang").header("Accept", "application/json, text/html")));
+    }
+
+    @Test
+    void timeoutsDoNotLogALineEach(CapturedOutput log) {
+        advance(ofSeconds(10));
+        int logged = log.length();
+        for (int i = 0; i < 5; i++) {
+            timeOut(request("/orders/limited").header(HEADER, "100"), Duration.ofMillis(100));
+        }
+        assertThat(log.toString().substring(logged)).containsOnlyOnce("Answering 503");
+
+        advance(ofSeconds(10));
+        timeOut(request("/orders/hang"));
+        assertThat(log.toString().substring(logged))
+                .containsPattern("Answering 503: 'orders' exceeded .* \\(4 more were not logged\\)");
     }
 
     @Test
@@ -283,6 +357,18 @@ abstract class RouteContract {
                 .POST(HttpRequest.BodyPublishers.ofString("username=" + user + "&password=secret"));
     }
 
+    static HttpRequest.Builder browser(HttpRequest.Builder request) {
+        return request.header("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8");
+    }
+
+    /** Sends something that no rollback undoes, as a client would. */
+    static String charge() {
+        try (Wait wait = Deadline.waitFor("ledger")) {
+            wait.mayTakeEffect();
+        }
+        return "charged";
+    }
+
     static HttpRequest.Builder as(String user, HttpRequest.Builder request) {
         return request.header("X-Requested-With", "XMLHttpRequest")
                 .header(
@@ -330,7 +416,7 @@ abstract class RouteContract {
 
     static void assertTimeout(HttpResponse<String> response) {
         assertThat(response.statusCode()).isEqualTo(503);
-        assertThat(response.body()).isEqualTo(Problem.TIMEOUT.json());
+        assertThat(response.body()).isEqualTo(new String(Problem.TIMEOUT.json(), UTF_8));
     }
 
     static String millisOf(Optional<Deadline> deadline) {

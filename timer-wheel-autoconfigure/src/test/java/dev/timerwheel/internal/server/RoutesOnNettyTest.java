@@ -193,7 +193,7 @@ class RoutesOnNettyTest extends RouteContract {
     }
 
     @RestController
-    @RequestMapping("/{route:orders|trial|other|manager|actuator}")
+    @RequestMapping("/{route:orders|trial|other|free|manage|manager|actuator}")
     static class Handlers {
 
         private final VirtualTime time;
@@ -211,6 +211,21 @@ class RoutesOnNettyTest extends RouteContract {
         @WheelTimeout("1m")
         public Mono<String> annotated() {
             return remaining();
+        }
+
+        @RequestMapping("/limited")
+        @WheelTimeout("3s")
+        public Mono<String> limited() {
+            return hang();
+        }
+
+        @RequestMapping("/charge")
+        public Mono<String> chargeThenWait() {
+            return Mono.deferContextual(context -> {
+                // As a reactive client notes it.
+                CallContext.callIn(context).chain().forEach(call -> call.ledger());
+                return hang();
+            });
         }
 
         @GetMapping("/hang")

@@ -298,8 +298,9 @@ class ServletDeadlineTest {
 
         @GetMapping("/late-committed")
         public void lateCommitted(HttpServletResponse response) throws IOException {
+            awaitDeadline();
             response.flushBuffer();
-            late(response);
+            response.getWriter().write("done");
         }
 
         @GetMapping("/late-future")

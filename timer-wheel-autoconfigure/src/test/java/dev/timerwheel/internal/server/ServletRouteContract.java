@@ -3,6 +3,7 @@ package dev.timerwheel.internal.server;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
 import static org.springframework.security.config.Customizer.withDefaults;
 
@@ -11,6 +12,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -20,11 +22,14 @@ import jakarta.websocket.EndpointConfig;
 import jakarta.websocket.server.ServerContainer;
 import jakarta.websocket.server.ServerEndpointConfig;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.WebSocket;
 import java.time.Duration;
 import java.util.Map;
@@ -39,6 +44,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -219,6 +225,40 @@ abstract class ServletRouteContract extends RouteContract {
         assertThat(EVENTS).contains("saved").doesNotContain("cut short");
     }
 
+    @ParameterizedTest
+    @CsvSource({"/orders/future, 500", "/orders/queued, 503", "/orders/charge-callable, 500", "/manage/charge-callable, 500"})
+    void asyncPostIsA500IfItsWorkGoesOnOrHasHadAnEffect(String path, int status) {
+        HttpResponse<String> response = timeOut(request(path).POST(BodyPublishers.noBody()), ofSeconds(3));
+        assertThat(response.statusCode()).isEqualTo(status);
+    }
+
+    @Test
+    void errorPageThatSecurityGuardsDoesNotSendTheBrowserToTheLogin() {
+        HttpResponse<String> response = timeOut(browser(request("/orders/hang")).header("Guard-Error-Page", "yes"));
+        assertTimeout(response);
+        assertThat(response.headers().firstValue("Location")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/orders/report", "/orders/advised-report"})
+    void downloadThatIsCutShortNeverLooksWhole(String path, CapturedOutput log) throws Exception {
+        int logged = log.length();
+        try (InputStream body = client.send(request(path).build(), BodyHandlers.ofInputStream()).body()) {
+            assertThat(new String(body.readNBytes(4), US_ASCII)).isEqualTo("a,b\n");
+            store.complete(null);
+            assertThatIOException().as("no error page is appended").isThrownBy(body::read);
+        }
+        letRequestsEnd();
+        assertThat(log.toString().substring(logged)).doesNotContain("ERROR", "\tat ");
+    }
+
+    static void beginReportThenTimeOut(HttpServletResponse response) throws IOException {
+        response.getWriter().write("a,b\n");
+        response.flushBuffer();
+        store.join();
+        throw new WheelTimeoutException("report", ofSeconds(1), ofSeconds(1), new IOException("Broken pipe"));
+    }
+
     static void hang() throws InterruptedException {
         EVENTS.add("waiting");
         try {
@@ -254,6 +294,9 @@ abstract class ServletRouteContract extends RouteContract {
                     .httpBasic(withDefaults())
                     .formLogin(withDefaults())
                     .authorizeHttpRequests(requests -> requests.requestMatchers("/orders/private")
+                            .authenticated()
+                            .requestMatchers(request -> request.getDispatcherType() == DispatcherType.ERROR
+                                    && request.getHeader("Guard-Error-Page") != null)
                             .authenticated()
                             .anyRequest()
                             .permitAll())
@@ -318,13 +361,42 @@ abstract class ServletRouteContract extends RouteContract {
     }
 
     @RestController
-    @RequestMapping("/{route:orders|gentle|trial|other|manager|actuator}")
+    @RequestMapping("/{route:orders|gentle|trial|other|free|manage|manager|actuator}")
     static class Handlers {
 
         private final VirtualTime time;
+        private final TimerTemplate timers;
 
-        Handlers(VirtualTime time) {
+        Handlers(VirtualTime time, TimerTemplate timers) {
             this.time = time;
+            this.timers = timers;
+        }
+
+        @RequestMapping("/limited")
+        void limited() {
+            timers.run(ofSeconds(3), () -> {
+                CompletableFuture<Void> expired = new CompletableFuture<>();
+                Deadline.current().orElseThrow().onExpiry(() -> expired.complete(null));
+                EVENTS.add("waiting");
+                expired.join();
+            });
+        }
+
+        @RequestMapping("/charge")
+        String chargeThenWait() {
+            charge();
+            limited();
+            return "done";
+        }
+
+        @PostMapping("/charge-callable")
+        Callable<String> chargeCallable() {
+            return this::chargeThenWait;
+        }
+
+        @GetMapping("/report")
+        void report(HttpServletResponse response) throws IOException {
+            beginReportThenTimeOut(response);
         }
 
         @RequestMapping({"/remaining", "/private"})
@@ -424,7 +496,7 @@ abstract class ServletRouteContract extends RouteContract {
             return this::hangs;
         }
 
-        @GetMapping("/queued")
+        @RequestMapping("/queued")
         WebAsyncTask<String> queued() {
             return new WebAsyncTask<>(null, new TaskExecutorAdapter(neverRun -> EVENTS.add("waiting")), () -> "done");
         }
@@ -437,7 +509,7 @@ abstract class ServletRouteContract extends RouteContract {
             return result;
         }
 
-        @GetMapping("/future")
+        @RequestMapping("/future")
         CompletableFuture<String> future() {
             EVENTS.add("waiting");
             return new CompletableFuture<>();
@@ -521,9 +593,14 @@ abstract class ServletRouteContract extends RouteContract {
             hang();
         }
 
+        @GetMapping("/orders/advised-report")
+        void report(HttpServletResponse response) throws IOException {
+            beginReportThenTimeOut(response);
+        }
+
         @ExceptionHandler
-        ResponseEntity<String> gatewayTimeout(WheelTimeoutException timeout) {
-            return ResponseEntity.status(504).body(timeout.getName() + " " + millisOf(Deadline.current()));
+        ResponseEntity<String> gatewayTimeout(WheelTimeoutException timeout, HttpServletResponse response) {
+            return response.isCommitted() ? null : ResponseEntity.status(504).body(timeout.getName() + " " + millisOf(Deadline.current()));
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.server;
+package dev.timerwheel.internal.server.servlet;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
@@ -17,28 +17,28 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A response that is written without any deadline, and that ends its route as it begins. An interrupt during a write
+ * A response that is written without any deadline, and that ends its request's limits as it begins. An interrupt during a write
  * would close the client's connection, and Spring Session saves from within the write that commits.
  */
 final class ShieldedResponse extends HttpServletResponseWrapper {
 
-    private final RoutedRequest routed;
+    private final TimedRequest request;
 
     // Owned by whichever thread writes the response.
     private long written;
     private @Nullable PrintWriter writer;
 
-    ShieldedResponse(HttpServletResponse response, RoutedRequest routed) {
+    ShieldedResponse(HttpServletResponse response, TimedRequest request) {
         super(response);
-        this.routed = routed;
+        this.request = request;
     }
 
     @Override
     public void setStatus(int status) {
-        routed.statusSet(status);
+        request.statusSet(status);
         super.setStatus(status);
         if (status == SC_SWITCHING_PROTOCOLS) {
-            routed.responseBegins(status);
+            request.responseBegins(status);
         }
     }
 
@@ -145,7 +145,7 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
                 @Override
                 public boolean checkError() {
                     // It flushes.
-                    return super.checkError() || (!routed.isWithheld() && Deadline.detached(own::checkError));
+                    return super.checkError() || (!request.isWithheld() && Deadline.detached(own::checkError));
                 }
             };
         }
@@ -153,13 +153,13 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
     }
 
     private void send(int status, TimedRun<IOException> step) throws IOException {
-        routed.statusSet(status);
-        begin(status);
+        request.statusSet(status);
+        request.responseBegins(status);
         shielded(step);
     }
 
     private void commit(TimedRun<IOException> step) throws IOException {
-        begin(getStatus());
+        request.responseBegins(getStatus());
         shielded(step);
     }
 
@@ -167,7 +167,7 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
     private void fill(int length, TimedRun<IOException> step) throws IOException {
         written += length;
         if (written >= getBufferSize()) {
-            begin(getStatus());
+            request.responseBegins(getStatus());
         }
         shielded(step);
     }
@@ -181,7 +181,7 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
     }
 
     private <E extends Exception> void shielded(TimedRun<E> step) throws E {
-        if (routed.isWithheld()) {
+        if (request.isWithheld()) {
             return;
         }
         Binding detached = Binding.detach();
@@ -190,14 +190,8 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
         } finally {
             detached.unbind();
         }
-        if (!routed.call().isFinished() && isCommitted()) {
-            begin(getStatus());
-        }
-    }
-
-    private void begin(int status) {
-        if (!routed.isWithheld()) {
-            routed.responseBegins(status);
+        if (!request.call.outermost().isFinished() && isCommitted()) {
+            request.responseBegins(getStatus());
         }
     }
 

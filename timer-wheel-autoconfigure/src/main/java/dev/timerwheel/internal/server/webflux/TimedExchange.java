@@ -1,21 +1,23 @@
-package dev.timerwheel.internal.server;
+package dev.timerwheel.internal.server.webflux;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Call;
-import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Outcome;
-import dev.timerwheel.internal.call.Policy;
-import dev.timerwheel.internal.call.Verdict;
 import dev.timerwheel.internal.reactor.DeadlineAccessor;
+import dev.timerwheel.internal.server.Failures;
+import dev.timerwheel.internal.server.Problem;
+import dev.timerwheel.internal.server.RequestCall;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.apache.commons.logging.LogFactory;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpStatusCode;
@@ -31,12 +33,12 @@ import reactor.core.publisher.Sinks;
 import reactor.util.context.ContextView;
 
 /**
- * The timed call of one WebFlux request, which ends when the response begins.
+ * Runs the rest of a WebFlux filter chain in one of a request's calls, which ends when the response begins.
  *
- * <p>Whoever finishes the call has the response. If that is the deadline, the rest of the chain is cancelled, and what
- * it was about to write is held back. If it is the chain, its answer stands even if it is late.
+ * <p>The deadline and the chain race for the response. If the deadline gets it, the chain is cancelled, and what that
+ * was about to write is held back. If the chain gets it, its answer stands even if it is late.
  */
-final class TimedExchange extends ServerWebExchangeDecorator implements Call.Listener {
+final class TimedExchange extends ServerWebExchangeDecorator implements Call.Caller {
 
     static {
         DeadlineAccessor.register();
@@ -49,33 +51,50 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Lis
             .captureKeyPredicate(key -> key != Deadline.class)
             .build();
 
-    private final CallSite site;
+    /** A session's writes see no deadline, and run to their end: a cache passes no cancellation on to its source. */
+    private static final MethodInterceptor SHIELD_WRITES = invocation -> {
+        Object result = invocation.proceed();
+        return result instanceof Mono<?> write
+                ? write.contextWrite(context -> context.delete(Deadline.class)).cache()
+                : result;
+    };
+
     private final Call call;
     private final ServerHttpResponse response;
     private final Sinks.Empty<Void> timedOut = Sinks.empty();
+    private final AtomicReference<Owner> owner = new AtomicReference<>(Owner.NOBODY);
 
-    private volatile boolean begun;
-
-    private TimedExchange(ServerWebExchange exchange, CallSite site, Call call) {
+    private TimedExchange(ServerWebExchange exchange, Call call) {
         super(exchange);
-        this.site = site;
         this.call = call;
         this.response = new Response(exchange.getResponse());
     }
 
-    static Mono<Void> run(CallSite site, Policy policy, ServerWebExchange exchange, WebFilterChain chain) {
+    /** @param start starts the call, if the request has it, and returns the answer if it is refused */
+    static Mono<Void> run(
+            RequestCall request,
+            Function<RequestCall.Starter, @Nullable Problem> start,
+            ServerWebExchange exchange,
+            WebFilterChain chain) {
         return Mono.deferContextual(context -> {
             Deadline around = context.getOrDefault(Deadline.class, null);
-            Call call;
-            try {
-                // The threads are shared, and so never interrupted.
-                call = site.open(
-                        policy.with(TimeoutMode.COOPERATIVE), around == null ? null : ApiMembers.callOf(around), 0);
-            } catch (WheelTimeoutException | RejectedExecutionException spentOrFull) {
-                LogFactory.getLog(TimedExchange.class).debug("Refused a request with a deadline", spentOrFull);
-                return ReactiveTimeoutHandler.send(Problem.TIMEOUT, exchange.getResponse());
+            AtomicReference<@Nullable Call> started = new AtomicReference<>();
+            // The threads are shared, and so never interrupted.
+            Problem refusal = start.apply((site, policy, waited) -> {
+                Call call = site.start(policy.with(TimeoutMode.COOPERATIVE), around == null ? null : ApiMembers.callOf(around), waited);
+                started.set(call);
+                return call;
+            });
+            Call call = started.get();
+            if (refusal != null) {
+                return TimeoutExceptionHandler.send(refusal, exchange);
+            } else if (call == null) {
+                return chain.filter(exchange);
             }
-            return new TimedExchange(exchange, site, call).race(chain, context);
+            return request.isTimed()
+                    ? new TimedExchange(exchange, call).race(chain, context)
+                    : inside(call, Mono.defer(() -> chain.filter(exchange)))
+                            .doFinally(signal -> call.complete(Outcome.SUCCESS, null));
         });
     }
 
@@ -86,63 +105,72 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Lis
 
     @Override
     public Mono<WebSession> getSession() {
-        return call.isEnforced() ? super.getSession().map(ShieldedWebSession::new) : super.getSession();
+        return call.isEnforced() ? super.getSession().map(TimedExchange::shield) : super.getSession();
     }
 
+    /** If the application is closing instead, the server decides how long its requests may go on. */
     @Override
-    public void expired() {
-        Verdict verdict = call.lift(Outcome.TIMEOUT, null);
-        RuntimeException timeout = verdict == null ? null : verdict.timeout();
-        if (timeout != null) {
-            site.answer(timeout, () -> timedOut.tryEmitError(timeout).orThrow());
+    public void fail(Throwable failure) {
+        if (failure instanceof WheelTimeoutException && owner.compareAndSet(Owner.NOBODY, Owner.DEADLINE)) {
+            call.complete(Outcome.TIMEOUT, failure);
+            timedOut.tryEmitError(failure).orThrow();
         }
     }
 
-    @Override
-    public void dropped(Throwable cause) {
-        // The application is closing, and the server decides how long its requests may go on.
+    private static Mono<Void> inside(Call call, Mono<Void> work) {
+        return work.contextWrite(context ->
+                call.isEnforced() ? context.put(Deadline.class, ApiMembers.newDeadline(call, null)) : context);
+    }
+
+    private static WebSession shield(WebSession session) {
+        ProxyFactory shielded = new ProxyFactory(WebSession.class, SHIELD_WRITES);
+        shielded.setTarget(session);
+        return (WebSession) shielded.getProxy();
     }
 
     private Mono<Void> race(WebFilterChain chain, ContextView context) {
-        Mono<Void> work = Mono.defer(() -> chain.filter(this))
-                .contextWrite(inside ->
-                        call.isEnforced() ? inside.put(Deadline.class, ApiMembers.newDeadline(call, null)) : inside)
+        Mono<Void> work = inside(call, Mono.defer(() -> chain.filter(this)))
                 .onErrorResume(this::failed)
                 .then(Mono.defer(this::begin));
         // Second, so that a handler which blocks the server's thread gets to give its late answer.
         Mono<Void> deadline = Mono.defer(() -> {
             ContextSnapshot caller = SNAPSHOTS.captureAll(context);
-            call.listen(task -> caller.wrap(task).run(), this);
+            call.answerTo(task -> caller.wrap(task).run(), this);
             return timedOut.asMono();
         });
-        return Mono.firstWithSignal(work, deadline).doOnCancel(() -> call.lift(Outcome.CANCELLED, null));
+        return Mono.firstWithSignal(work, deadline).doOnCancel(() -> {
+            if (owner.compareAndSet(Owner.NOBODY, Owner.CHAIN)) {
+                call.complete(Outcome.CANCELLED, null);
+            }
+        });
     }
 
     private Mono<Void> failed(Throwable failure) {
-        Verdict verdict = call.lift(Outcome.ERROR, failure);
-        if (verdict == null) {
-            return begun ? Mono.error(failure) : Mono.never();
+        if (!owner.compareAndSet(Owner.NOBODY, Owner.CHAIN)) {
+            return owner.get() == Owner.CHAIN ? Mono.error(failure) : Mono.never();
         }
-        RuntimeException timeout = verdict.timeout();
-        return Mono.error(timeout == null || Problem.hasOwnStatus(failure) ? failure : timeout);
+        call.complete(Outcome.ERROR, failure);
+        return Mono.error(call.hasTimedOut() && !Failures.hasOwnStatus(failure) ? call.timeout(failure) : failure);
     }
 
     /** Completes if the chain may write its answer. */
     private Mono<Void> begin() {
-        if (begun) {
-            return Mono.empty();
+        if (!owner.compareAndSet(Owner.NOBODY, Owner.CHAIN)) {
+            return owner.get() == Owner.CHAIN ? Mono.empty() : Mono.never();
         }
         HttpStatusCode code = response.getStatusCode();
         int status = code == null ? 200 : code.value();
-        Verdict verdict = call.lift(status < 500 ? Outcome.SUCCESS : Outcome.ERROR, null);
-        if (verdict == null) {
-            return Mono.never();
-        }
-        begun = true;
-        RuntimeException timeout = verdict.timeout();
+        call.complete(RequestCall.outcomeOf(status), null);
         // Such as Spring Security's 401 for an authentication that the deadline has stopped.
         boolean misleads = status >= 300 && getAttribute(HANDLER) == null;
-        return timeout != null && misleads ? Mono.error(timeout) : Mono.empty();
+        return misleads && call.hasTimedOut() ? Mono.error(call.timeout(null)) : Mono.empty();
+    }
+
+    /** Who has the response. */
+    private enum Owner {
+        NOBODY,
+        CHAIN,
+        DEADLINE
     }
 
     private final class Response extends ServerHttpResponseDecorator {

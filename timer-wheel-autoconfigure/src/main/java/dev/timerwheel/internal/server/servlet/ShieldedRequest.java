@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.server;
+package dev.timerwheel.internal.server.servlet;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedCall;
@@ -14,13 +14,17 @@ import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpSession;
 import jakarta.servlet.http.Part;
 import java.io.BufferedReader;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.Collection;
 import java.util.Enumeration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
 
 /**
  * A request whose body is read with interrupts held back, since one would close the client's connection. What Spring
@@ -29,6 +33,22 @@ import org.jspecify.annotations.Nullable;
 final class ShieldedRequest extends HttpServletRequestWrapper {
 
     private static final String SPRING_SESSION = "org.springframework.session.SessionRepository";
+
+    /** Each of these may be written to the store at once. */
+    private static final Set<String> SESSION_CHANGES =
+            Set.of("setAttribute", "removeAttribute", "setMaxInactiveInterval", "invalidate");
+
+    private static final MethodInterceptor DETACH_CHANGES = invocation -> {
+        if (!SESSION_CHANGES.contains(invocation.getMethod().getName())) {
+            return invocation.proceed();
+        }
+        Binding detached = Binding.detach();
+        try {
+            return invocation.proceed();
+        } finally {
+            detached.unbind();
+        }
+    };
 
     private @Nullable BufferedReader reader;
 
@@ -102,7 +122,12 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
         if (session == null && create) {
             session = Deadline.detached(() -> super.getSession(true));
         }
-        return session == null ? null : new ShieldedSession(session);
+        if (session == null) {
+            return null;
+        }
+        ProxyFactory shielded = new ProxyFactory(HttpSession.class, DETACH_CHANGES);
+        shielded.setTarget(session);
+        return (HttpSession) shielded.getProxy();
     }
 
     @Override
@@ -124,6 +149,13 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
         Deadline.Registration hold = Deadline.holdInterrupt();
         try (hold) {
             return read.call();
+        }
+    }
+
+    private static void closeHeld(Closeable body) throws IOException {
+        Deadline.Registration hold = Deadline.holdInterrupt();
+        try (hold) {
+            body.close();
         }
     }
 
@@ -171,10 +203,7 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
 
         @Override
         public void close() throws IOException {
-            Deadline.Registration hold = Deadline.holdInterrupt();
-            try (hold) {
-                in.close();
-            }
+            closeHeld(in);
         }
 
         @Override
@@ -213,10 +242,7 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
 
         @Override
         public void close() throws IOException {
-            Deadline.Registration hold = Deadline.holdInterrupt();
-            try (hold) {
-                in.close();
-            }
+            closeHeld(in);
         }
     }
 }

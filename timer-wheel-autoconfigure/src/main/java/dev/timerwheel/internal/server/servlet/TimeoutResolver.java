@@ -1,7 +1,7 @@
-package dev.timerwheel.internal.server;
+package dev.timerwheel.internal.server.servlet;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.server.Failures;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -16,25 +16,28 @@ import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExc
 import org.springframework.web.servlet.mvc.support.DefaultHandlerExceptionResolver;
 import org.springframework.web.util.DisconnectedClientHelper;
 
-/** Internal: answers 503 in Spring MVC for a timeout that nothing else handled. Having no order, it is asked last. */
-public final class ServletTimeoutResolver implements HandlerExceptionResolver, WebMvcConfigurer {
+/** Answers a timeout that nothing else in Spring MVC has handled. Having no order, it is asked last. */
+final class TimeoutResolver implements HandlerExceptionResolver, WebMvcConfigurer {
+
+    private final ServletAnswers answers;
+
+    TimeoutResolver(ServletAnswers answers) {
+        this.answers = answers;
+    }
 
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        Exception whole = RoutedRequest.asTimeoutIfLate(request, failure);
-        if (response.isCommitted()) {
-            return ServletConnection.cutShortFor(whole, response) ? new ModelAndView() : null;
-        }
-        if (!Problem.reportTimeout(whole)) {
-            return null;
-        }
+        Exception whole = TimedRequest.asTimeoutIfLate(request, failure);
         try {
-            ServletProblems.send(Problem.TIMEOUT, response);
+            // A response that has begun is left to the filter.
+            return !response.isCommitted() && answers.answerIfTimeout(whole, request, response)
+                    ? new ModelAndView()
+                    : null;
         } catch (IOException e) {
-            LogFactory.getLog(getClass()).debug("The client left before its 503", e);
+            LogFactory.getLog(getClass()).debug("The client left before the answer to its timeout", e);
+            return new ModelAndView();
         }
-        return new ModelAndView();
     }
 
     /**
@@ -46,7 +49,7 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
     public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> resolvers) {
         for (int i = 0; i < resolvers.size(); i++) {
             if (resolvers.get(i) instanceof ExceptionHandlerExceptionResolver handlers) {
-                resolvers.add(i, showingTimeoutsOfRoutesTo(handlers));
+                resolvers.add(i, showingTimeoutsTo(handlers));
                 break;
             }
         }
@@ -60,36 +63,25 @@ public final class ServletTimeoutResolver implements HandlerExceptionResolver, W
         }
     }
 
-    /** What a route's deadline made the handler throw is a timeout to the application's exception handlers too. */
-    private static HandlerExceptionResolver showingTimeoutsOfRoutesTo(HandlerExceptionResolver handlers) {
+    /** What the request's deadline made the handler throw is a timeout to the application's exception handlers too. */
+    private static HandlerExceptionResolver showingTimeoutsTo(HandlerExceptionResolver handlers) {
         return (request, response, handler, failure) -> {
-            Exception whole = RoutedRequest.asTimeoutIfLate(request, failure);
+            Exception whole = TimedRequest.asTimeoutIfLate(request, failure);
+            ServletAnswers.noteIfBroken(whole, request, response);
             return whole == failure ? null : handlers.resolveException(request, response, handler, whole);
         };
     }
 
     private @Nullable ModelAndView resolveIfCauseMisleads(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        Exception whole = underSpentBudget(RoutedRequest.asTimeoutIfLate(request, failure));
+        Exception whole = TimedRequest.asTimeoutIfLate(request, failure);
         return causeMisleads(whole) ? resolveException(request, response, handler, whole) : null;
-    }
-
-    /** The request's own deadline ends further out, in the filter, and so has not yet wrapped the failure. */
-    private static Exception underSpentBudget(Exception failure) {
-        try {
-            if (DisconnectedClientHelper.isClientDisconnectedException(failure)) {
-                Deadline.current().ifPresent(deadline -> deadline.check(failure));
-            }
-            return failure;
-        } catch (WheelTimeoutException timeout) {
-            return timeout;
-        }
     }
 
     private static boolean causeMisleads(Exception failure) {
         boolean belowTimeout = false;
-        for (Throwable cause : Problem.chain(failure)) {
-            if (Problem.hasOwnStatus(cause)) {
+        for (Throwable cause : Failures.chain(failure)) {
+            if (Failures.hasOwnStatus(cause)) {
                 return belowTimeout;
             }
             belowTimeout |= cause instanceof WheelTimeoutException;

@@ -1,9 +1,11 @@
-package dev.timerwheel.internal.server;
+package dev.timerwheel.internal.server.servlet;
 
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Call;
-import dev.timerwheel.internal.call.CallSite;
+import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Outcome;
-import dev.timerwheel.internal.call.Verdict;
+import dev.timerwheel.internal.server.RequestCall;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.http.HttpServletRequest;
@@ -22,51 +24,45 @@ import org.springframework.web.context.request.async.WebAsyncUtils;
 import org.springframework.web.filter.ShallowEtagHeaderFilter;
 
 /**
- * Keeps a request to its route's limit after the handler has returned a {@code Callable}, a future or the like.
+ * Keeps a request to its limits after the handler has returned a {@code Callable}, a future or the like.
  *
- * <p>A {@code Callable} that runs is stopped like a handler. For all else the deadline sets off Spring's own handling of
- * an async timeout, which cancels a {@code Mono} and runs the application's {@code onTimeout} callbacks.
+ * <p>A {@code Callable} that runs is stopped like a handler. For all else the route's deadline sets off Spring's own
+ * handling of an async timeout, which cancels a {@code Mono} and runs the application's {@code onTimeout} callbacks.
  */
-final class AsyncRoute
-        implements CallableProcessingInterceptor, DeferredResultProcessingInterceptor, AsyncListener, Call.Listener {
+final class AsyncRequest
+        implements CallableProcessingInterceptor, DeferredResultProcessingInterceptor, AsyncListener, Call.Caller {
 
     /** Spring MVC sets it for every kind of streamed answer, before it has a first byte to send. */
     private static final String STREAMING = ShallowEtagHeaderFilter.class.getName() + ".STREAMING";
 
-    private final Call call;
-    private final CallSite site;
+    private final RequestCall call;
     private final HttpServletRequest request;
     private final HttpServletResponse response;
     private final WebAsyncManager spring;
-    private final CallableDeadline worker;
 
     /** Set while Spring waits for a result that no thread of ours works on. */
     private volatile @Nullable AsyncListener waiting;
 
-    private volatile @Nullable RuntimeException timeout;
+    private volatile @Nullable Throwable timeout;
     private volatile boolean streaming;
 
-    private AsyncRoute(Call call, CallSite site, HttpServletRequest request, HttpServletResponse response) {
+    /** Takes the call off the thread of a {@code Callable}. Owned by that thread. */
+    private Runnable leaveWorker = () -> {};
+
+    AsyncRequest(RequestCall call, HttpServletRequest request, HttpServletResponse response) {
         this.call = call;
-        this.site = site;
         this.request = request;
         this.response = response;
         this.spring = WebAsyncUtils.getAsyncManager(request);
-        this.worker = new CallableDeadline(call);
-    }
-
-    static AsyncRoute register(Call call, CallSite site, HttpServletRequest request, HttpServletResponse response) {
-        AsyncRoute route = new AsyncRoute(call, site, request, response);
-        route.spring.registerCallableInterceptor(AsyncRoute.class, route);
-        route.spring.registerDeferredResultInterceptor(AsyncRoute.class, route);
-        return route;
+        spring.registerCallableInterceptor(AsyncRequest.class, this);
+        spring.registerDeferredResultInterceptor(AsyncRequest.class, this);
     }
 
     /** Called once the request's thread has left the handler. */
     void takeOver() {
-        if (!call.isFinished()) {
+        if (!call.outermost().isFinished()) {
             request.getAsyncContext().addListener(this);
-            call.listen(site.guard().callerContext().capture(), this);
+            call.outermost().answerTo(call.captureContext(), this);
         }
     }
 
@@ -83,18 +79,28 @@ final class AsyncRoute
     @Override
     public <T> void preProcess(NativeWebRequest webRequest, Callable<T> task) {
         waiting = null;
-        if (call.isEnforced() && !streaming) {
-            worker.preProcess(webRequest, task);
+        if (streaming) {
+            return;
+        }
+        if (call.isLate()) {
+            throw call.timeout(null);
+        }
+        Call limit = call.innermost().enforcing();
+        if (limit != null) {
+            leaveWorker = BlockingCall.join(limit)::leave;
+        } else {
+            // It has no deadline to bring, but must learn what takes effect there.
+            CallStack.Shown before = CallStack.shown();
+            CallStack.show(call.innermost());
+            leaveWorker = () -> CallStack.restore(before);
         }
     }
 
     @Override
     public <T> void postProcess(NativeWebRequest webRequest, Callable<T> task, @Nullable Object result) {
-        try {
-            worker.postProcess(webRequest, task, result);
-        } finally {
-            end(result);
-        }
+        leaveWorker.run();
+        leaveWorker = () -> {};
+        end(result);
     }
 
     @Override
@@ -109,48 +115,42 @@ final class AsyncRoute
 
     @Override
     public <T> boolean handleTimeout(NativeWebRequest webRequest, DeferredResult<T> result) {
-        RuntimeException ours = timeout;
+        Throwable ours = timeout;
         if (ours != null) {
+            // Whoever was to set the result knows nothing of the deadline, and may yet commit.
+            call.workGoesOn();
             result.setErrorResult(ours);
         }
         return ours == null;
     }
 
+    /** If the application is closing instead, the server decides how long its requests may go on. */
     @Override
-    public void expired() {
+    public void fail(Throwable failure) {
         AsyncListener springsRequest = waiting;
-        Verdict verdict = springsRequest == null ? null : call.lift(Outcome.TIMEOUT, null);
-        RuntimeException ours = verdict == null ? null : verdict.timeout();
-        if (springsRequest != null && ours != null) {
-            timeout = ours;
-            site.answer(ours, () -> {
-                try {
-                    springsRequest.onTimeout(new AsyncEvent(null, request, response));
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
+        if (springsRequest != null && failure instanceof WheelTimeoutException) {
+            timeout = failure;
+            try {
+                springsRequest.onTimeout(new AsyncEvent(null, request, response));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 
     @Override
-    public void dropped(Throwable cause) {
-        // The application is closing, and the server decides how long its requests may go on.
-    }
-
-    @Override
     public void onComplete(AsyncEvent event) {
-        call.lift(RoutedRequest.outcomeOf(response.getStatus()), null);
+        end(RequestCall.outcomeOf(response.getStatus()), null);
     }
 
     @Override
     public void onTimeout(AsyncEvent event) {
-        call.lift(Outcome.ERROR, null);
+        end(Outcome.ERROR, null);
     }
 
     @Override
     public void onError(AsyncEvent event) {
-        call.lift(Outcome.CANCELLED, null);
+        end(Outcome.CANCELLED, null);
     }
 
     @Override
@@ -161,7 +161,7 @@ final class AsyncRoute
     private void handlerReturned() {
         streaming = request.getAttribute(STREAMING) != null;
         if (streaming) {
-            call.lift(Outcome.SUCCESS, null);
+            end(Outcome.SUCCESS, null);
         } else if (spring.getAsyncWebRequest() instanceof AsyncListener springsRequest) {
             waiting = springsRequest;
         }
@@ -169,6 +169,12 @@ final class AsyncRoute
 
     private void end(@Nullable Object result) {
         Throwable failure = result instanceof Throwable thrown ? thrown : null;
-        call.lift(failure == null ? Outcome.SUCCESS : Outcome.ERROR, failure);
+        end(failure == null ? Outcome.SUCCESS : Outcome.ERROR, failure);
+    }
+
+    private void end(Outcome outcome, @Nullable Throwable failure) {
+        // First, so that a result which has come stands even if the deadline has won.
+        waiting = null;
+        call.complete(outcome, failure);
     }
 }

@@ -1,0 +1,43 @@
+package dev.timerwheel.internal.server.servlet;
+
+import dev.timerwheel.internal.server.RequestLimits;
+import jakarta.servlet.Filter;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+
+/** The filter, and the two places further in where a request checks in with it. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+public class ServletConfiguration {
+
+    @Bean
+    LimitFilter timerWheelFilter(RequestLimits limits) {
+        return new LimitFilter(limits);
+    }
+
+    @Bean
+    @Order(0)
+    Filter timerWheelAfterSecurity() {
+        return TimedRequest::enterBudget;
+    }
+
+    @Bean
+    @Order(Ordered.LOWEST_PRECEDENCE)
+    Filter timerWheelBeforeHandler() {
+        return TimedRequest::enterHandler;
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+    static class Mvc {
+
+        @Bean
+        TimeoutResolver timerWheelTimeoutResolver(RequestLimits limits) {
+            return new TimeoutResolver(new ServletAnswers(limits));
+        }
+    }
+}

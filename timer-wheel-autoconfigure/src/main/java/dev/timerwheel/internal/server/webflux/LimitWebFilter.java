@@ -1,0 +1,64 @@
+package dev.timerwheel.internal.server.webflux;
+
+import dev.timerwheel.internal.server.RequestCall;
+import dev.timerwheel.internal.server.RequestLimits;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+
+/** Holds a WebFlux request to its limits. */
+record LimitWebFilter(RequestLimits limits, ApplicationContext context) implements WebFilter, Ordered {
+
+    private static final String CALL = RequestCall.class.getName();
+
+    static @Nullable RequestCall callOf(ServerWebExchange exchange) {
+        return exchange.getAttribute(CALL);
+    }
+
+    /** The request has passed Spring Security, and its caller's budget applies from here. */
+    static Mono<Void> enterBudget(ServerWebExchange exchange, WebFilterChain chain) {
+        RequestCall call = callOf(exchange);
+        return call == null ? chain.filter(exchange) : TimedExchange.run(call, call::startBudget, exchange, chain);
+    }
+
+    /** Well outside Spring Security. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE + 100;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        ServerHttpRequest request = exchange.getRequest();
+        RequestCall call = limits.arrive(
+                request.getMethod().name(),
+                () -> isOnManagementPort(exchange) ? null : request.getPath().pathWithinApplication(),
+                name -> valuesOf(name, request),
+                0);
+        if (call == null) {
+            return chain.filter(exchange);
+        }
+        exchange.getAttributes().put(CALL, call);
+        return TimedExchange.run(call, call::start, exchange, chain);
+    }
+
+    /** The methods of {@code Map}, such as {@code get}, are gone from {@code HttpHeaders} in Framework 7. */
+    private static List<String> valuesOf(String name, ServerHttpRequest request) {
+        return request.getHeaders().headerSet().stream()
+                .filter(header -> header.getKey().equalsIgnoreCase(name))
+                .flatMap(header -> header.getValue().stream())
+                .toList();
+    }
+
+    /** The server on that port belongs to a child context, and takes its filters from this one too. */
+    private boolean isOnManagementPort(ServerWebExchange exchange) {
+        ApplicationContext server = exchange.getApplicationContext();
+        return server != null && context.equals(server.getParent());
+    }
+}
