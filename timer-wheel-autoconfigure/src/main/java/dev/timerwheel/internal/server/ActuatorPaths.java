@@ -14,13 +14,13 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
-/** Internal: tells which paths of the application's own server are Actuator's. Thread-safe. */
-public final class ActuatorPaths {
+/** Tells which paths of the application's own server are Actuator's. Thread-safe. */
+final class ActuatorPaths {
 
     // Found at the first request, since the filters are made long before the endpoints.
     private final SingletonSupplier<List<PathPattern>> patterns;
 
-    public ActuatorPaths(Supplier<@Nullable PathMappedEndpoints> endpoints, Environment environment) {
+    ActuatorPaths(Supplier<@Nullable PathMappedEndpoints> endpoints, Environment environment) {
         this.patterns = SingletonSupplier.of(() -> find(endpoints.get(), environment));
     }
 

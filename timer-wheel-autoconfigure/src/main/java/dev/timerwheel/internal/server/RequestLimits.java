@@ -5,6 +5,7 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.server.RequestCall.Stage;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -42,7 +43,7 @@ public final class RequestLimits {
         this.routes = routes;
         this.headers = headers;
         this.budgets = headers.isEmpty() ? null : wheel.guard().named(headers.get(0));
-        this.unlimited = new Stage(wheel.guard().unmetered("request"), new Policy(null, null, TimeoutMode.COOPERATIVE, "request", false));
+        this.unlimited = new Stage(wheel.guard().unmetered("request"), Route.NO_LIMIT);
         this.timeouts = new TimeoutLog("Answering 503: ", wheel::nowNanos);
         this.doubts = new TimeoutLog("Answering 500, since the request may have taken effect: ", wheel::nowNanos);
         this.cuts = new TimeoutLog("Cutting the response short: ", wheel::nowNanos);
@@ -61,8 +62,7 @@ public final class RequestLimits {
             Supplier<@Nullable PathContainer> path,
             Function<String, List<String>> header,
             long queuedNanos) {
-        PathContainer routed = routes.isEmpty() ? null : path.get();
-        Routes.Limit route = routed == null ? null : routes.find(method, routed);
+        DeclaredLimit route = routes.find(method, path);
         Duration least = null;
         Problem malformed = null;
         for (String name : headers) {

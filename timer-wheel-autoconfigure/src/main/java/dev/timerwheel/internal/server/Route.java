@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.server;
 
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.call.Policy;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +15,8 @@ import org.springframework.web.util.pattern.PathPatternParser;
  * @param methods empty for all
  */
 record Route(String name, List<PathPattern> paths, Set<String> methods, Policy policy) {
+
+    static final Policy NO_LIMIT = new Policy(null, null, TimeoutMode.INTERRUPT, Policy.PROPERTY, false);
 
     private static final Pattern VARIABLE = Pattern.compile("(?<=/)\\{[\\w-]+}(?=/|$)");
     private static final Pattern REST_VARIABLE = Pattern.compile("\\{\\*[\\w-]+}");

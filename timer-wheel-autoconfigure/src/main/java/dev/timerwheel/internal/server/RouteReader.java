@@ -32,8 +32,8 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
 
-/** Internal: turns properties into routes, and refuses those that could not work. */
-public final class RouteReader {
+/** Turns properties into routes, and refuses those that could not work. */
+final class RouteReader {
 
     private static final String ROUTES = "timer-wheel.web.routes";
     private static final String OTHER_REQUESTS = "timer-wheel.web.limit";
@@ -47,7 +47,7 @@ public final class RouteReader {
     private final Environment environment;
     private final Limits limits;
 
-    public RouteReader(Environment environment, Limits limits) {
+    RouteReader(Environment environment, Limits limits) {
         this.environment = environment;
         this.limits = limits;
     }
@@ -87,7 +87,7 @@ public final class RouteReader {
             }
             // An environment variable has neither the case nor the punctuation of the name in a file.
             String plain = key.group(1).toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
-            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property.value());
+            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property);
         }
         return drafts.values();
     }
@@ -193,9 +193,18 @@ public final class RouteReader {
         private final Map<String, Map<String, String>> elementsByField = new HashMap<>();
         private final Set<String> complete = new HashSet<>();
 
-        void add(Matcher key, String value) {
+        /** The name under which the files, and that under which the environment variables, have given paths. */
+        private final Map<Boolean, String> namesWithPaths = new HashMap<>();
+
+        void add(Matcher key, NamedProperty property) {
             name = key.group(1);
             String field = key.group(2).toLowerCase(Locale.ROOT);
+            String other = field.equals("paths") ? namesWithPaths.put(property.variable(), name) : null;
+            if (other != null && !words(other).equals(words(name))) {
+                throw invalid(
+                        Map.entry(ROUTES + "." + property.key(), property.value()),
+                        "Properties cannot tell the routes " + other + " and " + name + " apart. Rename one of them.");
+            }
             String index = Objects.requireNonNullElse(key.group(3), Objects.requireNonNullElse(key.group(4), ""));
             Map<String, String> elements = elementsByField.computeIfAbsent(field, unused -> new LinkedHashMap<>());
             boolean laterSource =
@@ -203,8 +212,13 @@ public final class RouteReader {
             if (laterSource) {
                 complete.add(field);
             } else if (!complete.contains(field)) {
-                elements.put(index, value);
+                elements.put(index, property.value());
             }
+        }
+
+        /** So placeOrder is a spelling of place-order, but v11 is not one of v1-1. */
+        private static String words(String name) {
+            return name.replaceAll("(?<=\\p{Ll})(?=\\p{Lu})|_", "-").toLowerCase(Locale.ROOT);
         }
 
         Map.Entry<String, String> property(String field) {

@@ -2,9 +2,7 @@ package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.method.LimitText;
-import dev.timerwheel.internal.method.NamedProperties;
-import dev.timerwheel.internal.method.WheelTimeoutPostProcessor;
+import dev.timerwheel.internal.limits.Limits;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
@@ -24,14 +22,9 @@ public class ServerConfiguration {
 
     @Bean
     @Lazy(false)
-    Routes timerWheelRoutes(
-            ObjectProvider<TimerWheel> wheel,
-            ObjectProvider<WheelTimeoutPostProcessor> annotations,
-            ObjectProvider<ActuatorPaths> actuator,
-            Environment environment) {
-        NamedProperties properties = new NamedProperties(environment, annotations.getIfAvailable());
-        RouteReader reader = new RouteReader(environment, properties::under, properties::find, LimitText::parse);
-        return new Routes(wheel::getObject, reader, actuator.getIfAvailable());
+    Routes timerWheelRoutes(Limits limits, ObjectProvider<ActuatorPaths> actuatorPaths, Environment environment) {
+        ActuatorPaths actuator = actuatorPaths.getIfAvailable();
+        return new Routes(new RouteReader(environment, limits), limits, path -> actuator != null && actuator.contains(path));
     }
 
     @Bean

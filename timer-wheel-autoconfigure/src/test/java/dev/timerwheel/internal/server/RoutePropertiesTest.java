@@ -6,6 +6,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.limits.LimitText;
 import java.util.HashMap;
 import java.util.Map;
@@ -21,6 +22,8 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationContextInitializer;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.http.server.PathContainer;
@@ -77,6 +80,18 @@ class RoutePropertiesTest {
         assertThat(log).doesNotContain("has no effect");
     }
 
+    @Test
+    void anotherSourceOverridesARouteInAnotherSpellingButNotOneWithALikeName() {
+        WebApplicationContextRunner files = routes("place-order.paths=/a; place-order.limit=1s; v1-1.paths=/v; v1-1.limit=1s");
+
+        files.withInitializer(overriding("placeOrder.paths")).run(context -> {
+            assertThat(limit(context, "GET", "/new")).isEqualTo("place-order 1s INTERRUPT");
+            assertThat(limit(context, "GET", "/a")).isEqualTo("no route");
+        });
+        files.withInitializer(overriding("v11.paths"))
+                .run(context -> assertThat(context).getFailure().rootCause().hasMessageContaining("routes v11 and v1-1"));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"TIMER_WHEEL", "TIMERWHEEL"})
     void environmentVariablesOverrideAFile(String prefix) {
@@ -94,6 +109,8 @@ class RoutePropertiesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            v1-1.paths=/a; v1-1.limit=1s; v11.paths=/b; v11.limit=2s | routes.v1 | cannot tell the routes
+            a.b.paths=/a; a.b.limit=1s; a-b.paths=/b; a-b.limit=2s   | routes.a  | cannot tell the routes
             a.limit=1s                                 | routes.a.paths   | has no paths
             a.paths=/a                                 | routes.a.limit   | has no limit
             a.path=/a; a.limit=1s                      | routes.a.path    | A route has paths, methods, limit and mode
@@ -151,6 +168,12 @@ class RoutePropertiesTest {
         });
     }
 
+    private static ApplicationContextInitializer<ConfigurableApplicationContext> overriding(String paths) {
+        return context -> context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new MapPropertySource("profile", Map.of("timer-wheel.web.routes." + paths, "/new")));
+    }
+
     private WebApplicationContextRunner routes(String... lines) {
         return runner.withPropertyValues(Stream.of(lines)
                 .flatMap(line -> Stream.of(line.split("; ")))
@@ -159,7 +182,7 @@ class RoutePropertiesTest {
     }
 
     private static String limit(ApplicationContext context, String method, String path) {
-        Routes.Limit limit = context.getBean(Routes.class).find(method, PathContainer.parsePath(path));
+        DeclaredLimit limit = context.getBean(Routes.class).find(method, () -> PathContainer.parsePath(path));
         return limit == null
                 ? "no route"
                 : limit.site().name() + " " + LimitText.format(limit.policy().limit()) + " "
