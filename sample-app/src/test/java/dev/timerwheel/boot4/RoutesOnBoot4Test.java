@@ -85,6 +85,17 @@ class RoutesOnBoot4Test {
     }
 
     @Test
+    void browserGetsTheErrorPage() throws Exception {
+        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/slow/future"))
+                .header("Accept", "text/html")
+                .timeout(Duration.ofSeconds(25))
+                .build();
+        HttpResponse<String> response = client.send(request, BodyHandlers.ofString());
+        assertThat(response.statusCode()).isEqualTo(503);
+        assertThat(response.body()).contains("Whitelabel Error Page", "status=503");
+    }
+
+    @Test
     void actuatorIsLeftOut() throws Exception {
         long calls = calls();
         assertThat(client.send(get("/actuator/health"), BodyHandlers.ofString()).statusCode())
