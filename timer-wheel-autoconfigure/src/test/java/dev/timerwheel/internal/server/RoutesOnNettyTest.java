@@ -7,7 +7,10 @@ import static org.springframework.security.config.Customizer.withDefaults;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.internal.call.Ledger;
+import org.springframework.web.server.ServerWebExchange;
 import dev.timerwheel.WheelTimeout;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -198,7 +201,10 @@ class RoutesOnNettyTest extends RouteContract {
 
         private final VirtualTime time;
 
-        Handlers(VirtualTime time) {
+        private final TimerTemplate timers;
+
+        Handlers(VirtualTime time, TimerTemplate timers) {
+            this.timers = timers;
             this.time = time;
         }
 
@@ -220,12 +226,11 @@ class RoutesOnNettyTest extends RouteContract {
         }
 
         @RequestMapping("/charge")
-        public Mono<String> chargeThenWait() {
-            return Mono.deferContextual(context -> {
-                // As a reactive client notes it.
-                CallContext.callIn(context).chain().forEach(call -> call.ledger());
-                return hang();
-            });
+        public Mono<String> chargeThenWait(ServerWebExchange exchange) {
+            RequestCall request = exchange.getAttribute(RequestCall.class.getName());
+            Ledger.transactionBegan(request.innermost().chain()).accept(TransactionOutcome.COMMITTED);
+            return Mono.fromFuture(timers.timeout(ofSeconds(3), new CompletableFuture<String>()))
+                    .doOnSubscribe(subscription -> EVENTS.add("waiting"));
         }
 
         @GetMapping("/hang")
