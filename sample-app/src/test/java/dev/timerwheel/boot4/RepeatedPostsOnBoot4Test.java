@@ -65,7 +65,8 @@ class RepeatedPostsOnBoot4Test {
     void tenRequestsThatCommitAndThenTimeOutChargeTenTimes(String path) {
         RestClient client = clients.build();
         List<CompletableFuture<ProblemDetail>> answers = IntStream.range(0, 10)
-                .mapToObj(i -> CompletableFuture.supplyAsync(() -> post(client, path), task -> new Thread(task).start()))
+                .mapToObj(
+                        i -> CompletableFuture.supplyAsync(() -> post(client, path), task -> new Thread(task).start()))
                 .toList();
 
         assertThat(answers.stream().map(CompletableFuture::join)).allSatisfy(answer -> {

@@ -114,7 +114,14 @@ public final class CallSite {
         @Nullable Object[] cell = CallStack.cell();
         long nowNanos = engine.nowNanos();
         Call parent = CallStack.current(cell);
-        Call call = new Call(this, budget.limit(), budget.isEnforced(), false, nowNanos - waitedNanos, parent, interruptsHere(parent, cell));
+        Call call = new Call(
+                this,
+                budget.limit(),
+                budget.isEnforced(),
+                false,
+                nowNanos - waitedNanos,
+                parent,
+                interruptsHere(parent, cell));
         return BlockingCall.start(cell, call, nowNanos);
     }
 

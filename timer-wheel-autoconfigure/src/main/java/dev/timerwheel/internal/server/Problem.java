@@ -13,7 +13,8 @@ import org.springframework.http.MediaType;
  * @param detail ASCII that needs no escaping in JSON, and never text from a request
  * @param retryAfter the value of that header, if the answer has it
  */
-public record Problem(HttpStatus status, String detail, @Nullable String retryAfter) {
+public record Problem(
+        HttpStatus status, String detail, @Nullable String retryAfter) {
 
     public static final Problem REFUSED =
             new Problem(HttpStatus.SERVICE_UNAVAILABLE, "The request was refused before it began.", "1");
@@ -37,7 +38,8 @@ public record Problem(HttpStatus status, String detail, @Nullable String retryAf
 
     /** Returns whether a request with this {@code Accept} gets the application's error page in place of the JSON. */
     public static boolean isForBrowser(@Nullable String accept) {
-        String types = accept == null || accept.startsWith(URL_CONNECTION_ACCEPTS) ? "" : accept.toLowerCase(Locale.ROOT);
+        String types =
+                accept == null || accept.startsWith(URL_CONNECTION_ACCEPTS) ? "" : accept.toLowerCase(Locale.ROOT);
         int html = types.indexOf(MediaType.TEXT_HTML_VALUE);
         return html >= 0 && !types.substring(0, html).contains("json");
     }

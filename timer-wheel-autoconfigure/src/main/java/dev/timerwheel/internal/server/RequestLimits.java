@@ -67,9 +67,11 @@ public final class RequestLimits {
         Problem malformed = null;
         for (String name : headers) {
             // Proxies join repeated headers with commas.
-            for (String value : header.apply(name).stream().flatMap(RequestLimits::items).toList()) {
+            for (String value :
+                    header.apply(name).stream().flatMap(RequestLimits::items).toList()) {
                 if (DIGITS.matcher(value).matches()) {
-                    Duration budget = Duration.ofMillis(new BigInteger(value).min(MOST_MILLIS).longValue());
+                    Duration budget = Duration.ofMillis(
+                            new BigInteger(value).min(MOST_MILLIS).longValue());
                     least = least == null || budget.compareTo(least) < 0 ? budget : least;
                 } else {
                     malformed = Problem.malformed(name);

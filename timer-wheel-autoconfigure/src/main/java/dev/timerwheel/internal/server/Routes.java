@@ -58,7 +58,8 @@ final class Routes {
         for (Route route : routes) {
             // A route that a refresh adds begins without a limit, so that the log tells of the change.
             DeclaredLimit limit = byName.computeIfAbsent(
-                    route.name(), name -> limits.declare(name, refreshing ? Route.NO_LIMIT : route.policy(), any -> {}));
+                    route.name(),
+                    name -> limits.declare(name, refreshing ? Route.NO_LIMIT : route.policy(), any -> {}));
             limit.change(route.policy());
             gone.remove(route.name());
             route.paths().forEach(path -> rules.add(new Rule(path, route, limit)));

@@ -24,7 +24,8 @@ public class ServerConfiguration {
     @Lazy(false)
     Routes timerWheelRoutes(Limits limits, ObjectProvider<ActuatorPaths> actuatorPaths, Environment environment) {
         ActuatorPaths actuator = actuatorPaths.getIfAvailable();
-        return new Routes(new RouteReader(environment, limits), limits, path -> actuator != null && actuator.contains(path));
+        return new Routes(
+                new RouteReader(environment, limits), limits, path -> actuator != null && actuator.contains(path));
     }
 
     @Bean

@@ -149,7 +149,9 @@ abstract class RouteContract {
     @CsvSource({"700, 900, 700", "900, 700, 700", ", 800, 800"})
     void leastOfAllAcceptedHeadersHolds(String ours, String envoys, String remaining) {
         HttpRequest.Builder request = request("/orders/remaining").header("X-Envoy-Expected-Rq-Timeout-Ms", envoys);
-        assertThat(answer(send(ours == null ? request : request.header(HEADER, ours))).body()).isEqualTo(remaining);
+        assertThat(answer(send(ours == null ? request : request.header(HEADER, ours)))
+                        .body())
+                .isEqualTo(remaining);
     }
 
     @Test
@@ -205,6 +207,7 @@ abstract class RouteContract {
         int logged = log.length();
         for (int i = 0; i < 5; i++) {
             timeOut(request("/orders/limited").header(HEADER, "100"), Duration.ofMillis(100));
+            EVENTS.clear();
         }
         assertThat(log.toString().substring(logged)).containsOnlyOnce("Answering 503");
 

@@ -82,14 +82,16 @@ class RoutePropertiesTest {
 
     @Test
     void anotherSourceOverridesARouteInAnotherSpellingButNotOneWithALikeName() {
-        WebApplicationContextRunner files = routes("place-order.paths=/a; place-order.limit=1s; v1-1.paths=/v; v1-1.limit=1s");
+        WebApplicationContextRunner files =
+                routes("place-order.paths=/a; place-order.limit=1s; v1-1.paths=/v; v1-1.limit=1s");
 
         files.withInitializer(overriding("placeOrder.paths")).run(context -> {
             assertThat(limit(context, "GET", "/new")).isEqualTo("place-order 1s INTERRUPT");
             assertThat(limit(context, "GET", "/a")).isEqualTo("no route");
         });
         files.withInitializer(overriding("v11.paths"))
-                .run(context -> assertThat(context).getFailure().rootCause().hasMessageContaining("routes v11 and v1-1"));
+                .run(context ->
+                        assertThat(context).getFailure().rootCause().hasMessageContaining("routes v11 and v1-1"));
     }
 
     @ParameterizedTest

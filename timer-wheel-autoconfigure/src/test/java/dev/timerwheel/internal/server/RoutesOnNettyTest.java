@@ -9,9 +9,8 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.internal.call.Ledger;
-import org.springframework.web.server.ServerWebExchange;
 import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.internal.call.Ledger;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -48,6 +47,7 @@ import org.springframework.web.reactive.socket.WebSocketHandler;
 import org.springframework.web.reactive.socket.server.WebSocketService;
 import org.springframework.web.reactive.socket.server.support.HandshakeWebSocketService;
 import org.springframework.web.reactive.socket.server.upgrade.ReactorNettyRequestUpgradeStrategy;
+import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebSession;
 import reactor.core.publisher.Mono;
 

@@ -42,7 +42,9 @@ class ServerConfigurationTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', value = {"X-Budget: ms | X-Budget: ms", "Budget, X Budget | X Budget", "',' | ''"})
+    @CsvSource(
+            delimiter = '|',
+            value = {"X-Budget: ms | X-Budget: ms", "Budget, X Budget | X Budget", "',' | ''"})
     void impossibleHeaderNameStopsStartUp(String names, String bad) {
         runner.withPropertyValues("timer-wheel.web.header=" + names)
                 .run(context -> assertThat(context)

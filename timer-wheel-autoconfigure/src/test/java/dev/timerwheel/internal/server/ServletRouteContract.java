@@ -226,7 +226,12 @@ abstract class ServletRouteContract extends RouteContract {
     }
 
     @ParameterizedTest
-    @CsvSource({"/orders/future, 500", "/orders/queued, 503", "/orders/charge-callable, 500", "/manage/charge-callable, 500"})
+    @CsvSource({
+        "/orders/future, 500",
+        "/orders/queued, 503",
+        "/orders/charge-callable, 500",
+        "/manage/charge-callable, 500"
+    })
     void asyncPostIsA500IfItsWorkGoesOnOrHasHadAnEffect(String path, int status) {
         HttpResponse<String> response = timeOut(request(path).POST(BodyPublishers.noBody()), ofSeconds(3));
         assertThat(response.statusCode()).isEqualTo(status);
@@ -243,7 +248,8 @@ abstract class ServletRouteContract extends RouteContract {
     @ValueSource(strings = {"/orders/report", "/orders/advised-report"})
     void downloadThatIsCutShortNeverLooksWhole(String path, CapturedOutput log) throws Exception {
         int logged = log.length();
-        try (InputStream body = client.send(request(path).build(), BodyHandlers.ofInputStream()).body()) {
+        try (InputStream body =
+                client.send(request(path).build(), BodyHandlers.ofInputStream()).body()) {
             assertThat(new String(body.readNBytes(4), US_ASCII)).isEqualTo("a,b\n");
             store.complete(null);
             assertThatIOException().as("no error page is appended").isThrownBy(body::read);
@@ -600,7 +606,9 @@ abstract class ServletRouteContract extends RouteContract {
 
         @ExceptionHandler
         ResponseEntity<String> gatewayTimeout(WheelTimeoutException timeout, HttpServletResponse response) {
-            return response.isCommitted() ? null : ResponseEntity.status(504).body(timeout.getName() + " " + millisOf(Deadline.current()));
+            return response.isCommitted()
+                    ? null
+                    : ResponseEntity.status(504).body(timeout.getName() + " " + millisOf(Deadline.current()));
         }
     }
 }

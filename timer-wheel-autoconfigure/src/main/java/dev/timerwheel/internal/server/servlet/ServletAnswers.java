@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.catalina.connector.ClientAbortException;
+import org.eclipse.jetty.io.EofException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -32,9 +33,6 @@ record ServletAnswers(RequestLimits limits) {
     private static final Pattern OF_THE_OLD_ANSWER = Pattern.compile(
             "content-(type|length|encoding|disposition|range)|etag|last-modified|location|www-authenticate",
             Pattern.CASE_INSENSITIVE);
-
-    /** Jetty's {@code sendError} takes it as the order to abort the connection. */
-    private static final int JETTY_ABORT = -1;
 
     /** Returns false if the failure is no timeout. */
     boolean answerIfTimeout(Exception failure, HttpServletRequest request, HttpServletResponse response)
@@ -57,7 +55,7 @@ record ServletAnswers(RequestLimits limits) {
 
     /**
      * Ends a broken response without its last chunk, so that the client can tell it from a whole one. The Servlet API's
-     * only way is to throw, which a container logs as an error unless it is told in its own way.
+     * only way is to throw, and a container logs all as an error but its own exception for a lost connection.
      */
     void cutShortIfBroken(HttpServletRequest request, HttpServletResponse response)
             throws IOException, ServletException {
@@ -73,10 +71,9 @@ record ServletAnswers(RequestLimits limits) {
         if (container.startsWith("org.apache.catalina.")) {
             throw Tomcat.abort(timeout);
         } else if (container.startsWith("org.eclipse.jetty.")) {
-            ((HttpServletResponse) own).sendError(JETTY_ABORT);
-        } else {
-            throw new ServletException(timeout);
+            throw Jetty.abort(timeout);
         }
+        throw new ServletException(timeout);
     }
 
     /** Sends the problem in place of whatever an uncommitted response holds. */
@@ -96,7 +93,8 @@ record ServletAnswers(RequestLimits limits) {
         if (request.getAttribute(PAGE) instanceof Problem problem) {
             // Spring Security may guard that page, and would turn the timeout into a 401 or a login form.
             chain.doFilter(request, new StatusOnly(response));
-            if (!response.isCommitted() && response.getStatus() != problem.status().value()) {
+            if (!response.isCommitted()
+                    && response.getStatus() != problem.status().value()) {
                 reset(problem, response);
                 write(problem, response);
             }
@@ -161,6 +159,14 @@ record ServletAnswers(RequestLimits limits) {
 
         static IOException abort(Exception timeout) {
             return new ClientAbortException(timeout);
+        }
+    }
+
+    /** Loaded only on Jetty. */
+    private static final class Jetty {
+
+        static IOException abort(Exception timeout) {
+            return new EofException(timeout);
         }
     }
 }

@@ -32,7 +32,8 @@ final class TimedRequest {
     final RequestCall call;
 
     private final Thread thread = Thread.currentThread();
-    private final List<BlockingCall> bindings = new ArrayList<>(2); // the route's, then the budget's; owned by that thread
+    private final List<BlockingCall> bindings =
+            new ArrayList<>(2); // the route's, then the budget's; owned by that thread
 
     private volatile boolean passedFilters;
     private volatile boolean withheld;

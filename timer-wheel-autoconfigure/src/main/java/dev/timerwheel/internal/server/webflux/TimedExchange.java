@@ -81,7 +81,10 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
             AtomicReference<@Nullable Call> started = new AtomicReference<>();
             // The threads are shared, and so never interrupted.
             Problem refusal = start.apply((site, policy, waited) -> {
-                Call call = site.start(policy.with(TimeoutMode.COOPERATIVE), around == null ? null : ApiMembers.callOf(around), waited);
+                Call call = site.start(
+                        policy.with(TimeoutMode.COOPERATIVE),
+                        around == null ? null : ApiMembers.callOf(around),
+                        waited);
                 started.set(call);
                 return call;
             });
