@@ -5,6 +5,7 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.aot.AotDetector;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -39,7 +40,10 @@ final class TestSliceCustomizerFactory implements ContextCustomizerFactory {
                 .withEnclosingClasses(TestContextAnnotationUtils::searchEnclosingClass)
                 .from(testClass)
                 .get(SLICE);
-        return slice.isPresent() && !slice.getBoolean("enabled") ? new AddStarter() : null;
+        // A context that was processed ahead of time has the beans already.
+        return slice.isPresent() && !slice.getBoolean("enabled") && !AotDetector.useGeneratedArtifacts()
+                ? new AddStarter()
+                : null;
     }
 
     /** A record, since tests share a context only if their customizers are equal. */

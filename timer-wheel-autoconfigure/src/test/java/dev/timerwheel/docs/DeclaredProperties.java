@@ -20,7 +20,7 @@ final class DeclaredProperties {
         var scanner = new ClassPathScanningCandidateComponentProvider(false);
         scanner.addIncludeFilter(new AnnotationTypeFilter(ConfigurationProperties.class));
         Map<String, Parameter> properties = new TreeMap<>();
-        for (BeanDefinition found : scanner.findCandidateComponents("dev.timerwheel.autoconfigure")) {
+        for (BeanDefinition found : scanner.findCandidateComponents("dev.timerwheel")) {
             Class<?> type = ClassUtils.resolveClassName(found.getBeanClassName(), null);
             String prefix = type.getAnnotation(ConfigurationProperties.class).value();
             for (Parameter parameter : type.getDeclaredConstructors()[0].getParameters()) {

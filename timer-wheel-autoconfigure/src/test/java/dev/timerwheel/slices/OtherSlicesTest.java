@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.durable.DurableTimers;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
@@ -18,6 +19,7 @@ import org.springframework.boot.test.autoconfigure.data.r2dbc.DataR2dbcTest;
 import org.springframework.boot.test.autoconfigure.jdbc.JdbcTest;
 import org.springframework.boot.test.autoconfigure.json.JsonTest;
 import org.springframework.boot.test.autoconfigure.web.client.RestClientTest;
+import org.springframework.context.ApplicationContext;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.test.context.ContextConfiguration;
@@ -43,6 +45,11 @@ class OtherSlicesTest {
 
     @ContextConfiguration(classes = {VirtualTime.class, Reports.class})
     abstract static class Slice {
+
+        @Test
+        void durableTimersAreOnlyWhereADataSourceIs(@Autowired ApplicationContext context) {
+            assertThat(context.getBeanNamesForType(DurableTimers.class)).hasSize(this instanceof Jdbc ? 1 : 0);
+        }
 
         @Test
         void limitsHoldAndJobsRunOnVirtualTime(@Autowired Reports reports, @Autowired VirtualTime time) {
