@@ -6,6 +6,8 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.internal.ConditionalOnSwitch;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.cleanup.CleanUpConfiguration;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSwitch;
 import dev.timerwheel.internal.client.ClientsConfiguration;
 import dev.timerwheel.internal.client.feign.FeignDeadlineConfiguration;
 import dev.timerwheel.internal.client.grpc.GrpcDeadlineConfiguration;
@@ -22,9 +24,11 @@ import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
 import dev.timerwheel.internal.server.ServerConfiguration;
 import dev.timerwheel.internal.server.servlet.ServletConfiguration;
 import dev.timerwheel.internal.server.webflux.WebFluxConfiguration;
+import dev.timerwheel.internal.tx.CallerContextPostProcessor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -32,7 +36,9 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
 import org.springframework.boot.system.JavaVersion;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** Internal. Provides the {@link TimerWheel} and a {@link TimerTemplate}, and imports each feature's own configuration. */
@@ -99,6 +105,15 @@ public final class TimerWheelAutoConfiguration {
     @Bean
     TimerWheelLifecycle timerWheelLifecycle(TimerWheel wheel) {
         return new TimerWheelLifecycle(wheel);
+    }
+
+    /** Outside the aspect's switch, because a template's abandoned calls need it too. */
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static CallerContextPostProcessor timerWheelCallerContext(
+            ObjectProvider<TaskDecorator> decorators, Environment environment) {
+        return new CallerContextPostProcessor(
+                decorators, ClientSwitch.of(environment).isOn(ClientKind.JDBC));
     }
 
     /** Passes a property to the builder, whose objection then names the property. */

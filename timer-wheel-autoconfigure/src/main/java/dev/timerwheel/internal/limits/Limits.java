@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -156,22 +157,32 @@ public final class Limits {
         }
     }
 
+    /** Returns the property in force. Names such as {@code v1-1} and {@code v11} are refused rather than mixed up. */
     private @Nullable NamedProperty find(String prefix, String name) {
         reserve(name);
-        for (NamedProperty property : properties) {
-            if (property.prefix().equals(prefix) && property.matches(name)) {
-                List<String> matched =
-                        names.stream().filter(property::matches).sorted().toList();
-                if (matched.size() > 1) {
-                    throw new InvalidLimitException(
-                            "the value " + property.quoted(),
-                            "would apply to each of " + matched,
-                            "Rename one of them: a property cannot tell names apart by case or dashes.");
-                }
-                return property;
-            }
+        List<NamedProperty> matches = properties.stream()
+                .filter(property -> property.prefix().equals(prefix) && property.matches(name))
+                .toList();
+        if (matches.isEmpty()) {
+            return null;
         }
-        return null;
+        NamedProperty first = matches.get(0);
+        Set<String> alike = new TreeSet<>(names);
+        alike.removeIf(other -> !first.matches(other));
+        if (alike.size() > 1) {
+            throw ambiguous(first, "would apply to each of " + alike, "Rename one of them");
+        }
+        if (matches.size() > 1 && !first.variable() && matches.get(1).source().equals(first.source())) {
+            throw ambiguous(first, "is for the same name as " + matches.get(1).fullName(), "Remove one of them");
+        }
+        return first;
+    }
+
+    private static InvalidLimitException ambiguous(NamedProperty property, String problem, String fix) {
+        return new InvalidLimitException(
+                "the value " + property.quoted(),
+                problem,
+                fix + ": properties cannot tell names apart by case or dashes.");
     }
 
     private List<String> unusedProperties() {

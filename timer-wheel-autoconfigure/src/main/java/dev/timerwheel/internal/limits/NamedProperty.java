@@ -2,7 +2,6 @@ package dev.timerwheel.internal.limits;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -16,9 +15,9 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 /**
  * An entry of a map of properties whose keys hold the names of timeouts.
  *
- * @param variable whether it is an environment variable, whose underscores may stand for dots or for dashes
+ * @param source where it is set
  */
-public record NamedProperty(String prefix, String key, String value, boolean variable) {
+public record NamedProperty(String prefix, String key, String value, ConfigurationPropertySource source) {
 
     private static final Pattern DASHES = Pattern.compile("[-_]");
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
@@ -30,13 +29,13 @@ public record NamedProperty(String prefix, String key, String value, boolean var
     public static List<NamedProperty> readAll(Environment environment, String prefix) {
         List<NamedProperty> properties = new ArrayList<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-            boolean variables = holdsVariables(source);
             // Boot reads TIMER_WHEEL_ as timer-wheel for single values, but for maps only TIMERWHEEL_.
-            for (String spelling : variables ? List.of(prefix, prefix.replace('-', '.')) : List.of(prefix)) {
+            for (String spelling :
+                    holdsVariables(source) ? List.of(prefix, prefix.replace('-', '.')) : List.of(prefix)) {
                 binder(source, environment)
                         .bind(spelling, Bindable.mapOf(String.class, String.class))
                         .orElse(Map.of())
-                        .forEach((key, value) -> properties.add(new NamedProperty(prefix, key, value, variables)));
+                        .forEach((key, value) -> properties.add(new NamedProperty(prefix, key, value, source)));
             }
         }
         return properties;
@@ -50,9 +49,21 @@ public record NamedProperty(String prefix, String key, String value, boolean var
         return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
     }
 
+    /** Returns whether it is an environment variable, whose underscores may stand for dots or for dashes. */
+    public boolean variable() {
+        return holdsVariables(source);
+    }
+
     /** Returns whether the key means this name. Case and dashes do not count. */
     boolean matches(String name) {
-        return canonical(key).equals(canonical(name));
+        return means(key, name, variable());
+    }
+
+    static boolean means(String spelled, String name, boolean variable) {
+        Pattern ignored = variable ? PUNCTUATION : DASHES;
+        return ignored.matcher(spelled)
+                .replaceAll("")
+                .equalsIgnoreCase(ignored.matcher(name).replaceAll(""));
     }
 
     String fullName() {
@@ -61,12 +72,6 @@ public record NamedProperty(String prefix, String key, String value, boolean var
 
     /** Returns the value with the place where it is set, for a message. */
     String quoted() {
-        return "'" + value + "' from " + (variable ? "the environment variable for " : "") + fullName();
-    }
-
-    private String canonical(String name) {
-        return (variable ? PUNCTUATION : DASHES)
-                .matcher(name.toLowerCase(Locale.ROOT))
-                .replaceAll("");
+        return "'" + value + "' from " + (variable() ? "the environment variable for " : "") + fullName();
     }
 }

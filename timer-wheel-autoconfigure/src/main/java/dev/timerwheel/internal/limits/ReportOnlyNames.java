@@ -70,7 +70,7 @@ record ReportOnlyNames(List<String> entries, boolean variable) {
     private boolean covers(String entry, String name, CallRegistry calls) {
         return entry.equals(ALL)
                 || entry.equals(name)
-                || (calls.find(entry) == null && new NamedProperty(PROPERTY, entry, "", variable).matches(name));
+                || (calls.find(entry) == null && NamedProperty.means(entry, name, variable));
     }
 
     private static RuntimeException invalid(String value, String reason) {

@@ -204,6 +204,17 @@ class OverridesTest {
                         .hasMessageContainingAll("would apply to each of [v1-1, v11]", "Rename one"));
     }
 
+    @ParameterizedTest
+    @CsvSource({"slow-supplier, slowsupplier", "Slow-Supplier, SlowSupplier"})
+    void twoKeysOfOneFileThatMeanOneNameAreRefused(String one, String other) {
+        MockEnvironment environment =
+                new MockEnvironment().withProperty(LIMIT + one, "1s").withProperty(LIMIT + other, "2s");
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> read(environment, "fetch"))
+                .withMessageContainingAll(LIMIT + one, LIMIT + other, "is for the same name as");
+    }
+
     @Test
     void nameThatNothingUsesIsWarnedOf(CapturedOutput output) {
         App.runner(QuoteService.class)
