@@ -241,9 +241,11 @@ public final class Engine {
         WheelContext context = contexts[0];
         Batch batch = new Batch(context.callbacks);
         context.callbacks.wakeUps.incrementAndGet();
-        while (nanosUntilDue() == 0) {
+        // Like a loop, it polls once more after callbacks.
+        for (boolean fired = false; fired || nanosUntilDue() == 0; ) {
             context.sweepIfDue(nowTick());
             context.poll(null, nowTick(), batch);
+            fired = batch.size() > 0;
             batch.dispatch();
         }
     }

@@ -45,6 +45,11 @@ public abstract class Timer extends Node {
         return lane.nowNanos();
     }
 
+    /** See {@link Lane#nowNanos(long)}. The result serves only to arm this timer with this delay. */
+    protected final long nowNanos(long delayNanos) {
+        return lane.nowNanos(delayNanos);
+    }
+
     protected final boolean isEngineClosed() {
         return lane.context.engine.isClosed();
     }

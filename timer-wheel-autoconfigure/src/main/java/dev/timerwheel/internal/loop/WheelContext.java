@@ -26,7 +26,9 @@ final class WheelContext extends DriverControl {
 
     // All guarded by the lock.
     private final Wheel precise = new CascadingWheel();
-    private final Wheel coarse = new CoarseWheel();
+    private final ClockLeases leases = new ClockLeases(engine::nowNanos);
+    private final Wheel coarse = new CoarseWheel(leases::earliestTick);
+    private boolean loopMayBlock;
     private boolean closed;
     private long scheduled;
     private long fired;
@@ -85,6 +87,22 @@ final class WheelContext extends DriverControl {
             wakeFor(timer);
         }
         return true;
+    }
+
+    /** Returns false if the loop could not revoke the lease in time. */
+    boolean grant(ClockLeases.Lease lease) {
+        boolean wake;
+        lock();
+        try {
+            if (!isRunning() || loopMayBlock || lease.revokeTick <= Nanos.floorTick(lease.nowNanos)) {
+                return false;
+            }
+            leases.grant(lease);
+            wake = wakeBy(lease.revokeTick);
+        } finally {
+            unlock();
+        }
+        return !wake || wake();
     }
 
     /** Read without the lock. A stale answer lets a few calls past the limit, or sends one the long way. */
@@ -234,6 +252,7 @@ final class WheelContext extends DriverControl {
             if (!isCurrent(caller)) {
                 return STALE;
             }
+            leases.revokeDue(nowTick);
             try {
                 precise.drainDue(nowTick, Batch.BUDGET, due);
                 coarse.drainDue(nowTick, Batch.BUDGET, due);
@@ -241,6 +260,11 @@ final class WheelContext extends DriverControl {
                 // Memory can run out half way.
                 fired += due.size();
                 handedOver += due.size();
+            }
+            leases.forgetPast(coarse.elapsedTick());
+            loopMayBlock = due.mayBlock();
+            if (loopMayBlock) {
+                leases.revokeDue(Wheel.NEVER);
             }
             Lowres cached = lowres;
             if (cached != null && cached.dropTick() <= nowTick) {
@@ -341,6 +365,8 @@ final class WheelContext extends DriverControl {
     void driverGone() {
         // Only a driver drops a reading that has grown old, so without one the clock would stand still.
         lowres = null;
+        leases.revokeDue(Wheel.NEVER);
+        loopMayBlock = false;
         // The next timer must take the full way through add(), which asks for a new driver.
         precise.expectNothing();
         coarse.expectNothing();
@@ -359,7 +385,8 @@ final class WheelContext extends DriverControl {
     @Override
     long nextWorkTick() {
         Lowres cached = lowres;
-        long next = Math.min(sweepTick, Math.min(precise.nextWorkTick(), coarse.nextWorkTick()));
+        long chores = Math.min(sweepTick, leases.nextRevokeTick());
+        long next = Math.min(chores, Math.min(precise.nextWorkTick(), coarse.nextWorkTick()));
         return cached == null ? next : Math.min(next, cached.dropTick());
     }
 

@@ -82,13 +82,13 @@ public final class IdleKeys<K> implements IdleTimeouts<K> {
         }
 
         Entry start() {
-            arm(nowNanos(), idleNanos);
+            arm(nowNanos(idleNanos), idleNanos);
             return this;
         }
 
         /** Returns false if this entry has ended. */
         boolean renew() {
-            return extend(nowNanos(), idleNanos) || revive();
+            return extend(nowNanos(idleNanos), idleNanos) || revive();
         }
 
         /** Returns whether it was this call that ended the entry. */

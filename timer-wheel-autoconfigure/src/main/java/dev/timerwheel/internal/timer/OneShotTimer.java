@@ -19,7 +19,7 @@ public final class OneShotTimer extends Timer implements TimerHandle {
     public static OneShotTimer start(Route route, long delayNanos, Runnable task) {
         // In this order the processor overlaps the most work with reading the clock.
         Lane lane = route.lane();
-        long nowNanos = route.nowNanos();
+        long nowNanos = lane.nowNanos(delayNanos);
         OneShotTimer timer = new OneShotTimer(lane, task);
         lane.arm(timer, nowNanos, delayNanos);
         return timer;
@@ -31,7 +31,8 @@ public final class OneShotTimer extends Timer implements TimerHandle {
 
     @Override
     public boolean reset(Duration delay) {
-        return rearm(nowNanos(), Nanos.of(Objects.requireNonNull(delay, "delay")));
+        long delayNanos = Nanos.of(Objects.requireNonNull(delay, "delay"));
+        return rearm(nowNanos(delayNanos), delayNanos);
     }
 
     @Override

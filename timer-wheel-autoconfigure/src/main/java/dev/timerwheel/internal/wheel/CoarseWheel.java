@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.wheel;
 
+import java.util.function.LongUnaryOperator;
+
 /**
  * The coarse wheel, after those of ntex and Linux: eight levels of 64 buckets, from 16 ticks wide and each level eight
  * times coarser. A timer is rounded up to a bucket of the level that fits its delay, and fires with that bucket.
@@ -20,8 +22,12 @@ public final class CoarseWheel extends Wheel {
     private static final int LEVEL_BITS = 3;
     private static final int TOP = 7;
 
-    public CoarseWheel() {
+    private final LongUnaryOperator earliestTick;
+
+    /** @param earliestTick may hold back the nodes with some deadline: returns the tick before which they must not expire */
+    public CoarseWheel(LongUnaryOperator earliestTick) {
         super(newRings());
+        this.earliestTick = earliestTick;
     }
 
     private static Ring[] newRings() {
@@ -57,6 +63,23 @@ public final class CoarseWheel extends Wheel {
         }
         Ring top = rings[TOP];
         return top.bucketAt(((elapsedTick >>> top.shift) + Ring.SLOTS) << top.shift);
+    }
+
+    @Override
+    long expireIfDue(Node node) {
+        while (true) {
+            long deadlineTick = node.deadlineTick();
+            if (deadlineTick > elapsedTick) {
+                return deadlineTick;
+            }
+            long heldUntilTick = earliestTick.applyAsLong(deadlineTick);
+            if (heldUntilTick > elapsedTick) {
+                node.postpone(heldUntilTick);
+            } else if (node.expireIfDue(deadlineTick) == deadlineTick) {
+                // Had it been postponed meanwhile, its new deadline might be one that is held back.
+                return deadlineTick;
+            }
+        }
     }
 
     @Override

@@ -70,6 +70,11 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
         return bucket.tick;
     }
 
+    /** See {@link Node#expireIfDue}. */
+    long expireIfDue(Node node) {
+        return node.expireIfDue(elapsedTick);
+    }
+
     /** Does up to {@code budget} steps of work that is not yet urgent, and returns how many it did. */
     int workAhead(int budget) {
         return 0;
@@ -260,7 +265,7 @@ public abstract sealed class Wheel permits CascadingWheel, CoarseWheel {
 
     private void drainFirst(Bucket bucket, ObjLongConsumer<Node> due) {
         Node node = bucket.first();
-        long deadlineTick = node.expireIfDue(elapsedTick);
+        long deadlineTick = expireIfDue(node);
         if (deadlineTick <= elapsedTick) {
             chunkOf(node).remove(node, Node.EXPIRED);
             due.accept(node, deadlineTick);

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class CoarseWheelTest {
 
-    private final Wheel wheel = new CoarseWheel();
+    private final Wheel wheel = new CoarseWheel(tick -> tick);
 
     @Test
     void hasEightLevelsEachEightTimesCoarser() {
@@ -50,7 +50,7 @@ class CoarseWheelTest {
     @ValueSource(longs = {0, 1, 15, 16, 127, 128, 1023, 8191, 197_520, 1L << 34})
     void timerFiresWithItsBucketNeverEarlyAndWithinTheBound(long now) {
         for (long base = 1; base < DAYS.toMillis(24); base += base / 7 + 1) {
-            Wheel fresh = new CoarseWheel();
+            Wheel fresh = new CoarseWheel(tick -> tick);
             add(fresh, now, now + base);
 
             List<Long> wakeUps = wakeUps(fresh);
@@ -129,7 +129,7 @@ class CoarseWheelTest {
 
         assertThat(wakeUps(wheel)).containsExactly(64L << 25, 78L << 25);
 
-        Wheel another = new CoarseWheel();
+        Wheel another = new CoarseWheel(tick -> tick);
         Entry timer = add(another, 0, month);
         assertThat(drain(another, month - 1)).isEmpty();
         assertThat(drain(another, month + (1L << 25))).containsExactly(timer);

@@ -55,7 +55,7 @@ class WheelModelTest {
         private int fired;
 
         Run(boolean coarse, long startTick, int stepBits) {
-            this.wheel = coarse ? new CoarseWheel() : new CascadingWheel();
+            this.wheel = coarse ? new CoarseWheel(tick -> tick) : new CascadingWheel();
             this.coarse = coarse;
             this.stepBits = stepBits;
             this.random = new SplittableRandom(startTick * 31 + stepBits);

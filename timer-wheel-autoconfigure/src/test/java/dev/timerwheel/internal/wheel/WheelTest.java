@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class WheelTest {
 
     static Stream<Wheel> wheels() {
-        return Stream.of(new CascadingWheel(), new CoarseWheel());
+        return Stream.of(new CascadingWheel(), new CoarseWheel(tick -> tick));
     }
 
     @ParameterizedTest
