@@ -78,7 +78,7 @@ class QuoteServiceTest {
                         "timerwheel_calls_seconds_count{name=\"QuoteService.quote\",outcome=\"success\"} 0",
                         "timerwheel_calls_limit_seconds{name=\"QuoteService.quote\"} 0.25",
                         "timerwheel_calls_overrunning{name=\"QuoteService.quote\"} 0.0")
-                .anyMatch(line -> line.startsWith("http_server_requests_timerwheel_timeout_total"));
+                .noneMatch(line -> line.startsWith("http_server_requests_timerwheel_timeout_total"));
         assertThat(scrape + send("GET", "/actuator/timerwheel").body()).doesNotContain("SECRET");
     }
 

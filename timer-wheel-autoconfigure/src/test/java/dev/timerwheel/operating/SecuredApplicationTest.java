@@ -242,7 +242,7 @@ class SecuredApplicationTest {
         assertThat(app.getBean(MeterRegistry.class)
                         .find("http.server.requests.timerwheel.timeout")
                         .counters())
-                .isNotEmpty();
+                .isEmpty();
         JsonNode why = ada.get("/Orders.checkOut").json().at("/recentTimeouts/0");
         assertThat(why.fieldNames())
                 .toIterable()

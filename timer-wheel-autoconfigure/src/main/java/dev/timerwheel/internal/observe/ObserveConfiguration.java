@@ -2,6 +2,7 @@ package dev.timerwheel.internal.observe;
 
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.WheelInternals;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
@@ -61,6 +62,12 @@ public class ObserveConfiguration {
         @Bean
         TimerWheelMeters timerWheelMeters(LoopWatch watch) {
             return new TimerWheelMeters(watch);
+        }
+
+        /** Micrometer counts an event with the tags of that moment, so a request's timeout under the status 200. */
+        @Bean
+        static MeterFilter timerWheelEventCounterFilter() {
+            return MeterFilter.deny(meter -> meter.getName().endsWith("." + ObservedTimeouts.TIMEOUT));
         }
     }
 

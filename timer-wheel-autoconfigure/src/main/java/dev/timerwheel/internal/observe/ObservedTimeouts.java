@@ -11,7 +11,7 @@ import io.micrometer.observation.ObservationView;
 /** Puts each timeout of a named call on its caller's current observation. */
 public final class ObservedTimeouts {
 
-    private static final String TIMEOUT = "timerwheel.timeout";
+    static final String TIMEOUT = "timerwheel.timeout";
 
     private final ObservationRegistry observations;
 

@@ -2,6 +2,7 @@ package dev.timerwheel.internal.server;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
 import static org.springframework.security.config.Customizer.withDefaults;
 
@@ -10,12 +11,15 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.Ledger;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.WebSocket;
 import java.time.Duration;
 import java.util.List;
@@ -29,6 +33,8 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
 import org.springframework.security.authentication.BadCredentialsException;
 import org.springframework.security.authentication.ReactiveAuthenticationManager;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
@@ -38,6 +44,7 @@ import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.session.MapSession;
 import org.springframework.session.ReactiveMapSessionRepository;
 import org.springframework.session.config.annotation.web.server.EnableSpringWebSession;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -49,6 +56,7 @@ import org.springframework.web.reactive.socket.server.support.HandshakeWebSocket
 import org.springframework.web.reactive.socket.server.upgrade.ReactorNettyRequestUpgradeStrategy;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebSession;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 class RoutesOnNettyTest extends RouteContract {
@@ -114,6 +122,16 @@ class RoutesOnNettyTest extends RouteContract {
         await().until(() -> stats("orders").calls() == calls + 1);
     }
 
+    @Test
+    void streamThatIsCutShortDoesNotLookWholeAfterAnExceptionHandler() throws Exception {
+        try (InputStream body = client.send(request("/manage/advised-events").build(), BodyHandlers.ofInputStream())
+                .body()) {
+            assertThat(body.readNBytes(12)).asString().isEqualTo("data:first\n\n");
+            advance(ofSeconds(3));
+            assertThatIOException().isThrownBy(body::read);
+        }
+    }
+
     static <T> Mono<T> hang() {
         return Mono.<T>never()
                 .doOnSubscribe(subscription -> EVENTS.add("waiting"))
@@ -122,7 +140,7 @@ class RoutesOnNettyTest extends RouteContract {
 
     @EnableAutoConfiguration
     @EnableSpringWebSession
-    @Import({NettyReactiveWebServerFactory.class, Handlers.class, Streams.class})
+    @Import({NettyReactiveWebServerFactory.class, Handlers.class, Advised.class, Streams.class})
     static class Application implements WebFluxConfigurer {
 
         @Override
@@ -192,6 +210,21 @@ class RoutesOnNettyTest extends RouteContract {
                     .doOnNext(message -> EVENTS.add(message.getPayloadAsText()))
                     .then();
             return new SimpleUrlHandlerMapping(Map.of("/orders/socket", listening), -1);
+        }
+    }
+
+    @RestController
+    static class Advised {
+
+        @GetMapping(path = "/manage/advised-events", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
+        @WheelTimeout("3s")
+        public Flux<String> events() {
+            return Flux.concat(Mono.just("first"), Mono.never());
+        }
+
+        @ExceptionHandler(WheelTimeoutException.class)
+        public ResponseEntity<Void> gatewayTimeout() {
+            return ResponseEntity.status(504).build();
         }
     }
 

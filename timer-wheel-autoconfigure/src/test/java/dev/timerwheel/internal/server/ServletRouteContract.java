@@ -27,10 +27,12 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.WebSocket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -256,6 +258,14 @@ abstract class ServletRouteContract extends RouteContract {
         }
         letRequestsEnd();
         assertThat(log.toString().substring(logged)).doesNotContain("ERROR", "\tat ");
+    }
+
+    @Test
+    void readerTakesTheRequestsEncoding() {
+        HttpRequest.Builder request = request("/orders/upload/reader")
+                .header("Content-Type", "text/plain;charset=UTF-8")
+                .POST(BodyPublishers.ofString("gr\u00fc\u00df", StandardCharsets.UTF_8));
+        assertThat(answer(send(request)).body()).isEqualTo("gr\u00fc\u00df");
     }
 
     static void beginReportThenTimeOut(HttpServletResponse response) throws IOException {

@@ -14,9 +14,8 @@ import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpSession;
 import jakarta.servlet.http.Part;
 import java.io.BufferedReader;
-import java.io.Closeable;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.InputStreamReader;
 import java.util.Collection;
 import java.util.Enumeration;
 import java.util.Map;
@@ -25,6 +24,7 @@ import java.util.Set;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.web.util.WebUtils;
 
 /**
  * A request whose body is read with interrupts held back, since one would close the client's connection. What Spring
@@ -64,7 +64,8 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
     @Override
     public BufferedReader getReader() throws IOException {
         if (reader == null) {
-            reader = new BufferedReader(new Text(held(super::getReader)));
+            String encoding = Objects.requireNonNullElse(getCharacterEncoding(), WebUtils.DEFAULT_CHARACTER_ENCODING);
+            reader = new BufferedReader(new InputStreamReader(getInputStream(), encoding));
         }
         return reader;
     }
@@ -152,13 +153,6 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
         }
     }
 
-    private static void closeHeld(Closeable body) throws IOException {
-        Deadline.Registration hold = Deadline.holdInterrupt();
-        try (hold) {
-            body.close();
-        }
-    }
-
     /** Spring Session saves as part of an include. */
     private record Dispatcher(RequestDispatcher target) implements RequestDispatcher {
 
@@ -203,7 +197,10 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
 
         @Override
         public void close() throws IOException {
-            closeHeld(in);
+            Deadline.Registration hold = Deadline.holdInterrupt();
+            try (hold) {
+                in.close();
+            }
         }
 
         @Override
@@ -219,30 +216,6 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
         @Override
         public void setReadListener(ReadListener listener) {
             in.setReadListener(listener);
-        }
-    }
-
-    private static final class Text extends Reader {
-
-        private final Reader in;
-
-        Text(Reader in) {
-            this.in = in;
-        }
-
-        @Override
-        public int read(char[] chars, int offset, int length) throws IOException {
-            return held(() -> in.read(chars, offset, length));
-        }
-
-        @Override
-        public boolean ready() throws IOException {
-            return held(in::ready);
-        }
-
-        @Override
-        public void close() throws IOException {
-            closeHeld(in);
         }
     }
 }

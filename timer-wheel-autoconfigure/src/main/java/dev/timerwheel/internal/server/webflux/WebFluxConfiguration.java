@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.server.webflux;
 
 import dev.timerwheel.internal.server.RequestLimits;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -27,5 +28,15 @@ public class WebFluxConfiguration {
     @Bean
     TimeoutExceptionHandler timerWheelTimeoutHandler(RequestLimits limits) {
         return new TimeoutExceptionHandler(limits);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")
+    static class Dispatcher {
+
+        @Bean
+        BrokenResponses timerWheelBrokenResponses() {
+            return new BrokenResponses();
+        }
     }
 }
