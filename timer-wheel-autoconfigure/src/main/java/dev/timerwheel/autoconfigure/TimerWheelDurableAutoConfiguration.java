@@ -6,17 +6,22 @@ import dev.timerwheel.internal.ConditionalOnSwitch;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.durable.DurableMeters;
 import dev.timerwheel.internal.durable.DurableRuntime;
+import dev.timerwheel.internal.durable.DurableTimersEndpoint;
 import dev.timerwheel.internal.durable.KeyedTimers;
 import dev.timerwheel.internal.durable.TimerCount;
+import dev.timerwheel.internal.endpoint.UnknownFields;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -63,6 +68,29 @@ public final class TimerWheelDurableAutoConfiguration {
         @RegisterReflectionForBinding(TimerCount.class)
         EndpointSection timerWheelDurableSection(DurableRuntime runtime) {
             return new EndpointSection("durable", runtime::counts);
+        }
+
+        @Bean
+        EndpointSection timerWheelDurableErrorSection(DurableRuntime runtime) {
+            return new EndpointSection("durableError", runtime::countProblem);
+        }
+    }
+
+    /** Boot would also take a broad default for leave to show keys. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(value = ConditionalOnAvailableEndpoint.class, name = "com.github.kagkarlsson.scheduler.Scheduler")
+    @ConditionalOnProperty("management.endpoint.durabletimers.access")
+    static class OperatorConfiguration {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        DurableTimersEndpoint timerWheelDurableTimersEndpoint(DurableRuntime runtime) {
+            return new DurableTimersEndpoint(runtime);
+        }
+
+        @Bean
+        UnknownFields timerWheelDurableUnknownFields() {
+            return new UnknownFields(DurableTimersEndpoint.ID, "Write 'key' or 'failing'.");
         }
     }
 

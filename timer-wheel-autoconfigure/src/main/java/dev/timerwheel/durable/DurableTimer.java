@@ -20,4 +20,7 @@ public @interface DurableTimer {
 
     /** The name, which is stored with each timer: up to 100 ASCII letters, digits and {@code . _ - : /}. */
     String value();
+
+    /** Names that this timer had before. Timers that are stored under them fire, move and cancel as its own. */
+    String[] formerly() default {};
 }

@@ -10,8 +10,8 @@ import java.util.Optional;
  *
  * <p>Thread-safe. Each method goes to the database, inside the caller's transaction if there is one. Each throws
  * {@code IllegalArgumentException} for a name that no method of this application has, and for a key that is empty or
- * longer than 255 characters. In a read-only transaction, {@code schedule} and {@code cancel} throw
- * {@code IllegalStateException}. Not for users to implement: methods may be added.
+ * longer than 255 characters. In a read-only transaction, and where a routing {@code DataSource} leads to a tenant's
+ * database, {@code schedule} and {@code cancel} throw {@code IllegalStateException}. Not for users to implement: methods may be added.
  */
 public interface DurableTimers {
 

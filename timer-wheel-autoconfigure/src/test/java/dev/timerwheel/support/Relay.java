@@ -118,7 +118,12 @@ public final class Relay implements AutoCloseable {
 
     /** Closes every connection on both sides, and drops what was held back. */
     public void dropConnections() {
-        links.forEach(Link::close);
+        links.forEach(Link::drop);
+    }
+
+    /** As when the server is replaced: its sessions end, their clients never hear of it, and new connections work. */
+    public void failOver() {
+        links.forEach(Link::orphan);
     }
 
     /** Counts the connections that their client has not closed, also during a silence. */
@@ -220,6 +225,7 @@ public final class Relay implements AutoCloseable {
         private final BlockingQueue<byte[]> toServer = new LinkedBlockingQueue<>(HELD_CHUNKS);
         private final BlockingQueue<byte[]> toClient = new LinkedBlockingQueue<>(HELD_CHUNKS);
         private volatile boolean open = true;
+        private volatile boolean orphaned;
 
         /** The client's latest chunk in lower case, after the end of the one before, since a text may span the two. */
         private volatile String recent = "";
@@ -293,7 +299,18 @@ public final class Relay implements AutoCloseable {
             }
         }
 
+        void orphan() {
+            orphaned = true;
+            closeQuietly(server);
+        }
+
         void close() {
+            if (!orphaned) {
+                drop();
+            }
+        }
+
+        void drop() {
             links.remove(this);
             closeQuietly(client);
             closeQuietly(server);

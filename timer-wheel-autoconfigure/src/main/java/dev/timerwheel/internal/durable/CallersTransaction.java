@@ -3,43 +3,50 @@ package dev.timerwheel.internal.durable;
 import dev.timerwheel.Deadline;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import javax.sql.DataSource;
-import org.springframework.jdbc.datasource.DataSourceUtils;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** What is left to do when a transaction that has changed timers ends. It belongs to that transaction's thread. */
 final class CallersTransaction implements TransactionSynchronization {
 
-    // InnoDB cannot see a deadlock that includes a wait for a turn, so that wait ends and leaves it to the row's lock.
-    private static final int TURN_PATIENCE_SECONDS = 5;
+    // InnoDB cannot see a deadlock that includes a wait for a named lock, so that wait ends and leaves it to the row's.
+    private static final int LOCK_PATIENCE_SECONDS = 5;
 
     // The server slows down with the number of named locks that one session holds.
-    private static final int MOST_TURNS = 100;
+    private static final int MOST_HELD = 100;
 
-    private final DataSource dataSource;
+    private final Database database;
+    private final AtomicReference<@Nullable Boolean> connectionsOutliveTransactions;
     private final List<Runnable> onCommit = new ArrayList<>();
-    private final Set<String> turns = new HashSet<>();
+    private final Set<String> changed = new HashSet<>();
+    private final List<String> held = new ArrayList<>();
 
+    private Connection connection;
     private boolean uncommitted;
 
-    private CallersTransaction(DataSource dataSource) {
-        this.dataSource = dataSource;
+    private CallersTransaction(Database database, AtomicReference<@Nullable Boolean> connectionsOutliveTransactions) {
+        this.database = database;
+        this.connectionsOutliveTransactions = connectionsOutliveTransactions;
+        this.connection = database.callersConnection();
     }
 
-    static CallersTransaction on(DataSource dataSource) {
+    /** @param connectionsOutliveTransactions what earlier transactions have shown; null before the first has ended */
+    static CallersTransaction on(Database database, AtomicReference<@Nullable Boolean> connectionsOutliveTransactions) {
         for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
-            if (registered instanceof CallersTransaction known && known.dataSource.equals(dataSource)) {
+            if (registered instanceof CallersTransaction known && known.database.equals(database)) {
+                known.connection = database.callersConnection();
                 return known;
             }
         }
-        CallersTransaction transaction = new CallersTransaction(dataSource);
+        CallersTransaction transaction = new CallersTransaction(database, connectionsOutliveTransactions);
         TransactionSynchronizationManager.registerSynchronization(transaction);
         return transaction;
     }
@@ -53,11 +60,24 @@ final class CallersTransaction implements TransactionSynchronization {
     /**
      * On MySQL and MariaDB, lets one transaction at a time at a timer. If two wait for a new row whose transaction then
      * rolls back, InnoDB gives each a lock on the gap, and aborts one of them.
+     *
+     * <p>A named lock belongs to the session. JTA, and Hibernate in some modes, give the connection back before we hear
+     * of the transaction's end. There the lock is held for the change alone, so that at most one waits for the row.
      */
-    void awaitTurn(Sql sql, String timer) {
+    <T> T exclusively(Sql sql, String timer, Function<Sql, T> change) {
         String lock = "timer-wheel " + UUID.nameUUIDFromBytes(timer.getBytes(StandardCharsets.UTF_8));
-        if (turns.size() < MOST_TURNS && turns.add(lock)) {
-            sql.query("select get_lock(?, ?)", (row, n) -> n, lock, TURN_PATIENCE_SECONDS);
+        if (!changed.add(lock)) {
+            return change.apply(sql);
+        }
+        try {
+            sql.query("select get_lock(?, ?)", (row, n) -> n, lock, LOCK_PATIENCE_SECONDS);
+            return change.apply(sql);
+        } finally {
+            if (Boolean.TRUE.equals(connectionsOutliveTransactions.get()) && held.size() < MOST_HELD) {
+                held.add(lock);
+            } else {
+                release(lock);
+            }
         }
     }
 
@@ -68,31 +88,23 @@ final class CallersTransaction implements TransactionSynchronization {
 
     @Override
     public void afterCompletion(int status) {
-        // A change from an after-commit callback looks like part of the finished transaction, which nobody commits.
-        boolean commitAgain = uncommitted && status == STATUS_COMMITTED;
-        if (commitAgain || !turns.isEmpty()) {
-            Deadline.detached(() -> finish(commitAgain));
+        try {
+            boolean open = !Sql.call(connection::isClosed);
+            if (!uncommitted && status == STATUS_COMMITTED) {
+                connectionsOutliveTransactions.updateAndGet(before -> open && !Boolean.FALSE.equals(before));
+            } else if (open && status == STATUS_COMMITTED) {
+                // A change from an after-commit callback looks like part of the finished transaction. Nobody commits it.
+                Deadline.detached(() -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(none -> true)));
+            }
+        } finally {
+            held.forEach(this::release);
         }
         if (status != STATUS_ROLLED_BACK) {
             onCommit.forEach(Runnable::run);
         }
     }
 
-    private boolean finish(boolean commit) {
-        Connection connection = DataSourceUtils.getConnection(dataSource);
-        try {
-            try {
-                if (commit) {
-                    connection.commit();
-                }
-            } finally {
-                turns.forEach(lock -> new Sql(connection).update("do release_lock(?)", lock));
-            }
-            return true;
-        } catch (SQLException e) {
-            throw Sql.translated(e, null);
-        } finally {
-            DataSourceUtils.releaseConnection(connection, dataSource);
-        }
+    private void release(String lock) {
+        Sql.cleanUp(() -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.update("do release_lock(?)", lock)));
     }
 }

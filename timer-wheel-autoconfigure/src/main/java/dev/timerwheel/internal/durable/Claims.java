@@ -1,172 +1,174 @@
 package dev.timerwheel.internal.durable;
 
-import com.github.kagkarlsson.scheduler.SchedulerName;
-import com.github.kagkarlsson.scheduler.TaskResolver;
-import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
-import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepository;
-import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepositoryContext;
-import com.github.kagkarlsson.scheduler.serializer.Serializer;
-import com.github.kagkarlsson.scheduler.task.Execution;
-import java.sql.PreparedStatement;
+import com.github.kagkarlsson.scheduler.task.TaskInstance;
+import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Types;
-import java.time.Clock;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** db-scheduler's repository, fitted to our table. */
-final class Claims extends JdbcTaskRepository {
+/** The statements that claim timers and end their runs. {@link TimerTable} describes the rows. */
+final class Claims {
 
-    private final TimerTable table;
-    private final Intake intake;
-    private final HeartbeatConnection heartbeats;
+    private static final int LONGEST_HOST = 50;
+    private static final String KEY = TimerTable.KEY;
+    private static final String CLAIM = KEY + " and version = ?";
+    private static final String PICK =
+            " set picked = true, picked_by = ?, last_heartbeat = ?, last_success = ?, version = version + 1";
 
-    Claims(
-            TimerTable table,
-            Set<String> names,
-            TaskResolver resolver,
-            SchedulerName instance,
-            Clock clock,
-            Intake intake,
-            HeartbeatConnection heartbeats) {
-        super(
-                table.database.dataSource(),
-                true,
-                new Format(table.dialect, names),
-                table.name,
-                resolver,
-                instance,
-                new NoPayload(),
-                false,
-                clock::instant);
-        this.table = table;
-        this.intake = intake;
-        this.heartbeats = heartbeats;
+    final Schema schema;
+
+    private final String table;
+    private final String host = ("%." + LONGEST_HOST + "s").formatted(new SchedulerName.Hostname().getName());
+
+    Claims(Schema schema) {
+        this.schema = schema;
+        this.table = schema.table;
     }
 
-    @Override
-    public List<Execution> lockAndGetDue(Instant now, int limit) {
-        int asked = Math.min(limit, intake.ask(System.nanoTime()));
-        if (asked == 0) {
-            return List.of();
+    /**
+     * Claims the earliest timers of one lane that are due in a span. db-scheduler's own statement would take names that
+     * this instance lacks. It also trusts a batch's update counts, and locks gaps on InnoDB.
+     */
+    List<Execution> claim(Sql sql, Lane lane, Instant from, Instant now, int limit) {
+        String due = earliest(lane, limit) + " for update skip locked";
+        long fromMicros = Micros.floor(from);
+        long nowMicros = Micros.floor(now);
+        if (schema.open() == Dialect.POSTGRESQL) {
+            String inOneTrip = "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
+                    + table + " timer" + PICK + " from due where timer.task_name = due.task_name and"
+                    + " timer.task_instance = due.task_instance returning timer.*) select * from claimed order by execution_time";
+            return sql.committed(same -> sql.query(inOneTrip, Claims::execution, fromMicros, nowMicros, host, nowMicros, nowMicros));
         }
-        List<Execution> claimed = super.lockAndGetDue(now, asked);
-        intake.claimed(asked, claimed.size(), System.nanoTime());
-        return claimed;
-    }
-
-    /** Passes over a row that a transaction holds. That row cannot be taken over, and waiting would starve the rest. */
-    @Override
-    public boolean updateHeartbeat(Execution run, Instant now) {
-        return heartbeats.transaction(sql -> {
-            table.lock(sql, run, false).ifPresent(row -> table.heartbeat(sql, run, now));
-            return true;
+        return sql.atomically(same -> {
+            schema.open().lockNoGaps(sql);
+            List<Execution> locked = sql.query("select *" + due, Claims::execution, fromMicros, nowMicros);
+            // The rows are locked, so the update counts do not matter. MariaDB's bulk protocol reports none.
+            sql.prepared("update " + table + PICK + KEY, new Object[] {host, nowMicros, nowMicros}, update -> {
+                for (Execution timer : locked) {
+                    update.setString(4, timer.getTaskName());
+                    update.setString(5, timer.getId());
+                    update.addBatch();
+                }
+                return update.executeBatch();
+            });
+            return locked.stream().map(timer -> timer.updateToPicked(host, now)).toList();
         });
     }
 
-    private static final class Format extends DefaultJdbcCustomization {
+    Optional<Instant> nextDue(Sql sql, Lane lane, Instant from, Instant until) {
+        return sql.first("select execution_time" + earliest(lane, 1), (row, n) -> Micros.due(row), Micros.floor(from), Micros.floor(until));
+    }
 
-        private static final int LONGEST_HOST = 50;
-        private static final String PICK =
-                " set picked = true, picked_by = ?, last_heartbeat = ?, version = version + 1";
+    /** H2 sorts by the index only if all its columns are named. */
+    private String earliest(Lane lane, int rows) {
+        return " from " + table + " where picked = false and execution_time >= ? and execution_time <= ? and "
+                + TimerTable.among(lane.names) + " and consecutive_failures " + (lane.retries ? "> 0" : "< 1")
+                + " order by picked, execution_time" + schema.open().limit(rows);
+    }
 
-        private final Dialect dialect;
-        private final String ownNames;
+    /** All that a poll needs, in one query. It covers every name in the table, and may list a name twice. */
+    List<Outlook> outlook(Sql sql, Instant until) {
+        return sql.query(
+                "select task_name, min(case when consecutive_failures = 0 then execution_time end) as first_run,"
+                        + " min(case when consecutive_failures > 0 then execution_time end) as retry, null as heartbeat"
+                        + " from " + table + " where picked = false and execution_time <= ? group by task_name union all"
+                        + " select task_name, null, null, min(last_heartbeat) from " + table
+                        + " where picked = true group by task_name",
+                (row, n) -> new Outlook(row.getString("task_name"), Micros.read(row, "first_run"), Micros.read(row, "retry"), Micros.read(row, "heartbeat")),
+                Micros.floor(until));
+    }
 
-        Format(Dialect dialect, Set<String> names) {
-            super(true);
-            this.dialect = dialect;
-            this.ownNames = TimerTable.among(names);
+    /** Steps through the primary key from name to name, since {@code distinct} would read every row. */
+    List<String> storedNames(Sql sql) {
+        String next = "select task_name from " + table + " where task_name > ? order by task_name" + schema.open().limit(1);
+        UnaryOperator<Optional<String>> after = name -> sql.first(next, (row, n) -> row.getString(1), name.orElse(""));
+        return Stream.iterate(after.apply(Optional.empty()), Optional::isPresent, after).map(Optional::get).toList();
+    }
+
+    List<Execution> silentSince(Sql sql, Collection<String> names, Instant time) {
+        String silent = " where picked = true and last_heartbeat <= ? and " + TimerTable.among(names);
+        return sql.query("select * from " + table + silent, Claims::execution, Micros.floor(time));
+    }
+
+    /** Removes the timer of a run that nobody has touched, in one statement. Returns false in any other case. */
+    boolean removeUntouched(Sql sql, Execution run) {
+        String untouched = table + CLAIM + " and after_run is null";
+        return sql.update("delete from " + untouched, run.getTaskName(), run.getId(), run.version) == 1;
+    }
+
+    /** Locks the row of a run. Empty if the claim is lost or, unless this waits, if another transaction holds the row. */
+    Optional<Locked> lock(Sql sql, Execution run, boolean wait) {
+        return sql.first(
+                "select after_run, execution_time, last_heartbeat from " + table + CLAIM + " for update"
+                        + (wait ? "" : " skip locked"),
+                (row, n) -> new Locked(row.getString("after_run"), Micros.due(row), Micros.read(row, "last_heartbeat")),
+                run.getTaskName(),
+                run.getId(),
+                run.version);
+    }
+
+    int heartbeat(Sql sql, Execution run, Instant now) {
+        return sql.update("update " + table + " set last_heartbeat = ?" + KEY, Micros.floor(now), run.getTaskName(), run.getId());
+    }
+
+    /**
+     * Ends a run whose row is locked, and returns when the timer is due next.
+     *
+     * @param retryAt null if the run succeeded
+     * @param failure null if it succeeded, or is given back through no fault of its own
+     */
+    Optional<Due> end(Sql sql, Execution run, Locked row, @Nullable Instant retryAt, @Nullable Failure failure) {
+        Instant next = row.isRearmed() ? row.due() : retryAt;
+        String name = run.getTaskName();
+        if (next == null || TimerTable.DROP.equals(row.afterRun())) {
+            sql.update("delete from " + table + KEY, name, run.getId());
+            return Optional.empty();
         }
-
-        @Override
-        public void setInstant(PreparedStatement statement, int index, @Nullable Instant time) throws SQLException {
-            statement.setObject(index, time == null ? null : Micros.floor(time), Types.BIGINT);
+        String release = "update " + table + " set picked = false, picked_by = null, last_heartbeat = null, last_success"
+                + " = null, after_run = null, version = version + 1, execution_time = ?";
+        if (failure == null) {
+            sql.update(release + (row.isRearmed() ? ", " + TimerTable.NO_FAILURES : "") + KEY, Micros.ceiling(next), name, run.getId());
+            return Optional.of(new Due(name, !row.isRearmed() && run.consecutiveFailures > 0, next));
         }
-
-        @Override
-        public @Nullable Instant getInstant(ResultSet row, String column) throws SQLException {
-            return Micros.read(row, column);
-        }
-
-        @Override
-        public boolean supportsSingleStatementLockAndFetch() {
-            return true;
-        }
-
-        /**
-         * db-scheduler's lock-and-fetch, kept to this instance's names. Left to itself, it claims the timers of a name
-         * that it lacks, and only then learns to avoid it. Its generic form also trusts a batch's update counts, and
-         * locks gaps on InnoDB.
-         */
-        @Override
-        public List<Execution> lockAndFetchSingleStatement(
-                JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
-            String due = " from " + context.tableName + " where picked = false and execution_time <= ?" + ownNames
-                    + dialect.earliest(limit) + " for update skip locked";
-            String name = context.schedulerName.getName();
-            String host = name.substring(0, Math.min(name.length(), LONGEST_HOST));
-            return dialect == Dialect.POSTGRESQL
-                    ? inOneTrip(context, due, host, now)
-                    : inATransaction(context, due, host, now);
-        }
-
-        private List<Execution> inOneTrip(JdbcTaskRepositoryContext context, String due, String host, Instant now) {
-            return context.jdbcRunner.query(
-                    "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
-                            + context.tableName + " timer" + PICK
-                            + " from due where timer.task_name = due.task_name and timer.task_instance = due.task_instance"
-                            + " returning timer.*) select * from claimed order by execution_time",
-                    statement -> {
-                        setInstant(statement, 1, now);
-                        statement.setString(2, host);
-                        setInstant(statement, 3, now);
-                    },
-                    context.resultSetMapper.get());
-        }
-
-        private List<Execution> inATransaction(
-                JdbcTaskRepositoryContext context, String due, String host, Instant now) {
-            return context.jdbcRunner.inTransaction(transaction -> {
-                if (dialect.isInnoDb()) {
-                    // For this transaction only. By default a claim locks gaps of the index, and two claims deadlock.
-                    transaction.execute("set transaction isolation level read committed", statement -> {});
-                }
-                List<Execution> locked = transaction.query(
-                        "select *" + due, statement -> setInstant(statement, 1, now), context.resultSetMapper.get());
-                if (!locked.isEmpty()) {
-                    // The rows are locked, so the update counts do not matter. MariaDB's bulk protocol reports none.
-                    transaction.executeBatch(
-                            "update " + context.tableName + PICK + " where task_name = ? and task_instance = ?",
-                            locked,
-                            (timer, statement) -> {
-                                statement.setString(1, host);
-                                setInstant(statement, 2, now);
-                                statement.setString(3, timer.getTaskName());
-                                statement.setString(4, timer.getId());
-                            });
-                }
-                return locked.stream()
-                        .map(timer -> timer.updateToPicked(host, now))
-                        .toList();
-            });
-        }
+        sql.update(
+                release + ", consecutive_failures = ?, last_failure = ?, task_data = ?" + KEY,
+                Micros.ceiling(next),
+                run.consecutiveFailures + 1,
+                Micros.floor(failure.at()),
+                failure.text().getBytes(StandardCharsets.UTF_8),
+                name,
+                run.getId());
+        return Optional.of(new Due(name, true, next));
     }
 
     /** Whatever someone puts into {@code task_data}, it is never deserialized. */
-    private static final class NoPayload implements Serializer {
+    private static Execution execution(ResultSet row, int number) throws SQLException {
+        return new Execution(
+                Micros.due(row),
+                new TaskInstance<Void>(row.getString("task_name"), row.getString("task_instance")),
+                row.getBoolean("picked"),
+                row.getString("picked_by"),
+                /* lastSuccess= */ null,
+                /* lastFailure= */ null,
+                row.getInt("consecutive_failures"),
+                Micros.read(row, "last_heartbeat"),
+                row.getLong("version"));
+    }
 
-        @Override
-        public byte @Nullable [] serialize(@Nullable Object data) {
-            return null;
-        }
+    record Locked(@Nullable String afterRun, Instant due, @Nullable Instant heartbeat) {
 
-        @Override
-        public <T> @Nullable T deserialize(Class<T> type, byte @Nullable [] stored) {
-            return null;
+        boolean isRearmed() {
+            return TimerTable.REARM.equals(afterRun);
         }
     }
+
+    record Failure(Instant at, String text) {}
+
+    record Outlook(String name, @Nullable Instant firstRun, @Nullable Instant retry, @Nullable Instant heartbeat) {}
 }

@@ -28,10 +28,25 @@ enum Dialect {
         return this == MYSQL || this == MARIADB;
     }
 
-    /** Returns the end of a query for the earliest timers. H2 sorts by the index only if all its columns are named. */
-    String earliest(int rows) {
-        return " order by picked, execution_time "
-                + (this == H2 ? "fetch first " + rows + " rows only" : "limit " + rows);
+    /** Call it first in a transaction that locks a range. By default InnoDB locks gaps too, and two of them deadlock. */
+    void lockNoGaps(Sql sql) {
+        if (isInnoDb()) {
+            sql.update("set transaction isolation level read committed");
+        }
+    }
+
+    String limit(int rows) {
+        return this == H2 ? " fetch first " + rows + " rows only" : " limit " + rows;
+    }
+
+    /** Returns an expression that tells apart the tables of this name on one server. It cannot fail a transaction. */
+    String identify(String table) {
+        boolean qualified = table.contains(".");
+        return switch (this) {
+            case POSTGRESQL -> "concat(current_database(), ' ', to_regclass('" + table + "')::oid)";
+            case MYSQL, MARIADB -> qualified ? "''" : "concat_ws(' ', database())";
+            case H2 -> qualified ? "database()" : "concat(database(), ' ', current_schema)";
+        };
     }
 
     String script() {

@@ -1,19 +1,25 @@
 package dev.timerwheel.internal.durable;
 
+import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.internal.WheelInternals;
 import java.time.Clock;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.SmartLifecycle;
@@ -23,19 +29,26 @@ import org.springframework.util.ClassUtils;
  * Internal. Turns durable timers on if the application uses them, and starts and stops their firing. Until then it
  * touches no database, and loads no class of db-scheduler or of Spring's JDBC support.
  */
-public final class DurableRuntime implements SmartInitializingSingleton, SmartLifecycle {
+public final class DurableRuntime implements SmartInitializingSingleton, SmartLifecycle, DisposableBean {
+
+    private static final Log LOG = LogFactory.getLog(DurableRuntime.class);
+    private static final String ENGINE = "com.github.kagkarlsson:db-scheduler:16.7.1";
+
+    final TimerWheel wheel;
+    final DurableSettings settings;
+
+    /** Completes once durable timers are on. */
+    final CompletableFuture<List<String>> handledNames = new CompletableFuture<>();
 
     private final ConfigurableListableBeanFactory beans;
-    private final TimerWheel wheel;
-    private final DurableSettings settings;
-    private final List<RunListener> listeners = new CopyOnWriteArrayList<>();
-    private final CompletableFuture<Set<String>> names = new CompletableFuture<>();
+    private final Map<String, List<RunListener>> listeners = new ConcurrentHashMap<>();
 
     private volatile @Nullable Map<String, TimerMethod> methods;
     private volatile @Nullable TimerTable table;
-    private volatile @Nullable Census census;
-    private volatile List<TimerTask> tasks = List.of();
+    private volatile @Nullable CountCache counts;
+    private volatile @Nullable Runs runs;
     private volatile @Nullable Firing firing;
+    private volatile @Nullable Thread stopping;
 
     public DurableRuntime(ConfigurableListableBeanFactory beans, TimerWheel wheel, DurableSettings settings) {
         this.beans = beans;
@@ -52,13 +65,18 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         }
         // That bean depends on the migrations, which have not run yet if all beans are lazy.
         beans.getBeansOfType(DurableTimers.class, false, false);
-        TimerTable opened = table();
-        tasks = found.values().stream()
-                .map(method -> new TimerTask(
-                        method, beans, opened, clock(), new Suspects(settings.grace()), this::wakeAt, listeners))
-                .toList();
-        census = new Census(opened, found.keySet(), clock(), settings.pollInterval());
-        names.complete(found.keySet());
+        Schema schema = table().schema;
+        try {
+            schema.open();
+        } catch (IllegalStateException unfit) {
+            throw unfit;
+        } catch (RuntimeException away) {
+            LOG.warn("Durable timers will check their table once the database answers. " + describe(away));
+        }
+        Set<TimerMethod> distinct = Set.copyOf(found.values());
+        runs = found.isEmpty() ? null : new Runs(this, beans, distinct);
+        counts = new CountCache(() -> queries().count(distinct, clock().instant()), clock(), settings.pollInterval());
+        handledNames.complete(distinct.stream().map(TimerMethod::name).toList());
     }
 
     private boolean isAskedFor() {
@@ -69,20 +87,50 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
 
     /** Returns the cached counts of the table. There are none while durable timers are off or cannot be counted. */
     public List<TimerCount> counts() {
-        Census current = census;
-        return current == null ? List.of() : current.counts();
+        return readCounts(Function.identity(), problem -> List.of());
+    }
+
+    /** Returns why the table cannot be counted, or null. */
+    public @Nullable String countProblem() {
+        return this.<Optional<String>>readCounts(read -> Optional.empty(), Optional::of).orElse(null);
+    }
+
+    private <T> T readCounts(Function<List<TimerCount>, T> read, Function<String, T> unreadable) {
+        CountCache cache = counts;
+        try {
+            return read.apply(cache == null ? List.of() : cache.counts());
+        } catch (RuntimeException e) {
+            return unreadable.apply(describe(e));
+        }
+    }
+
+    void invalidateCounts() {
+        Objects.requireNonNull(counts).invalidate();
+    }
+
+    static String describe(RuntimeException failure) {
+        Throwable reason = failure instanceof IllegalStateException || failure.getCause() == null ? failure : failure.getCause();
+        return "The table of durable timers cannot be read: " + reason.getMessage();
     }
 
     @Override
     public synchronized void start() {
-        if (firing == null && !tasks.isEmpty()) {
-            DataSource pool = table().database.dataSource();
-            boolean canSpareOne = !isPresent("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider")
-                    || PoolSize.canSpareOne(pool, beans);
-            Firing started = new Firing(wheel, table(), settings, tasks, new HeartbeatConnection(pool, canSpareOne));
-            firing = started;
-            started.start();
+        Runs ready = runs;
+        if (firing != null || ready == null) {
+            return;
         }
+        int poolSize = isPresent("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider")
+                ? PoolSize.of(table().schema.database.dataSource, beans)
+                : Integer.MAX_VALUE;
+        Firing started;
+        try {
+            started = new Firing(ready, methods().values().stream().map(TimerMethod::names).distinct().toList(), poolSize);
+        } catch (LinkageError e) {
+            throw new IllegalStateException("Durable timers cannot use this version of db-scheduler. They support 15.2"
+                    + " to 16.7. Use " + ENGINE + ".", e);
+        }
+        firing = started;
+        started.start(new TimerTemplate(wheel));
     }
 
     @Override
@@ -94,14 +142,27 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     @Override
     public void stop(Runnable stopped) {
         Runnable awaitMethods = halt();
-        Runnable stopping = () -> {
+        Thread thread = Threads.named("stop-", false).newThread(() -> {
             try {
                 awaitMethods.run();
             } finally {
                 stopped.run();
             }
-        };
-        new Thread(stopping, "timer-wheel-durable-stop").start();
+        });
+        stopping = thread;
+        thread.start();
+    }
+
+    /** Methods are interrupted just as Spring stops waiting. Their timers are released before it closes the pool. */
+    @Override
+    public void destroy() throws InterruptedException {
+        Thread thread = stopping;
+        Runs ending = runs;
+        if (thread != null && ending != null) {
+            thread.join(1000);
+            ending.transactions.abort();
+            thread.join(4000);
+        }
     }
 
     private synchronized Runnable halt() {
@@ -119,36 +180,38 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         return firing != null;
     }
 
-    /** Tells the listener of runs, and hands over this instance's names as soon as they are known. */
-    void listen(RunListener listener, Consumer<Set<String>> named) {
-        listeners.add(listener);
-        var unused = names.thenAccept(named);
+    List<RunListener> listeners(String name) {
+        return listeners.computeIfAbsent(name, unused -> new CopyOnWriteArrayList<>());
     }
 
     /** A bean may schedule while it is being created, before all beans exist. */
-    Set<String> names() {
+    Map<String, TimerMethod> methods() {
         Map<String, TimerMethod> known = methods;
-        return (known != null ? known : TimerMethods.of(beans)).keySet();
+        return known != null ? known : TimerMethods.of(beans);
+    }
+
+    OperatorQueries queries() {
+        return new OperatorQueries(table().schema);
     }
 
     Clock clock() {
         return WheelInternals.of(wheel).clock();
     }
 
-    void wakeAt(Instant due) {
+    void wake(Due due) {
         Firing current = firing;
         if (current != null) {
-            current.wakeAt(due);
+            current.wake(due);
         }
     }
 
-    /** Holds no lock while it asks for beans. Opening the table twice does no harm. */
+    /** Holds no lock while it asks for beans. Making two does no harm. */
     TimerTable table() {
         TimerTable opened = table;
         if (opened == null) {
-            require("com.github.kagkarlsson.scheduler.Scheduler", "com.github.kagkarlsson:db-scheduler:16.7.1");
+            require("com.github.kagkarlsson.scheduler.Scheduler", ENGINE);
             require("org.springframework.jdbc.core.JdbcTemplate", "org.springframework.boot:spring-boot-starter-jdbc");
-            opened = new TimerTable(dataSource(), settings);
+            opened = new TimerTable(new Schema(new Database(dataSource(), beans), settings));
             table = opened;
         }
         return opened;

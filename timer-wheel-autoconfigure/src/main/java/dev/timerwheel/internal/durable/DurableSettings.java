@@ -18,7 +18,7 @@ public record DurableSettings(
     private static final int HEARTBEATS_TO_RECOVER = 6;
 
     /** After so many missed heartbeats a run is suspected. The rest of {@code recoverAfter} is its {@link #grace}. */
-    static final int HEARTBEATS_TO_SUSPECT = 4;
+    private static final int HEARTBEATS_TO_SUSPECT = 4;
 
     Duration heartbeatInterval() {
         return recoverAfter.dividedBy(HEARTBEATS_TO_RECOVER);
@@ -26,6 +26,11 @@ public record DurableSettings(
 
     Duration suspectAfter() {
         return heartbeatInterval().multipliedBy(HEARTBEATS_TO_SUSPECT);
+    }
+
+    /** How long the server may be silent on a statement that waits for no lock, so that a heartbeat can still follow. */
+    Duration statementTimeout() {
+        return Duration.ofSeconds(Math.max(2, Math.min(10, grace().toSeconds())));
     }
 
     Duration grace() {

@@ -3,9 +3,10 @@ package dev.timerwheel.internal.durable;
 import dev.timerwheel.durable.DurableTimers;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.springframework.core.log.LogFormatUtils;
 
 /** Internal. Checks the arguments of {@link DurableTimers}, and wakes this instance for the timers that it arms. */
@@ -33,25 +34,34 @@ public final class KeyedTimers implements DurableTimers {
         if (Objects.requireNonNull(at, "at").isBefore(Micros.FIRST) || at.isAfter(Micros.LAST)) {
             throw new IllegalArgumentException("at must be in the years 1 to 9999, but is " + at);
         }
-        tableFor(name, key).schedule(name, key, at, () -> runtime.wakeAt(at));
+        List<String> names = namesOf(name, key);
+        runtime.table().schedule(names, key, at, () -> runtime.wake(new Due(name, false, at)));
     }
 
     @Override
     public boolean cancel(String name, String key) {
-        return tableFor(name, key).cancel(name, key);
+        List<String> names = namesOf(name, key);
+        return runtime.table().cancel(names, key) == TimerTable.Cancellation.REMOVED;
     }
 
     @Override
     public Optional<Instant> dueAt(String name, String key) {
-        return tableFor(name, key).dueAt(name, key);
+        List<String> names = namesOf(name, key);
+        return runtime.table().dueAt(names, key);
     }
 
-    private TimerTable tableFor(String name, String key) {
-        Set<String> names = runtime.names();
-        if (!names.contains(Objects.requireNonNull(name, "name"))) {
+    private List<String> namesOf(String name, String key) {
+        Map<String, TimerMethod> methods = runtime.methods();
+        TimerMethod method = methods.get(Objects.requireNonNull(name, "name"));
+        if (method == null) {
             throw new IllegalArgumentException("No bean has a method with @DurableTimer("
-                    + LogFormatUtils.formatValue(name, true) + "). This application's names are " + names + ".");
+                    + LogFormatUtils.formatValue(name, true) + "). This application's names are " + methods.keySet() + ".");
         }
+        checkKey(key);
+        return method.names();
+    }
+
+    static void checkKey(String key) {
         if (Objects.requireNonNull(key, "key").isEmpty() || key.length() > LONGEST_KEY) {
             throw new IllegalArgumentException(
                     "key must have 1 to " + LONGEST_KEY + " characters, but has " + key.length());
@@ -60,6 +70,5 @@ public final class KeyedTimers implements DurableTimers {
         if (key.codePoints().anyMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE)) {
             throw new IllegalArgumentException("key must contain neither NUL nor half of a surrogate pair");
         }
-        return runtime.table();
     }
 }

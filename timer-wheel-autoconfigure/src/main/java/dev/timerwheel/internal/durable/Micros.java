@@ -4,6 +4,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Times as the table has them: microseconds since the epoch, which no driver's or server's time zone can shift. */
@@ -23,6 +24,10 @@ final class Micros {
     /** For a due time, which must never come early. */
     static long ceiling(Instant time) {
         return floor(time.plusNanos(999));
+    }
+
+    static Instant due(ResultSet row) throws SQLException {
+        return Objects.requireNonNull(read(row, "execution_time"));
     }
 
     static @Nullable Instant read(ResultSet row, String column) throws SQLException {

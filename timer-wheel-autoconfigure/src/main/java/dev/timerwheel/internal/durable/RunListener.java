@@ -2,10 +2,10 @@ package dev.timerwheel.internal.durable;
 
 import java.time.Duration;
 
-/** Hears of each run on this instance. */
+/** Hears of each run of one method on this instance. */
 interface RunListener {
 
-    void began(String name, Duration lateness);
+    void began(Duration lateness);
 
-    void ended(String name, Duration took, boolean failed);
+    void ended(Duration took, boolean failed);
 }

@@ -9,15 +9,22 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ReflectionUtils;
 
-/** A {@link DurableTimer} method whose shape has been checked. */
-record TimerMethod(String name, String beanName, Method method) {
+/**
+ * A {@link DurableTimer} method whose shape has been checked.
+ *
+ * @param names its name, and then its former names
+ */
+record TimerMethod(List<String> names, String beanName, Method method) {
 
     // Names are written into SQL as literals, so that each database can plan for them. No character here needs quoting.
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9._:/-]{1,100}");
+    static final Pattern NAME = Pattern.compile("[A-Za-z0-9._:/-]{1,100}");
+    static final String NAME_ADVICE = "Use 1 to 100 ASCII letters, digits and . _ - : /";
 
     TimerMethod {
-        if (!NAME.matcher(name).matches()) {
-            throw mistake(method, "has the name '" + name + "'. Use 1 to 100 ASCII letters, digits and . _ - : /");
+        for (String name : names) {
+            if (!NAME.matcher(name).matches()) {
+                throw mistake(method, "has the name '" + name + "'. " + NAME_ADVICE);
+            }
         }
         if (method.getReturnType() != void.class
                 || !List.of(method.getParameterTypes()).equals(List.of(String.class))
@@ -35,6 +42,10 @@ record TimerMethod(String name, String beanName, Method method) {
                     "is @Async, so its timer would be removed before it had run. Remove @Async: durable timers have"
                             + " threads of their own.");
         }
+    }
+
+    String name() {
+        return names.get(0);
     }
 
     /** Returns the method to call on this bean, such that the bean's advice applies. */

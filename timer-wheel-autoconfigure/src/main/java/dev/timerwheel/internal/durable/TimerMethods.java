@@ -4,9 +4,11 @@ import dev.timerwheel.durable.DurableTimer;
 import java.lang.reflect.Method;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +29,7 @@ final class TimerMethods {
 
     private TimerMethods() {}
 
-    /** Returns them by name. A bean that does not exist yet is judged by its declared type. */
+    /** Returns them by name, and by each former name. A bean that does not exist yet is judged by its declared type. */
     static Map<String, TimerMethod> of(ConfigurableListableBeanFactory beans) {
         Map<String, TimerMethod> found = new TreeMap<>();
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -39,16 +41,18 @@ final class TimerMethods {
             if (singleton != null && !seen.add(singleton)) {
                 continue;
             }
-            annotatedMethods(beans, beanName, singleton)
-                    .forEach((method, timer) -> add(found, new TimerMethod(timer.value(), beanName, method)));
+            annotatedMethods(beans, beanName, singleton).forEach((method, timer) -> {
+                List<String> names = Stream.concat(Stream.of(timer.value()), Stream.of(timer.formerly())).distinct().toList();
+                names.forEach(name -> add(found, name, new TimerMethod(names, beanName, method)));
+            });
         }
         return found;
     }
 
-    private static void add(Map<String, TimerMethod> found, TimerMethod method) {
-        TimerMethod other = found.putIfAbsent(method.name(), method);
+    private static void add(Map<String, TimerMethod> found, String name, TimerMethod method) {
+        TimerMethod other = found.putIfAbsent(name, method);
         if (other != null) {
-            throw new IllegalStateException("Two @DurableTimer methods have the name '" + method.name() + "': " + other
+            throw new IllegalStateException("Two @DurableTimer methods have the name '" + name + "': " + other
                     + " of the bean '" + other.beanName() + "' and " + method + " of the bean '" + method.beanName()
                     + "'. Give each a name of its own.");
         }

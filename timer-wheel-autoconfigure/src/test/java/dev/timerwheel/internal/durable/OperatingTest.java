@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -24,8 +25,12 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What an operator sees of durable timers. */
+@ExtendWith(OutputCaptureExtension.class)
 class OperatingTest {
 
     @AutoClose
@@ -47,21 +52,11 @@ class OperatingTest {
     @Test
     void theEndpointCountsEachNameAndShowsNoKey() {
         try (LoopWatch watch = LoopWatch.of(app.bean(TimerWheel.class), ofHours(1))) {
-            Map<String, Object> answer = Endpoints.of(
-                            app.bean(TimerWheel.class), watch, app.bean(EndpointSection.class))
-                    .timerWheel();
-            assertThat(List.copyOf((List<?>) answer.get("durable")).get(2))
-                    .isEqualTo(Map.of(
-                            "name",
-                            "plain",
-                            "pending",
-                            1L,
-                            "overdue",
-                            0L,
-                            "failing",
-                            1L,
-                            "nextDue",
-                            "2000-01-01T00:00:01.000Z"));
+            EndpointSection[] sections = app.context().getBeansOfType(EndpointSection.class).values().toArray(EndpointSection[]::new);
+            Map<String, Object> answer = Endpoints.of(app.bean(TimerWheel.class), watch, sections).timerWheel();
+            assertThat(((List<?>) answer.get("durable")).get(2))
+                    .hasToString("{name=plain, handled=true, pending=1, overdue=0, failing=1, running=0, nextDue=2000-01-01T00:00:01.000Z}");
+            assertThat(answer).doesNotContainKey("durableError");
             assertThat(answer.toString()).doesNotContain("secret");
         }
     }
@@ -99,6 +94,38 @@ class OperatingTest {
         app.jdbc().execute("drop table timer_wheel_timers");
         time.advance(ofSeconds(10));
         assertThat(gauge("pending")).isNaN();
+        assertThat(app.bean(DurableRuntime.class).countProblem()).contains("cannot be read", "TIMER_WHEEL_TIMERS");
+    }
+
+    @Test
+    void aTimerThatWasDueInTheYearOneFiresAtItsFirstRun() {
+        app.timers().schedule("atomic", "ancient", Instant.parse("0001-01-01T00:00:00Z"));
+        time.advance(Duration.ZERO);
+        assertThat(app.bean(Scripted.class).calls("ancient")).hasSize(1);
+    }
+
+    @Test
+    void failuresAreLoggedTenAMinuteForEachName(CapturedOutput log) {
+        for (int i = 0; i < 30; i++) {
+            app.bean(Scripted.class).on("doomed" + i, attempt -> {
+                throw new IOException("on purpose");
+            });
+            app.timers().schedule("atomic", "doomed" + i, Duration.ZERO);
+        }
+        time.advance(ofSeconds(59));
+        assertThat(log.getAll().lines().filter(line -> line.contains("doomed"))).hasSize(10);
+        time.advance(ofSeconds(4));
+        assertThat(log).contains("170 earlier warnings of this name were left out");
+    }
+
+    @Test
+    void aNameThatNothingHandlesIsWarnedOfOnce(CapturedOutput log) {
+        String insert = "insert into timer_wheel_timers (task_name, task_instance, execution_time, picked, version)";
+        app.jdbc().update(insert + " values ('expiry', 'a', ?, false, 1), ('renamed', 'a', 0, false, 1)", Long.MAX_VALUE);
+        app.context().stop();
+        app.context().start();
+        time.advance(ofHours(1));
+        assertThat(log.getAll()).containsOnlyOnce("formerly = \"expiry\"").doesNotContain("renamed");
     }
 
     @Test

@@ -11,6 +11,8 @@ import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,12 +28,14 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.context.annotation.Configuration;
 
 /** What durable timers promise on every database when threads and two instances meet, on real time. */
@@ -39,6 +43,9 @@ import org.springframework.context.annotation.Configuration;
 abstract class RacesContract {
 
     private static final Duration LONG = ofSeconds(60);
+
+    // Of ten threads, three are kept for the other names.
+    private static final int MOST_OF_ONE_NAME = 7;
 
     private final String table = Instance.newName();
     private final String orders = Instance.newName();
@@ -189,7 +196,7 @@ abstract class RacesContract {
                                 "update " + table
                                         + " set picked = false, version = version + 1 where task_instance = ?",
                                 key);
-                one.bean(DurableRuntime.class).wakeAt(Instant.now());
+                one.bean(DurableRuntime.class).wake(new Due("atomic", false, Instant.EPOCH));
             }
         });
         one.timers().schedule("atomic", key, Duration.ZERO);
@@ -234,10 +241,11 @@ abstract class RacesContract {
     }
 
     @Test
-    void noRunIsTakenOverWhileTheMethodsHoldAllOfADefaultPool() {
+    void slowTransactionsLeaveHalfOfThePoolAndOtherNamesFireEvenWhenTheRestIsTaken() throws SQLException {
         one.bean(DurableRuntime.class).stop();
         CountDownLatch finish = new CountDownLatch(1);
         AtomicInteger begun = new AtomicInteger();
+        List<Connection> applications = new ArrayList<>();
         try (Instance crowded = Instance.start(
                 url,
                 List.of(Scripted.class),
@@ -245,24 +253,36 @@ abstract class RacesContract {
                 "timer-wheel.durable.recover-after=3s",
                 "spring.datasource.hikari.maximum-pool-size=10")) {
             HikariPoolMXBean pool = crowded.bean(HikariDataSource.class).getHikariPoolMXBean();
-            crowded.inTransaction(status -> IntStream.range(0, 10).forEach(i -> {
-                crowded.bean(Scripted.class).on(key + i, attempt -> {
-                    begun.incrementAndGet();
-                    finish.await();
-                });
+            Scripted methods = crowded.bean(Scripted.class);
+            Scripted.Body slow = attempt -> {
+                begun.incrementAndGet();
+                finish.await();
+            };
+            crowded.inTransaction(status -> IntStream.range(0, 30).forEach(i -> {
+                methods.on(key + i, slow);
                 crowded.timers().schedule("atomic", key + i, Duration.ZERO);
             }));
             try {
-                eventually(() -> begun.get() >= 9 && pool.getActiveConnections() == 10);
-                // Another instance goes by these heartbeats alone. They must outlast the renewal of their connection.
-                long later = Micros.floor(Instant.now().plusMillis(1500));
+                eventually(() -> begun.get() == 3);
+                crowded.timers().schedule("plain", key + "quick", Duration.ZERO);
+                eventually(() -> methods.calls(key + "quick").size() == 1);
+                methods.on(key + "other", slow);
+                crowded.timers().schedule("snapshot", key + "other", Duration.ZERO);
+                eventually(() -> begun.get() == 4 && pool.getActiveConnections() == 5);
+
+                while (applications.size() < 5) {
+                    applications.add(crowded.bean(DataSource.class).getConnection());
+                }
+                // Another instance goes by these heartbeats alone.
+                long later = Micros.floor(Instant.now().plusMillis(1100));
                 String oldest = "select min(last_heartbeat) from " + table;
                 eventually(() -> one.jdbc().queryForObject(oldest, long.class) > later);
+                assertThat(begun).hasValue(4);
             } finally {
+                applications.forEach(JdbcUtils::closeConnection);
                 finish.countDown();
             }
             eventually(() -> isGone() && pool.getActiveConnections() == 0);
-            assertThat(begun).hasValue(10);
         }
     }
 
@@ -311,8 +331,8 @@ abstract class RacesContract {
                 one.timers().schedule("plain", key + i, Instant.EPOCH.plusSeconds(i));
             }
         });
-        eventually(() -> begun.get() == 10);
-        assertThat(two.timers().cancel("plain", key + 10)).isTrue();
+        eventually(() -> begun.get() == MOST_OF_ONE_NAME);
+        assertThat(two.timers().cancel("plain", key + MOST_OF_ONE_NAME)).isTrue();
         finish.countDown();
         eventually(this::isGone);
         assertThat(begun).hasValue(59);
@@ -335,7 +355,7 @@ abstract class RacesContract {
                 one.timers().schedule("plain", key + i, Instant.EPOCH.plusSeconds(i));
             }
         });
-        eventually(() -> stuck.get() == 10);
+        eventually(() -> stuck.get() == MOST_OF_ONE_NAME);
         List<String> waiting = IntStream.range(60, 130)
                 .mapToObj(i -> key + i)
                 .filter(id -> calls(id).isEmpty())
@@ -347,7 +367,7 @@ abstract class RacesContract {
 
         eventually(
                 () -> one.jdbc().queryForList(claimed, String.class, key + "%").isEmpty());
-        assertThat(waiting).hasSize(60).allSatisfy(id -> {
+        assertThat(waiting).hasSize(70 - MOST_OF_ONE_NAME).allSatisfy(id -> {
             assertThat(calls(id)).isEmpty();
             assertThat(two.timers().cancel("plain", id)).isTrue();
         });
@@ -389,6 +409,24 @@ abstract class RacesContract {
         assertThat(isGone()).isTrue();
     }
 
+    @Test
+    void aRunThatIsInterruptedAtShutdownIsReleasedAtOnce() throws InterruptedException {
+        one.bean(DurableRuntime.class).stop();
+        CountDownLatch begun = new CountDownLatch(2);
+        try (Instance leaving = Instance.start(url, List.of(Scripted.class, Lifecycle.class), "timer-wheel.durable.table=" + table, "spring.lifecycle.timeout-per-shutdown-phase=200ms")) {
+            leaving.bean(Scripted.class).on(key, attempt -> {
+                begun.countDown();
+                Thread.sleep(LONG.toMillis());
+            });
+            leaving.timers().schedule("plain", key, Instant.EPOCH);
+            leaving.timers().schedule("atomic", key, Instant.EPOCH);
+            begun.await();
+        }
+        assertThat(one.timers().dueAt("plain", key)).contains(Instant.EPOCH);
+        assertThat(one.timers().dueAt("atomic", key)).contains(Instant.EPOCH);
+        assertThat(one.jdbc().queryForList("select consecutive_failures from " + table, int.class)).containsOnly(0);
+    }
+
     private List<Instant> calls(String id) {
         return one.bean(Scripted.class).calls(id);
     }
@@ -415,4 +453,8 @@ abstract class RacesContract {
     @Configuration(proxyBeanMethods = false)
     @ImportAutoConfiguration(TimerWheelAutoConfiguration.class)
     static class Adapter {}
+
+    @Configuration(proxyBeanMethods = false)
+    @ImportAutoConfiguration(LifecycleAutoConfiguration.class)
+    static class Lifecycle {}
 }

@@ -29,7 +29,7 @@ class Scripted {
         run(key);
     }
 
-    @DurableTimer("atomic")
+    @DurableTimer(value = "atomic", formerly = "renamed")
     @Transactional
     void atomic(String key) throws Exception {
         run(key);

@@ -7,6 +7,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
@@ -339,6 +342,78 @@ abstract class TimersContract {
     }
 
     @Test
+    void aTimerUnderAFormerNameFiresMovesAndCancelsAsItsOwn() {
+        for (String each : List.of(key, key + "moved", key + "cancelled")) {
+            insert("renamed", each, false);
+            postpone(each, ofSeconds(20));
+        }
+        assertThat(timers.dueAt("atomic", key)).contains(start.plusSeconds(20));
+        timers.schedule("atomic", key + "moved", ofMinutes(1));
+        assertThat(timers.cancel("renamed", key + "cancelled")).isTrue();
+        assertThat(rows()).isEqualTo(2);
+        restart();
+        time.advance(ofHours(1));
+        assertCalledAfter(ofSeconds(20));
+        assertThat(methods.calls(key + "moved")).containsExactly(start.plusSeconds(60));
+        assertThat(rows()).isZero();
+    }
+
+    @Test
+    void aTimerThatIsMovedWhileItRunsUnderAFormerNameDoesNotFireBesideThatRun() {
+        insert("renamed", key, true);
+        restart();
+        timers.schedule("atomic", key, Duration.ZERO);
+        time.advance(ofHours(1));
+        assertCalledAfter(ofSeconds(30));
+    }
+
+    @Test
+    void anOperatorFindsRunsAndCancelsTimers() {
+        DurableTimersEndpoint endpoint = new DurableTimersEndpoint(app.bean(DurableRuntime.class));
+        String[] plain = {"plain"};
+        methods.on(key, attempt -> {
+            throw new IllegalStateException("é\0<b>" + "x".repeat(100_000), new IOException("root"));
+        });
+        timers.schedule("plain", "soon", ofMillis(500));
+        timers.schedule("plain", "later", ofHours(1));
+        timers.schedule("plain", key, Duration.ZERO);
+        time.advance(ofMillis(100));
+        assertThat(endpoint.timers(plain, null, null).getBody().get("timers"))
+                .asInstanceOf(InstanceOfAssertFactories.LIST)
+                .extracting("key", "state", "failures")
+                .containsExactly(tuple(key, "failing", 1), tuple("soon", "pending", 0), tuple("later", "pending", 0));
+        assertThat(endpoint.timers(plain, null, key).getBody().toString())
+                .contains("lastError=java.lang.IllegalStateException: é\0<b>x", "lastFailedAt=")
+                .hasSizeLessThan(1500);
+
+        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, null, "true").getBody()).containsEntry("due", 1);
+        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, "later", null).getBody()).containsEntry("due", 1);
+        time.advance(Duration.ZERO);
+        assertCalledAfter(Duration.ZERO, ofMillis(100));
+        assertThat(timers.dueAt("plain", "later")).isEmpty();
+        assertThat(timers.dueAt("plain", "soon")).isPresent();
+
+        insert("gone", "waits", false);
+        insert("gone", "runs", true);
+        String[] gone = {"gone"};
+        assertThat(endpoint.runNow(SecurityContext.NONE, gone, null, "runs", null).getStatus()).isEqualTo(409);
+        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus()).isEqualTo(200);
+        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus()).isEqualTo(404);
+        timers.schedule("plain", key, ofHours(1));
+        assertThat(endpoint.timers(plain, null, key).getBody().toString()).contains("pending").doesNotContain("last");
+    }
+
+    @Test
+    void aRunIsCountedWithItsAgeHoweverLongAgoItWasDue() {
+        DurableRuntime runtime = app.bean(DurableRuntime.class);
+        List<TimerCount> seen = new ArrayList<>();
+        methods.on(key, attempt -> seen.addAll(runtime.queries().count(List.of(), start.plus(ofMinutes(5)))));
+        timers.schedule("plain", key, Instant.EPOCH);
+        time.advance(Duration.ZERO);
+        assertThat(seen).extracting("running", "oldestRunningMillis").containsExactly(tuple(1L, 300_000L));
+    }
+
+    @Test
     void aDeadInstancesRunIsTakenOverAfterThirtySeconds() {
         restart();
         insert("atomic", key, true);
@@ -386,21 +461,23 @@ abstract class TimersContract {
     void countsEachName() {
         methods.on(key, attempt -> failIf(true));
         timers.schedule("plain", key, Duration.ZERO);
-        timers.schedule("plain", "later", ofDays(1));
+        timers.schedule("plain", "distant", ofDays(1));
+        insert("renamed", "later", false);
+        postpone("later", ofMinutes(1));
         insert("gone", "a", false);
         insert("gone", "b", true);
         time.advance(ofSeconds(10));
         assertThat(app.bean(DurableRuntime.class).counts())
                 .contains(
-                        new TimerCount("atomic", 0, 0, 0, null),
-                        new TimerCount("gone", 1, 1, 0, start),
-                        new TimerCount("plain", 2, 0, 1, start.plusSeconds(15)));
+                        new TimerCount("atomic", true, 1, 0, 0, 0, null, start.plusSeconds(60)),
+                        new TimerCount("gone", false, 1, 1, 0, 1, 10_000L, start),
+                        new TimerCount("plain", true, 2, 0, 1, 0, null, start.plusSeconds(15)));
     }
 
     @Test
     void opensAndFiresADumpOfFormatOne() throws IOException {
         String dumped = Instance.newName();
-        String dialect = app.bean(DurableRuntime.class).table().dialect.name().toLowerCase(Locale.ROOT);
+        String dialect = app.bean(DurableRuntime.class).table().schema.open().name().toLowerCase(Locale.ROOT);
         String dump = new ClassPathResource("durable/format-1-" + dialect + ".sql")
                 .getContentAsString(StandardCharsets.UTF_8);
         ResourceDatabasePopulator script = new ResourceDatabasePopulator(
@@ -431,6 +508,10 @@ abstract class TimersContract {
 
     private void heartbeat(Instant at) {
         app.inTransaction(status -> app.jdbc().update("update " + table + " set last_heartbeat = ?", Micros.floor(at)));
+    }
+
+    private void postpone(String id, Duration delay) {
+        app.inTransaction(status -> app.jdbc().update("update " + table + " set execution_time = ? where task_instance = ?", Micros.floor(start.plus(delay)), id));
     }
 
     private void restart() {

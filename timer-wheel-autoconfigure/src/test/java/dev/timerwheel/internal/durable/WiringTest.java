@@ -2,9 +2,11 @@ package dev.timerwheel.internal.durable;
 
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
 
 import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.task.Task;
@@ -23,7 +25,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -154,6 +160,26 @@ class WiringTest {
         }
     }
 
+    @Test
+    void aMethodThatBeginsATransactionDeeperDownIsKnownToNeedAConnection() {
+        try (Instance app = Instance.start(Instance.newH2(), List.of(Scripted.class), "spring.datasource.hikari.maximum-pool-size=6")) {
+            AtomicInteger open = new AtomicInteger();
+            List<Integer> seen = new CopyOnWriteArrayList<>();
+            for (int i = 0; i < 8; i++) {
+                app.bean(Scripted.class).on("key" + i, attempt -> app.inTransaction(status -> {
+                    seen.add(open.incrementAndGet());
+                    LockSupport.parkNanos(ofMillis(20).toNanos());
+                    open.decrementAndGet();
+                }));
+            }
+            app.timers().schedule("plain", "key0", Instant.EPOCH);
+            await().atMost(ofSeconds(60)).until(() -> seen.size() == 1);
+            app.inTransaction(status -> IntStream.range(1, 8).forEach(i -> app.timers().schedule("plain", "key" + i, Instant.EPOCH)));
+            await().atMost(ofSeconds(60)).until(() -> seen.size() == 8);
+            assertThat(seen).containsOnly(1);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(classes = {TakesALong.class, Returns.class, IsStatic.class, IsPrivate.class})
     void aMethodOfTheWrongShapeStopsStartUp(Class<?> bean) {
@@ -165,6 +191,7 @@ class WiringTest {
         assertFails(runner.withBean(IsAsync.class), "IsAsync.fire", "Remove @Async");
         assertFails(runner.withBean(OddName.class), "OddName.fire", "it's");
         assertFails(runner.withBean("a", Reminders.class).withBean("b", Reminders.class), "'remind'", "'a'", "'b'");
+        assertFails(runner.withBean(Reminders.class).withBean(Renamed.class), "'remind'", "Renamed.fire");
     }
 
     @ParameterizedTest
@@ -295,6 +322,11 @@ class WiringTest {
     static class IsAsync {
         @DurableTimer("a")
         @Async
+        void fire(String key) {}
+    }
+
+    static class Renamed {
+        @DurableTimer(value = "nudge", formerly = "remind")
         void fire(String key) {}
     }
 

@@ -1,41 +1,45 @@
 package dev.timerwheel.internal.durable;
 
-import com.github.kagkarlsson.scheduler.task.Execution;
-import java.lang.reflect.Method;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
-import org.springframework.dao.ConcurrencyFailureException;
-import org.springframework.dao.DataAccessException;
-import org.springframework.transaction.NoTransactionException;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ReflectionUtils;
 
 /**
- * Ends a run inside its method's own transaction. It is advice directly inside Spring's transaction interceptor, so the
- * method keeps its transaction manager, isolation and timeout, and all other advice keeps its place.
+ * Calls a timer's method, and ends the run inside the method's own transaction. For that it is advice directly inside
+ * Spring's transaction interceptor, so the method keeps its transaction manager, isolation and timeout, and all other
+ * advice keeps its place.
  */
-final class TransactionalRemoval implements MethodInterceptor {
+final class TimerBean implements MethodInterceptor {
 
     private static final Duration LOCK_PATIENCE = Duration.ofSeconds(1);
     private static final long LOCK_POLL_MILLIS = 5;
 
-    private final TimerTable table;
-    private final Consumer<Instant> wakeAt;
-    private final Advisor advisor;
+    final LogRation warnings = new LogRation();
+
+    private final TimerMethod method;
+    private final BeanFactory beans;
+    private final String beanName;
+    private final Runs runs;
+    private final Database database;
+    private final NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(this);
 
     @SuppressWarnings("ThreadLocalUsage") // one for each method, and empty between runs
     private final ThreadLocal<@Nullable Run> current = new ThreadLocal<>();
@@ -44,38 +48,53 @@ final class TransactionalRemoval implements MethodInterceptor {
     // in a pool too small for heartbeats the claim is lost, each time again. Retries then lock the row at their start.
     private volatile boolean retriesLockFirst;
 
-    TransactionalRemoval(Method method, TimerTable table, Consumer<Instant> wakeAt) {
-        this.table = table;
-        this.wakeAt = wakeAt;
-        NameMatchMethodPointcutAdvisor byName = new NameMatchMethodPointcutAdvisor(this);
-        byName.setMappedName(method.getName());
-        this.advisor = byName;
-    }
-
-    /** Adds this advice to whichever of the bean's proxies applies transactions, unless it is there. */
-    synchronized void install(Object bean) {
-        Object layer = bean;
-        while (layer instanceof Advised proxy) {
-            Advisor[] chain = proxy.getAdvisors();
-            for (int i = chain.length - 1; i >= 0; i--) {
-                if (chain[i] == advisor) {
-                    return;
-                }
-                if (chain[i].getAdvice() instanceof TransactionInterceptor) {
-                    proxy.addAdvisor(i + 1, advisor);
-                    return;
-                }
-            }
-            layer = AopProxyUtils.getSingletonTarget(proxy);
+    TimerBean(TimerMethod method, BeanFactory beans, Runs runs) {
+        this.method = method;
+        this.beans = beans;
+        // The transaction's proxy is behind a scoped proxy, and may be a new one at each call.
+        String scopedTarget = ScopedProxyUtils.getTargetBeanName(method.beanName());
+        this.beanName = beans.containsBean(scopedTarget) ? scopedTarget : method.beanName();
+        this.runs = runs;
+        this.database = runs.claims.schema.database;
+        advisor.setMappedName(method.method().getName());
+        // So that a bean that cannot be called stops start-up, and its proxy changes before other threads use it.
+        if (beans.isSingleton(beanName)) {
+            var unused = method.on(advised(beans.getBean(beanName)));
         }
     }
 
+    String name() {
+        return method.name();
+    }
+
+    /** Adds this advice to whichever of the bean's proxies applies transactions, unless it is there. */
+    private synchronized Object advised(Object bean) {
+        for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(proxy)) {
+            Advisor[] chain = proxy.getAdvisors();
+            for (int i = chain.length - 1; i >= 0; i--) {
+                if (chain[i] == advisor) {
+                    return bean;
+                }
+                if (chain[i].getAdvice() instanceof TransactionInterceptor interceptor) {
+                    proxy.addAdvisor(i + 1, advisor);
+                    TransactionAttributeSource declared = interceptor.getTransactionAttributeSource();
+                    if (declared != null && declared.hasTransactionAttribute(method.method(), proxy.getTargetClass())) {
+                        runs.transactions.declareTransactional(name());
+                    }
+                    return bean;
+                }
+            }
+        }
+        return bean;
+    }
+
     /** Calls the method, and returns whether the run's end has been committed with it. */
-    boolean around(Execution claim, Runnable method) {
+    boolean call(Execution claim) {
+        Object bean = advised(beans.getBean(beanName));
         Run run = new Run(claim);
         current.set(run);
         try {
-            method.run();
+            ReflectionUtils.invokeMethod(method.on(bean), bean, claim.getId());
             return run.committed;
         } finally {
             current.remove();
@@ -88,7 +107,7 @@ final class TransactionalRemoval implements MethodInterceptor {
         Run run = current.get();
         if (run == null
                 || !List.of(run.claim.getId()).equals(Arrays.asList(call.getArguments()))
-                || !table.database.inTransaction()) {
+                || !database.inTransaction()) {
             return call.proceed();
         }
         TransactionStatus transaction;
@@ -101,11 +120,11 @@ final class TransactionalRemoval implements MethodInterceptor {
             return call.proceed();
         }
         try {
-            if (retriesLockFirst && run.claim.consecutiveFailures > 0) {
+            if (retriesLockFirst && run.claim.consecutiveFailures > 0 && includesTheTable()) {
                 lock(run.claim);
             }
             Object result = call.proceed();
-            if (!transaction.isRollbackOnly()) {
+            if (!transaction.isRollbackOnly() && includesTheTable()) {
                 // The timer's row is locked last, so that we never hold it while we wait for one of the application's.
                 transaction.flush();
                 end(run);
@@ -118,23 +137,28 @@ final class TransactionalRemoval implements MethodInterceptor {
         }
     }
 
+    /** The method may have been routed to a tenant's database, and under JTA its pool may not enlist. */
+    private boolean includesTheTable() {
+        return joined(sql -> runs.claims.schema.isReachedBy(sql) && !Sql.call(sql.connection()::getAutoCommit));
+    }
+
     private void end(Run run) throws InterruptedException {
-        TimerTable.Locked row;
+        Claims.Locked row;
         try {
             row = lock(run.claim);
         } catch (DataAccessException e) {
             boolean refusedByDatabase = e.getCause() != null;
-            if (refusedByDatabase || System.nanoTime() - run.beganNanos > table.recoverAfter.toNanos()) {
+            if (refusedByDatabase || System.nanoTime() - run.beganNanos > runs.settings.recoverAfter().toNanos()) {
                 retriesLockFirst = true;
             }
             throw e;
         }
-        Optional<Instant> next = table.database.joined(sql -> table.end(sql, run.claim, row, null));
+        Optional<Due> next = joined(sql -> runs.claims.end(sql, run.claim, row, null, null));
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public void afterCompletion(int status) {
                 run.committed = status == STATUS_COMMITTED;
-                next.ifPresent(wakeAt);
+                next.ifPresent(runs.wake);
             }
         });
     }
@@ -143,10 +167,10 @@ final class TransactionalRemoval implements MethodInterceptor {
      * Never waits inside the database. A caller that has moved or cancelled this timer may be waiting for a row that the
      * method has changed, and the database would settle that deadlock by aborting either. This way the run gives way.
      */
-    private TimerTable.Locked lock(Execution claim) throws InterruptedException {
+    private Claims.Locked lock(Execution claim) throws InterruptedException {
         long giveUpNanos = System.nanoTime() + LOCK_PATIENCE.toNanos();
         while (true) {
-            Optional<TimerTable.Locked> row = table.database.joined(sql -> table.lock(sql, claim, false));
+            Optional<Claims.Locked> row = joined(sql -> runs.claims.lock(sql, claim, false));
             if (row.isPresent()) {
                 return row.get();
             }
@@ -156,6 +180,10 @@ final class TransactionalRemoval implements MethodInterceptor {
             }
             Thread.sleep(LOCK_POLL_MILLIS);
         }
+    }
+
+    private <T> T joined(Function<Sql, T> work) {
+        return database.joined(runs.settings.statementTimeout(), work);
     }
 
     private static final class Run {

@@ -1,0 +1,70 @@
+package dev.timerwheel.internal.durable;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.QueryTimeoutException;
+
+/**
+ * The table's counts, cached for one poll interval. They are taken only when someone asks, and on a thread of their
+ * own, so that a slow or silent database does not hold up the endpoint or a scrape. Thread-safe.
+ */
+final class CountCache {
+
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration SLOWEST_COUNT = Duration.ofSeconds(10);
+    private static final Duration OLDEST_USABLE = Duration.ofMinutes(2);
+
+    private final Supplier<List<TimerCount>> counter;
+    private final Clock clock;
+    private final Duration keep;
+
+    private @Nullable Count latest; // guarded by this
+    private @Nullable Count previous; // guarded by this
+    private boolean outdated; // guarded by this
+
+    CountCache(Supplier<List<TimerCount>> counter, Clock clock, Duration keep) {
+        this.counter = counter;
+        this.clock = clock;
+        this.keep = keep;
+    }
+
+    /** Throws if the table cannot be read. While a count is merely slow, the one before it answers. */
+    List<TimerCount> counts() {
+        Count count;
+        Count fallback;
+        synchronized (this) {
+            Instant now = clock.instant();
+            if (latest == null || (latest.result().isDone() && (outdated || latest.isOlderThan(keep, now)))) {
+                previous = latest;
+                latest = new Count(now, System.nanoTime(), Threads.start(counter));
+                outdated = false;
+            }
+            count = latest;
+            fallback = previous == null || previous.isOlderThan(keep.plus(OLDEST_USABLE), now) ? null : previous;
+        }
+        try {
+            return Threads.await(count.result(), PATIENCE.minusNanos(System.nanoTime() - count.beganNanos()));
+        } catch (QueryTimeoutException e) {
+            if (fallback == null || count.isOlderThan(SLOWEST_COUNT, clock.instant())) {
+                throw e;
+            }
+            return Threads.await(fallback.result(), Duration.ZERO);
+        }
+    }
+
+    synchronized void invalidate() {
+        outdated = true;
+    }
+
+    private record Count(Instant taken, long beganNanos, CompletableFuture<List<TimerCount>> result) {
+
+        boolean isOlderThan(Duration age, Instant now) {
+            return Duration.between(taken, now).abs().compareTo(age) >= 0;
+        }
+    }
+}
