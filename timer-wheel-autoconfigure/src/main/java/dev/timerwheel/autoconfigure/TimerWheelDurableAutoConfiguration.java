@@ -78,7 +78,9 @@ public final class TimerWheelDurableAutoConfiguration {
 
     /** Boot would also take a broad default for leave to show keys. */
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(value = ConditionalOnAvailableEndpoint.class, name = "com.github.kagkarlsson.scheduler.Scheduler")
+    @ConditionalOnClass(
+            value = ConditionalOnAvailableEndpoint.class,
+            name = "com.github.kagkarlsson.scheduler.Scheduler")
     @ConditionalOnProperty("management.endpoint.durabletimers.access")
     static class OperatorConfiguration {
 

@@ -120,7 +120,8 @@ class ReferenceTest {
         TimerWheelEndpoint endpoint = Endpoints.of(
                 wheel,
                 watch,
-                new EndpointSection("durable", () -> List.of(new TimerCount("hold", true, 1, 0, 0, 1, 5L, Instant.EPOCH))),
+                new EndpointSection(
+                        "durable", () -> List.of(new TimerCount("hold", true, 1, 0, 0, 1, 5L, Instant.EPOCH))),
                 new EndpointSection("durableError", () -> "away"),
                 new EndpointSection(
                         "clients", () -> List.of(new ClientReach.Entry("jdbc", "dataSource", false, "off"))));

@@ -93,8 +93,10 @@ final class CallersTransaction implements TransactionSynchronization {
             if (!uncommitted && status == STATUS_COMMITTED) {
                 connectionsOutliveTransactions.updateAndGet(before -> open && !Boolean.FALSE.equals(before));
             } else if (open && status == STATUS_COMMITTED) {
-                // A change from an after-commit callback looks like part of the finished transaction. Nobody commits it.
-                Deadline.detached(() -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(none -> true)));
+                // A change from an after-commit callback looks like part of the finished transaction. Nobody commits
+                // it.
+                Deadline.detached(
+                        () -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(none -> true)));
             }
         } finally {
             held.forEach(this::release);
@@ -105,6 +107,7 @@ final class CallersTransaction implements TransactionSynchronization {
     }
 
     private void release(String lock) {
-        Sql.cleanUp(() -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.update("do release_lock(?)", lock)));
+        Sql.cleanUp(
+                () -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.update("do release_lock(?)", lock)));
     }
 }

@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.durable;
 
+import com.github.kagkarlsson.scheduler.SchedulerName;
+import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
@@ -40,10 +42,12 @@ final class Claims {
         long fromMicros = Micros.floor(from);
         long nowMicros = Micros.floor(now);
         if (schema.open() == Dialect.POSTGRESQL) {
-            String inOneTrip = "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
-                    + table + " timer" + PICK + " from due where timer.task_name = due.task_name and"
-                    + " timer.task_instance = due.task_instance returning timer.*) select * from claimed order by execution_time";
-            return sql.committed(same -> sql.query(inOneTrip, Claims::execution, fromMicros, nowMicros, host, nowMicros, nowMicros));
+            String inOneTrip =
+                    "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
+                            + table + " timer" + PICK + " from due where timer.task_name = due.task_name and"
+                            + " timer.task_instance = due.task_instance returning timer.*) select * from claimed order by execution_time";
+            return sql.committed(
+                    same -> sql.query(inOneTrip, Claims::execution, fromMicros, nowMicros, host, nowMicros, nowMicros));
         }
         return sql.atomically(same -> {
             schema.open().lockNoGaps(sql);
@@ -62,7 +66,11 @@ final class Claims {
     }
 
     Optional<Instant> nextDue(Sql sql, Lane lane, Instant from, Instant until) {
-        return sql.first("select execution_time" + earliest(lane, 1), (row, n) -> Micros.due(row), Micros.floor(from), Micros.floor(until));
+        return sql.first(
+                "select execution_time" + earliest(lane, 1),
+                (row, n) -> Micros.due(row),
+                Micros.floor(from),
+                Micros.floor(until));
     }
 
     /** H2 sorts by the index only if all its columns are named. */
@@ -77,18 +85,26 @@ final class Claims {
         return sql.query(
                 "select task_name, min(case when consecutive_failures = 0 then execution_time end) as first_run,"
                         + " min(case when consecutive_failures > 0 then execution_time end) as retry, null as heartbeat"
-                        + " from " + table + " where picked = false and execution_time <= ? group by task_name union all"
+                        + " from " + table
+                        + " where picked = false and execution_time <= ? group by task_name union all"
                         + " select task_name, null, null, min(last_heartbeat) from " + table
                         + " where picked = true group by task_name",
-                (row, n) -> new Outlook(row.getString("task_name"), Micros.read(row, "first_run"), Micros.read(row, "retry"), Micros.read(row, "heartbeat")),
+                (row, n) -> new Outlook(
+                        row.getString("task_name"),
+                        Micros.read(row, "first_run"),
+                        Micros.read(row, "retry"),
+                        Micros.read(row, "heartbeat")),
                 Micros.floor(until));
     }
 
     /** Steps through the primary key from name to name, since {@code distinct} would read every row. */
     List<String> storedNames(Sql sql) {
-        String next = "select task_name from " + table + " where task_name > ? order by task_name" + schema.open().limit(1);
+        String next = "select task_name from " + table + " where task_name > ? order by task_name"
+                + schema.open().limit(1);
         UnaryOperator<Optional<String>> after = name -> sql.first(next, (row, n) -> row.getString(1), name.orElse(""));
-        return Stream.iterate(after.apply(Optional.empty()), Optional::isPresent, after).map(Optional::get).toList();
+        return Stream.iterate(after.apply(Optional.empty()), Optional::isPresent, after)
+                .map(Optional::get)
+                .toList();
     }
 
     List<Execution> silentSince(Sql sql, Collection<String> names, Instant time) {
@@ -114,7 +130,8 @@ final class Claims {
     }
 
     int heartbeat(Sql sql, Execution run, Instant now) {
-        return sql.update("update " + table + " set last_heartbeat = ?" + KEY, Micros.floor(now), run.getTaskName(), run.getId());
+        return sql.update(
+                "update " + table + " set last_heartbeat = ?" + KEY, Micros.floor(now), run.getTaskName(), run.getId());
     }
 
     /**
@@ -130,10 +147,15 @@ final class Claims {
             sql.update("delete from " + table + KEY, name, run.getId());
             return Optional.empty();
         }
-        String release = "update " + table + " set picked = false, picked_by = null, last_heartbeat = null, last_success"
-                + " = null, after_run = null, version = version + 1, execution_time = ?";
+        String release =
+                "update " + table + " set picked = false, picked_by = null, last_heartbeat = null, last_success"
+                        + " = null, after_run = null, version = version + 1, execution_time = ?";
         if (failure == null) {
-            sql.update(release + (row.isRearmed() ? ", " + TimerTable.NO_FAILURES : "") + KEY, Micros.ceiling(next), name, run.getId());
+            sql.update(
+                    release + (row.isRearmed() ? ", " + TimerTable.NO_FAILURES : "") + KEY,
+                    Micros.ceiling(next),
+                    name,
+                    run.getId());
             return Optional.of(new Due(name, !row.isRearmed() && run.consecutiveFailures > 0, next));
         }
         sql.update(
@@ -161,7 +183,10 @@ final class Claims {
                 row.getLong("version"));
     }
 
-    record Locked(@Nullable String afterRun, Instant due, @Nullable Instant heartbeat) {
+    record Locked(
+            @Nullable String afterRun,
+            Instant due,
+            @Nullable Instant heartbeat) {
 
         boolean isRearmed() {
             return TimerTable.REARM.equals(afterRun);
@@ -170,5 +195,9 @@ final class Claims {
 
     record Failure(Instant at, String text) {}
 
-    record Outlook(String name, @Nullable Instant firstRun, @Nullable Instant retry, @Nullable Instant heartbeat) {}
+    record Outlook(
+            String name,
+            @Nullable Instant firstRun,
+            @Nullable Instant retry,
+            @Nullable Instant heartbeat) {}
 }

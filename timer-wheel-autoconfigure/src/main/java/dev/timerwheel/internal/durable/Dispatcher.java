@@ -122,7 +122,8 @@ final class Dispatcher {
     }
 
     synchronized List<Runnable> removeWaiting() {
-        List<Runnable> removed = lanes.stream().flatMap(lane -> lane.waiting.stream()).toList();
+        List<Runnable> removed =
+                lanes.stream().flatMap(lane -> lane.waiting.stream()).toList();
         lanes.forEach(lane -> lane.waiting.clear());
         held -= removed.size();
         return removed;
@@ -147,7 +148,10 @@ final class Dispatcher {
             return unfilled + ahead; // few large claims cost less than many small ones, so most of the queue has gone
         }
         // A lane that claims ahead refills each thread at once, so another must queue to get a turn.
-        return lane.waiting.isEmpty() && lanes.stream().anyMatch(other -> !other.waiting.isEmpty() && other.pace(nowNanos) > 0) ? 1 : 0;
+        return lane.waiting.isEmpty()
+                        && lanes.stream().anyMatch(other -> !other.waiting.isEmpty() && other.pace(nowNanos) > 0)
+                ? 1
+                : 0;
     }
 
     private int startable(Lane lane) {

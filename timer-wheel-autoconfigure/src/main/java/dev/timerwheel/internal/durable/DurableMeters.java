@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.durable;
 
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -26,9 +27,15 @@ public final class DurableMeters implements MeterBinder {
     }
 
     private void bindTo(MeterRegistry registry, String name) {
-        gauge(name, "pending", TimerCount::pending).description("Stored timers that wait to fire").register(registry);
-        gauge(name, "overdue", TimerCount::overdue).description("Stored timers that are due and have not started").register(registry);
-        gauge(name, "failing", TimerCount::failing).description("Stored timers whose latest run failed").register(registry);
+        gauge(name, "pending", TimerCount::pending)
+                .description("Stored timers that wait to fire")
+                .register(registry);
+        gauge(name, "overdue", TimerCount::overdue)
+                .description("Stored timers that are due and have not started")
+                .register(registry);
+        gauge(name, "failing", TimerCount::failing)
+                .description("Stored timers whose latest run failed")
+                .register(registry);
         Timer lateness = Timer.builder("timerwheel.durable.lateness")
                 .description("From a durable timer's due time to the start of its method")
                 .tag("name", name)

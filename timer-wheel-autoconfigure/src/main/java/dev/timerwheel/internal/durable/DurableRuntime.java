@@ -92,7 +92,8 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
 
     /** Returns why the table cannot be counted, or null. */
     public @Nullable String countProblem() {
-        return this.<Optional<String>>readCounts(read -> Optional.empty(), Optional::of).orElse(null);
+        return this.<Optional<String>>readCounts(read -> Optional.empty(), Optional::of)
+                .orElse(null);
     }
 
     private <T> T readCounts(Function<List<TimerCount>, T> read, Function<String, T> unreadable) {
@@ -109,7 +110,8 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     }
 
     static String describe(RuntimeException failure) {
-        Throwable reason = failure instanceof IllegalStateException || failure.getCause() == null ? failure : failure.getCause();
+        Throwable reason =
+                failure instanceof IllegalStateException || failure.getCause() == null ? failure : failure.getCause();
         return "The table of durable timers cannot be read: " + reason.getMessage();
     }
 
@@ -124,10 +126,18 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
                 : Integer.MAX_VALUE;
         Firing started;
         try {
-            started = new Firing(ready, methods().values().stream().map(TimerMethod::names).distinct().toList(), poolSize);
+            started = new Firing(
+                    ready,
+                    methods().values().stream()
+                            .map(TimerMethod::names)
+                            .distinct()
+                            .toList(),
+                    poolSize);
         } catch (LinkageError e) {
-            throw new IllegalStateException("Durable timers cannot use this version of db-scheduler. They support 15.2"
-                    + " to 16.7. Use " + ENGINE + ".", e);
+            throw new IllegalStateException(
+                    "Durable timers cannot use this version of db-scheduler. They support 15.2" + " to 16.7. Use "
+                            + ENGINE + ".",
+                    e);
         }
         firing = started;
         started.start(new TimerTemplate(wheel));

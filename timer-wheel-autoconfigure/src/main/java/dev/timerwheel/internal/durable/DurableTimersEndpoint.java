@@ -21,6 +21,7 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.dao.DataAccessException;
 import org.springframework.lang.Nullable;
 
 /**
@@ -45,7 +46,9 @@ public final class DurableTimersEndpoint {
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> timers(
-            @Selector(match = Selector.Match.ALL_REMAINING) String[] name, @Nullable String named, @Nullable String key) {
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] name,
+            @Nullable String named,
+            @Nullable String key) {
         return respond(name, named, key, names -> {
             List<?> timers = runtime.queries().list(names, key, runtime.clock().instant());
             if (timers.isEmpty() && key == null && !runtime.methods().containsKey(names.get(0))) {
@@ -79,7 +82,10 @@ public final class DurableTimersEndpoint {
                 runtime.wake(new Due(names.get(0), false, Micros.FIRST));
                 runtime.wake(new Due(names.get(0), true, Micros.FIRST));
             }
-            changed(user + " has made " + (key == null ? due + " failing timers" : "the timer '" + key + "'") + " due now", names);
+            changed(
+                    user + " has made " + (key == null ? due + " failing timers" : "the timer '" + key + "'")
+                            + " due now",
+                    names);
             return Map.of("due", due);
         });
     }
@@ -114,7 +120,10 @@ public final class DurableTimersEndpoint {
     }
 
     private WebEndpointResponse<Map<String, Object>> respond(
-            String[] path, @Nullable String named, @Nullable String key, Function<List<String>, Map<String, Object>> operation) {
+            String[] path,
+            @Nullable String named,
+            @Nullable String key,
+            Function<List<String>, Map<String, Object>> operation) {
         String name = named != null && List.of(path).equals(List.of("-")) ? named : String.join("/", path);
         return TimerWheelWebExtension.respond(() -> {
             if (!TimerMethod.NAME.matcher(name).matches()) {
@@ -128,7 +137,8 @@ public final class DurableTimersEndpoint {
             try {
                 Optional.ofNullable(key).ifPresent(KeyedTimers::checkKey);
                 // The request's own thread may be a tenant's.
-                return OperationResponseBody.of(Threads.await(Threads.start(() -> operation.apply(names)), Database.LONG_TIMEOUT));
+                return OperationResponseBody.of(
+                        Threads.await(Threads.start(() -> operation.apply(names)), Database.LONG_TIMEOUT));
             } catch (IllegalArgumentException e) {
                 throw new Refusal(Refusal.BAD_REQUEST, "The " + e.getMessage() + ".");
             } catch (DataAccessException | IllegalStateException e) {

@@ -1,7 +1,12 @@
 package dev.timerwheel.internal.durable;
 
+import com.github.kagkarlsson.scheduler.CurrentlyExecuting;
 import com.github.kagkarlsson.scheduler.Scheduler;
+import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcCustomization;
+import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepositoryContext;
+import com.github.kagkarlsson.scheduler.logging.LogLevel;
+import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import dev.timerwheel.TimerTemplate;
@@ -35,7 +40,8 @@ final class Firing {
     private final Dispatcher dispatcher;
     private final KeptConnection connection;
     private final MethodThreads methods;
-    private final ScheduledThreadPoolExecutor housekeeping = new ScheduledThreadPoolExecutor(1, Threads.named("poll-", false), new ThreadPoolExecutor.DiscardPolicy());
+    private final ScheduledThreadPoolExecutor housekeeping =
+            new ScheduledThreadPoolExecutor(1, Threads.named("poll-", false), new ThreadPoolExecutor.DiscardPolicy());
     private final Poller poller;
     private final Scheduler scheduler;
 
@@ -50,21 +56,30 @@ final class Firing {
         // Half of the pool is the application's, and one of our half is the kept connection.
         Dispatcher.Capacity capacity = runs.virtual
                 ? new Dispatcher.Capacity(1, 1, 0)
-                : new Dispatcher.Capacity(threads, Math.max(1, poolSize / 2 - 1), threads * Dispatcher.MOST_AHEAD_PER_THREAD);
+                : new Dispatcher.Capacity(
+                        threads, Math.max(1, poolSize / 2 - 1), threads * Dispatcher.MOST_AHEAD_PER_THREAD);
         DataSource dataSource = runs.claims.schema.database.dataSource;
         this.runs = runs;
         this.dispatcher = new Dispatcher(names, capacity, runs.transactions::isTransactional);
-        this.connection = new KeptConnection(dataSource, settings.statementTimeout(), poolSize < PoolSize.LEAST ? () -> false : dispatcher::holdsClaims);
+        this.connection = new KeptConnection(
+                dataSource,
+                settings.statementTimeout(),
+                poolSize < PoolSize.LEAST ? () -> false : dispatcher::holdsClaims);
         this.methods = new MethodThreads(threads);
-        this.poller = new Poller(runs, dispatcher, connection, runs.virtual ? Runnable::run : housekeeping, this::requestClaim);
-        // Its own heartbeats would wait for a locked row, and its takeovers give no grace. So it gets no thread for them.
+        this.poller = new Poller(
+                runs, dispatcher, connection, runs.virtual ? Runnable::run : housekeeping, this::requestClaim);
+        // Its own heartbeats would wait for a locked row, and its takeovers give no grace. So it gets no thread for
+        // them.
         ScheduledExecutorService none = new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
         none.shutdown();
-        this.scheduler = Scheduler.create(dataSource, dispatcher.names().stream().<Task<?>>map(this::task).toList())
+        this.scheduler = Scheduler.create(
+                        dataSource,
+                        dispatcher.names().stream().<Task<?>>map(this::task).toList())
                 .tableName(settings.table())
                 .jdbcCustomization(new Claiming())
                 .threads(threads)
-                .pollUsingLockAndFetch(0, 2.0 * (names.size() + 1) * (Dispatcher.MOST_AHEAD_PER_THREAD + 1)) // never the limit
+                .pollUsingLockAndFetch(
+                        0, 2.0 * (names.size() + 1) * (Dispatcher.MOST_AHEAD_PER_THREAD + 1)) // never the limit
                 .pollingInterval(settings.pollInterval())
                 .executorService(methods)
                 .dueExecutor(Executors.newSingleThreadExecutor(Threads.named("claim-", false)))
@@ -76,7 +91,8 @@ final class Firing {
 
     private Task<Void> task(String name) {
         return Tasks.custom(name, Void.class)
-                .onFailure((run, operations) -> runs.failed(run.getExecution(), run.getCause().orElseThrow(), stopping))
+                .onFailure((run, operations) ->
+                        runs.failed(run.getExecution(), run.getCause().orElseThrow(), stopping))
                 .execute((instance, context) -> {
                     connection.renewIfOld();
                     Runnable end = runs.run(context.getExecution(), stopping);
@@ -139,22 +155,31 @@ final class Firing {
         if (stopping) {
             dispatcher.removeWaiting().forEach(Runnable::run); // each releases its timer
         }
-        Stream.generate(dispatcher::start).takeWhile(Objects::nonNull).forEach(run -> methods.start(() -> {
-            try {
-                run.work().run();
-            } finally {
-                dispatcher.ended(run, System.nanoTime());
-                dispatch();
-                connection.releaseUnlessNeeded();
-                poller.wake();
-            }
-        }));
+        Stream.generate(dispatcher::start)
+                .takeWhile(Objects::nonNull)
+                .forEach(run -> methods.start(() -> {
+                    try {
+                        run.work().run();
+                    } finally {
+                        dispatcher.ended(run, System.nanoTime());
+                        dispatch();
+                        connection.releaseUnlessNeeded();
+                        poller.wake();
+                    }
+                }));
     }
 
     private final class MethodThreads extends ThreadPoolExecutor {
 
         MethodThreads(int count) {
-            super(count, count, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.named("", false), (late, pool) -> late.run());
+            super(
+                    count,
+                    count,
+                    0,
+                    TimeUnit.SECONDS,
+                    new LinkedBlockingQueue<>(),
+                    Threads.named("", false),
+                    (late, pool) -> late.run());
         }
 
         @Override
@@ -193,7 +218,8 @@ final class Firing {
         }
 
         @Override
-        public List<Execution> lockAndFetchSingleStatement(JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
+        public List<Execution> lockAndFetchSingleStatement(
+                JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
             return runs.virtual ? virtualClaim.getAndSet(List.of()) : poller.claim();
         }
     }

@@ -54,8 +54,9 @@ public final class KeyedTimers implements DurableTimers {
         Map<String, TimerMethod> methods = runtime.methods();
         TimerMethod method = methods.get(Objects.requireNonNull(name, "name"));
         if (method == null) {
-            throw new IllegalArgumentException("No bean has a method with @DurableTimer("
-                    + LogFormatUtils.formatValue(name, true) + "). This application's names are " + methods.keySet() + ".");
+            throw new IllegalArgumentException(
+                    "No bean has a method with @DurableTimer(" + LogFormatUtils.formatValue(name, true)
+                            + "). This application's names are " + methods.keySet() + ".");
         }
         checkKey(key);
         return method.names();

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.RowMapper;
 
 /** The statements behind the endpoints and gauges. Call them on a thread of ours, which is no tenant's. */
 record OperatorQueries(Schema schema) {
@@ -28,7 +29,8 @@ record OperatorQueries(Schema schema) {
         }
         String group = name.isEmpty() ? "task_name" : "case" + name + " else task_name end";
         // An instance of an earlier version notes no start, but starts a run at about its due time.
-        String query = "select " + group + " as timer_name, count(case when " + TimerTable.WAITS + " then 1 end) as pending,"
+        String query = "select " + group + " as timer_name, count(case when " + TimerTable.WAITS
+                + " then 1 end) as pending,"
                 + " count(case when picked = false and execution_time < ? then 1 end) as overdue,"
                 + " count(case when consecutive_failures > 0 then 1 end) as failing,"
                 + " count(case when picked = true then 1 end) as running,"
@@ -55,7 +57,10 @@ record OperatorQueries(Schema schema) {
         String query = "select * from " + schema.table + where(names, key)
                 + " order by case when consecutive_failures > 0 then 0 else 1 end, execution_time, task_instance"
                 + schema.open().limit(MOST_LISTED);
-        return read(query, (row, n) -> StoredTimer.of(row, now), Stream.ofNullable(key).toArray());
+        return read(
+                query,
+                (row, n) -> StoredTimer.of(row, now),
+                Stream.ofNullable(key).toArray());
     }
 
     /** Makes one waiting timer due, or without a key all that are failing, and returns how many. */
@@ -65,7 +70,8 @@ record OperatorQueries(Schema schema) {
             dialect.lockNoGaps(sql);
             return sql.update(
                     "update " + schema.table + " set execution_time = least(execution_time, " + Micros.floor(now) + ")"
-                            + where(names, key) + " and picked = false" + (key == null ? " and consecutive_failures > 0" : ""),
+                            + where(names, key) + " and picked = false"
+                            + (key == null ? " and consecutive_failures > 0" : ""),
                     Stream.ofNullable(key).toArray());
         });
     }
@@ -79,7 +85,13 @@ record OperatorQueries(Schema schema) {
         return schema.database.statement(Database.LONG_TIMEOUT, sql -> sql.query(query, mapper, arguments));
     }
 
-    record StoredTimer(String key, String state, Instant dueAt, int failures, @Nullable String lastError, @Nullable Instant lastFailedAt) {
+    record StoredTimer(
+            String key,
+            String state,
+            Instant dueAt,
+            int failures,
+            @Nullable String lastError,
+            @Nullable Instant lastFailedAt) {
 
         static StoredTimer of(ResultSet row, Instant now) throws SQLException {
             Instant due = Micros.due(row);

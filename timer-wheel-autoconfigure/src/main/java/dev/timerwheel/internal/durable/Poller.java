@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.durable;
 
+import com.github.kagkarlsson.scheduler.task.Execution;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
 import java.net.SocketTimeoutException;
@@ -23,6 +24,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogFormatUtils;
+import org.springframework.dao.DataAccessException;
 
 /**
  * Finds out when timers are due, and claims them. However many there are, it keeps two timers on the wheel: the next
@@ -126,7 +128,8 @@ final class Poller {
         List<Execution> claimed = new ArrayList<>();
         for (Instant from : request.from()) {
             if (claimed.size() < request.limit()) {
-                claimed.addAll(claims.claim(sql, request.lane(), from, request.now(), request.limit() - claimed.size()));
+                claimed.addAll(
+                        claims.claim(sql, request.lane(), from, request.now(), request.limit() - claimed.size()));
             }
         }
         dispatcher.claimed(request, claimed.size(), System.nanoTime());
@@ -174,10 +177,12 @@ final class Poller {
         Instant suspectAt = Instant.MAX;
         for (Claims.Outlook name : sql.committed(same -> claims.outlook(sql, horizon(now)))) {
             if (isHandled(name.name())) {
-                Optional.ofNullable(name.firstRun()).ifPresent(due -> dispatcher.expect(new Due(name.name(), false, due)));
+                Optional.ofNullable(name.firstRun())
+                        .ifPresent(due -> dispatcher.expect(new Due(name.name(), false, due)));
                 Optional.ofNullable(name.retry()).ifPresent(due -> dispatcher.expect(new Due(name.name(), true, due)));
                 if (name.heartbeat() != null) {
-                    suspectAt = Collections.min(List.of(suspectAt, name.heartbeat().plus(settings.suspectAfter())));
+                    suspectAt =
+                            Collections.min(List.of(suspectAt, name.heartbeat().plus(settings.suspectAfter())));
                 }
             }
         }

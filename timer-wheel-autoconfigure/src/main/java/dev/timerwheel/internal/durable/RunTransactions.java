@@ -26,7 +26,8 @@ final class RunTransactions implements TransactionExecutionListener {
 
     RunTransactions(Database database, ListableBeanFactory beans) {
         this.database = database;
-        for (var manager : beans.getBeansOfType(ConfigurableTransactionManager.class, false, false).values()) {
+        for (var manager : beans.getBeansOfType(ConfigurableTransactionManager.class, false, false)
+                .values()) {
             // A new list, since other threads may be reading the old one.
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
             listeners.add(this);

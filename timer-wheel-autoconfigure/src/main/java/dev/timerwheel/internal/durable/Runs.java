@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.durable;
 
+import com.github.kagkarlsson.scheduler.task.Execution;
 import dev.timerwheel.internal.WheelInternals;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Clock;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.log.LogFormatUtils;
+import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
 
 /** Runs the timers that have been claimed, and ends each run: done, armed again, to be retried, or taken over. */
@@ -117,7 +119,9 @@ final class Runs {
     }
 
     void failed(Execution claim, Throwable thrown, boolean stopping) {
-        Throwable cause = thrown instanceof UndeclaredThrowableException && thrown.getCause() != null ? thrown.getCause() : thrown;
+        Throwable cause = thrown instanceof UndeclaredThrowableException && thrown.getCause() != null
+                ? thrown.getCause()
+                : thrown;
         if (stopping) {
             warn(claim, "has not finished at shutdown, and is released for another instance", cause);
             end(claim, claim.executionTime, null);
@@ -125,15 +129,24 @@ final class Runs {
         }
         Duration doubled = FIRST_RETRY.multipliedBy(1L << Math.min(claim.consecutiveFailures, 20));
         Duration delay = Collections.min(List.of(doubled, LONGEST_RETRY));
-        warn(claim, "failed at attempt " + (claim.consecutiveFailures + 1)
-                        + ". Unless it was moved or cancelled, it runs again in " + delay.toSeconds() + " s", cause);
+        warn(
+                claim,
+                "failed at attempt " + (claim.consecutiveFailures + 1)
+                        + ". Unless it was moved or cancelled, it runs again in " + delay.toSeconds() + " s",
+                cause);
         Throwable root = NestedExceptionUtils.getRootCause(cause);
         String error = cause + (root == null ? "" : "\nCaused by: " + root);
-        end(claim, clock.instant().plus(delay), new Claims.Failure(clock.instant(), StringUtils.truncate(error, LONGEST_ERROR)));
+        end(
+                claim,
+                clock.instant().plus(delay),
+                new Claims.Failure(clock.instant(), StringUtils.truncate(error, LONGEST_ERROR)));
     }
 
     private void end(Execution claim, @Nullable Instant retryAt, Claims.@Nullable Failure failure) {
-        database.transaction(Database.LONG_TIMEOUT, sql -> claims.lock(sql, claim, true).flatMap(row -> claims.end(sql, claim, row, retryAt, failure)))
+        database.transaction(
+                        Database.LONG_TIMEOUT,
+                        sql -> claims.lock(sql, claim, true)
+                                .flatMap(row -> claims.end(sql, claim, row, retryAt, failure)))
                 .ifPresent(wake);
     }
 
@@ -161,8 +174,11 @@ final class Runs {
     private void warn(Execution claim, String what, @Nullable Throwable cause) {
         long leftOut = beanOf(claim).warnings.admit(clock.instant());
         if (leftOut >= 0) {
-            LOG.warn("The durable timer " + claim.getTaskName() + " with the key " + LogFormatUtils.formatValue(claim.getId(), -1, true)
-                            + " " + what + (leftOut > 0 ? ". " + leftOut + " earlier warnings of this name were left out" : ""), cause);
+            LOG.warn(
+                    "The durable timer " + claim.getTaskName() + " with the key "
+                            + LogFormatUtils.formatValue(claim.getId(), -1, true) + " " + what
+                            + (leftOut > 0 ? ". " + leftOut + " earlier warnings of this name were left out" : ""),
+                    cause);
         }
     }
 

@@ -7,6 +7,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.BadSqlGrammarException;
+import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.util.StringUtils;
 
 /** Makes sure that the table is there before anything uses it, and knows where it is. Thread-safe. */
@@ -67,7 +70,8 @@ final class Schema {
             if (objection != null) {
                 throw new IllegalStateException(
                         "Durable timers need the table " + table + ", which "
-                                + (create ? "could not be created" : "is missing or cannot be read") + ". Add classpath:"
+                                + (create ? "could not be created" : "is missing or cannot be read")
+                                + ". Add classpath:"
                                 + found.script() + " to your migrations"
                                 + (create ? "." : ", or set timer-wheel.durable.initialize-schema=always."),
                         refusal != null ? refusal : objection);

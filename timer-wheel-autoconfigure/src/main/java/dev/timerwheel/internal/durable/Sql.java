@@ -13,7 +13,14 @@ import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.PreparedStatementCallback;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
 
 /** Statements on one connection. A {@code JdbcTemplate} would bind it to whatever transaction the thread is in. */
 record Sql(Connection connection) {
@@ -26,7 +33,10 @@ record Sql(Connection connection) {
     }
 
     <T> List<T> query(String sql, RowMapper<T> mapper, Object... arguments) {
-        return prepared(sql, arguments, statement -> new RowMapperResultSetExtractor<>(mapper).extractData(statement.executeQuery()));
+        return prepared(
+                sql,
+                arguments,
+                statement -> new RowMapperResultSetExtractor<>(mapper).extractData(statement.executeQuery()));
     }
 
     <T> Optional<T> first(String sql, RowMapper<T> mapper, Object... arguments) {
@@ -49,7 +59,8 @@ record Sql(Connection connection) {
     <T> T within(Duration silence, Function<Sql, T> work) {
         return call(() -> {
             int before = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, (int) Math.min(silence.toMillis(), before > 0 ? before : Integer.MAX_VALUE));
+            connection.setNetworkTimeout(
+                    Runnable::run, (int) Math.min(silence.toMillis(), before > 0 ? before : Integer.MAX_VALUE));
             try {
                 return work.apply(this);
             } finally {

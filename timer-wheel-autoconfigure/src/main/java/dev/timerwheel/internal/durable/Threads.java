@@ -28,7 +28,8 @@ final class Threads {
     }
 
     static <T> CompletableFuture<T> start(Supplier<T> work) {
-        return CompletableFuture.supplyAsync(work, task -> named("query-", true).newThread(task).start());
+        return CompletableFuture.supplyAsync(
+                work, task -> named("query-", true).newThread(task).start());
     }
 
     /** Returns the result, or throws what the work threw. Work that takes too long goes on. */

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.durable;
 
+import com.github.kagkarlsson.scheduler.task.Execution;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -14,6 +15,9 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
@@ -148,7 +152,9 @@ final class TimerBean implements MethodInterceptor {
             row = lock(run.claim);
         } catch (DataAccessException e) {
             boolean refusedByDatabase = e.getCause() != null;
-            if (refusedByDatabase || System.nanoTime() - run.beganNanos > runs.settings.recoverAfter().toNanos()) {
+            if (refusedByDatabase
+                    || System.nanoTime() - run.beganNanos
+                            > runs.settings.recoverAfter().toNanos()) {
                 retriesLockFirst = true;
             }
             throw e;

@@ -42,7 +42,9 @@ final class TimerMethods {
                 continue;
             }
             annotatedMethods(beans, beanName, singleton).forEach((method, timer) -> {
-                List<String> names = Stream.concat(Stream.of(timer.value()), Stream.of(timer.formerly())).distinct().toList();
+                List<String> names = Stream.concat(Stream.of(timer.value()), Stream.of(timer.formerly()))
+                        .distinct()
+                        .toList();
                 names.forEach(name -> add(found, name, new TimerMethod(names, beanName, method)));
             });
         }

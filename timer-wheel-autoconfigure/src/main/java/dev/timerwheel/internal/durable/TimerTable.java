@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DuplicateKeyException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.StringUtils;
 
@@ -82,7 +83,12 @@ final class TimerTable {
     }
 
     Cancellation cancel(List<String> names, String key) {
-        return change(names, key, () -> {}, sql -> Collections.max(names.stream().map(name -> cancel(sql, name, key)).toList()));
+        return change(
+                names,
+                key,
+                () -> {},
+                sql -> Collections.max(
+                        names.stream().map(name -> cancel(sql, name, key)).toList()));
     }
 
     private Cancellation cancel(Sql sql, String name, String key) {
@@ -128,7 +134,8 @@ final class TimerTable {
         CallersTransaction transaction = CallersTransaction.on(database, connectionsOutliveTransactions);
         transaction.afterCommit(committed);
         String timer = table + " " + names.get(0) + " " + key;
-        return database.joined(Database.LONG_TIMEOUT, innoDb ? sql -> transaction.exclusively(sql, timer, checked) : checked);
+        return database.joined(
+                Database.LONG_TIMEOUT, innoDb ? sql -> transaction.exclusively(sql, timer, checked) : checked);
     }
 
     Optional<Instant> dueAt(List<String> names, String key) {

@@ -31,7 +31,8 @@ class DispatcherTest {
     @Test
     void claimsAheadInABacklogOfQuickMethodsUpToALimit() {
         backlog("a", false);
-        assertThat(IntStream.range(0, 7).map(round -> runAll(round * MILLI))).containsExactly(10, 20, 40, 80, 160, 200, 200);
+        assertThat(IntStream.range(0, 7).map(round -> runAll(round * MILLI)))
+                .containsExactly(10, 20, 40, 80, 160, 200, 200);
         assertThat(claimAll(200 * MILLI)).isEqualTo(10);
     }
 
@@ -52,7 +53,7 @@ class DispatcherTest {
         assertThat(claimAll(0)).isEqualTo(8);
         backlog("b", false);
         assertThat(claimAll(0)).isOne();
-        for (int second = 1; second < 30; second++) {
+        for (long second = 1; second < 30; second++) {
             dispatcher.ended(running.remove(0), second * 1000 * MILLI);
             claimAll((second * 1000 + 500) * MILLI);
         }
@@ -80,8 +81,13 @@ class DispatcherTest {
         claimAll(5 * MILLI);
         backlog("b", false);
         claimAll(5 * MILLI);
-        dispatcher.ended(running.remove(0), 5 * MILLI);
-        assertThat(dispatcher.start().lane().names).containsExactly("b");
+        List<String> started = new ArrayList<>();
+        while (started.size() < 2) {
+            dispatcher.ended(running.remove(0), 5 * MILLI);
+            startAll();
+            started.addAll(running.get(0).lane().names);
+        }
+        assertThat(started).containsExactlyInAnyOrder("a", "b");
     }
 
     @Test

@@ -33,8 +33,10 @@ class EarlyReleaseTest {
                         status.setRollbackOnly();
                     }
                 });
-                String lock = "timer-wheel " + UUID.nameUUIDFromBytes((table + " atomic " + key).getBytes(StandardCharsets.UTF_8));
-                assertThat(app.jdbc().queryForObject("select is_free_lock(?)", boolean.class, lock)).isTrue();
+                String lock = "timer-wheel "
+                        + UUID.nameUUIDFromBytes((table + " atomic " + key).getBytes(StandardCharsets.UTF_8));
+                assertThat(app.jdbc().queryForObject("select is_free_lock(?)", boolean.class, lock))
+                        .isTrue();
                 assertThat(app.timers().dueAt("atomic", key).isPresent()).isEqualTo(commit);
             }
         }

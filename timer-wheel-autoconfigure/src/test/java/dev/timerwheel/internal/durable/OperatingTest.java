@@ -52,10 +52,13 @@ class OperatingTest {
     @Test
     void theEndpointCountsEachNameAndShowsNoKey() {
         try (LoopWatch watch = LoopWatch.of(app.bean(TimerWheel.class), ofHours(1))) {
-            EndpointSection[] sections = app.context().getBeansOfType(EndpointSection.class).values().toArray(EndpointSection[]::new);
-            Map<String, Object> answer = Endpoints.of(app.bean(TimerWheel.class), watch, sections).timerWheel();
+            EndpointSection[] sections =
+                    app.context().getBeansOfType(EndpointSection.class).values().toArray(EndpointSection[]::new);
+            Map<String, Object> answer =
+                    Endpoints.of(app.bean(TimerWheel.class), watch, sections).timerWheel();
             assertThat(((List<?>) answer.get("durable")).get(2))
-                    .hasToString("{name=plain, handled=true, pending=1, overdue=0, failing=1, running=0, nextDue=2000-01-01T00:00:01.000Z}");
+                    .hasToString(
+                            "{name=plain, handled=true, pending=1, overdue=0, failing=1, running=0, nextDue=2000-01-01T00:00:01.000Z}");
             assertThat(answer).doesNotContainKey("durableError");
             assertThat(answer.toString()).doesNotContain("secret");
         }
@@ -121,7 +124,8 @@ class OperatingTest {
     @Test
     void aNameThatNothingHandlesIsWarnedOfOnce(CapturedOutput log) {
         String insert = "insert into timer_wheel_timers (task_name, task_instance, execution_time, picked, version)";
-        app.jdbc().update(insert + " values ('expiry', 'a', ?, false, 1), ('renamed', 'a', 0, false, 1)", Long.MAX_VALUE);
+        app.jdbc()
+                .update(insert + " values ('expiry', 'a', ?, false, 1), ('renamed', 'a', 0, false, 1)", Long.MAX_VALUE);
         app.context().stop();
         app.context().start();
         time.advance(ofHours(1));

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
@@ -32,7 +33,8 @@ class OutagesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"postgresql", "mariadb", "mysql"})
-    void afterASilentFailOverTimersFireAgainAndARunThatWaitedIsRetried(String driver, CapturedOutput log) throws Exception {
+    void afterASilentFailOverTimersFireAgainAndARunThatWaitedIsRetried(String driver, CapturedOutput log)
+            throws Exception {
         try (Relay relay = Relay.to(url(driver));
                 Instance app = start(relay.inPlaceOf(url(driver)))) {
             Scripted methods = app.bean(Scripted.class);
@@ -65,7 +67,8 @@ class OutagesTest {
                 DurableRuntime runtime = app.bean(DurableRuntime.class);
                 assertThat(log).contains("will check their table once the database answers");
                 assertThat(runtime.countProblem()).contains("cannot be read");
-                assertThatThrownBy(() -> app.timers().schedule("plain", "a", Duration.ZERO)).isInstanceOf(DataAccessException.class);
+                assertThatThrownBy(() -> app.timers().schedule("plain", "a", Duration.ZERO))
+                        .isInstanceOf(DataAccessException.class);
 
                 relay.comeBack();
                 eventually(() -> runtime.countProblem() == null);

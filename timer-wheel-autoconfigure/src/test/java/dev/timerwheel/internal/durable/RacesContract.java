@@ -37,6 +37,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /** What durable timers promise on every database when threads and two instances meet, on real time. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -413,7 +414,11 @@ abstract class RacesContract {
     void aRunThatIsInterruptedAtShutdownIsReleasedAtOnce() throws InterruptedException {
         one.bean(DurableRuntime.class).stop();
         CountDownLatch begun = new CountDownLatch(2);
-        try (Instance leaving = Instance.start(url, List.of(Scripted.class, Lifecycle.class), "timer-wheel.durable.table=" + table, "spring.lifecycle.timeout-per-shutdown-phase=200ms")) {
+        try (Instance leaving = Instance.start(
+                url,
+                List.of(Scripted.class, Lifecycle.class),
+                "timer-wheel.durable.table=" + table,
+                "spring.lifecycle.timeout-per-shutdown-phase=200ms")) {
             leaving.bean(Scripted.class).on(key, attempt -> {
                 begun.countDown();
                 Thread.sleep(LONG.toMillis());
@@ -424,7 +429,8 @@ abstract class RacesContract {
         }
         assertThat(one.timers().dueAt("plain", key)).contains(Instant.EPOCH);
         assertThat(one.timers().dueAt("atomic", key)).contains(Instant.EPOCH);
-        assertThat(one.jdbc().queryForList("select consecutive_failures from " + table, int.class)).containsOnly(0);
+        assertThat(one.jdbc().queryForList("select consecutive_failures from " + table, int.class))
+                .containsOnly(0);
     }
 
     private List<Instant> calls(String id) {

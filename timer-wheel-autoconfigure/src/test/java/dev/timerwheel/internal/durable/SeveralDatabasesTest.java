@@ -49,7 +49,8 @@ class SeveralDatabasesTest {
 
     @Test
     void aTenantWithADatabaseOfItsOwnIsRefused() {
-        assertOnlyATenantApartIsRefused(Instance.newH2() + ";DB_CLOSE_DELAY=-1", Instance.newH2() + ";DB_CLOSE_DELAY=-1");
+        assertOnlyATenantApartIsRefused(
+                Instance.newH2() + ";DB_CLOSE_DELAY=-1", Instance.newH2() + ";DB_CLOSE_DELAY=-1");
     }
 
     @Test
@@ -85,14 +86,18 @@ class SeveralDatabasesTest {
 
             TENANT.set("sharing");
             app.inTransaction(status -> app.timers().schedule("atomic", "shared", Duration.ZERO));
-            await().atMost(ofSeconds(60)).until(() -> app.bean(Scripted.class).calls("shared").size() == 1);
+            await().atMost(ofSeconds(60))
+                    .until(() -> app.bean(Scripted.class).calls("shared").size() == 1);
             assertThat(app.bean(Scripted.class).calls("refused")).isEmpty();
         }
     }
 
     @Test
     void aTimerIsKeptThatIsScheduledUnderAnotherDatabasesTransaction() {
-        try (Instance app = Instance.start(Instance.newH2(), List.of(VirtualTime.class, Scripted.class), "spring.datasource.hikari.auto-commit=false")) {
+        try (Instance app = Instance.start(
+                Instance.newH2(),
+                List.of(VirtualTime.class, Scripted.class),
+                "spring.datasource.hikari.auto-commit=false")) {
             new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource(Instance.newH2())))
                     .executeWithoutResult(status -> {
                         app.jdbc().execute("select 1"); // binds a connection that nobody will commit

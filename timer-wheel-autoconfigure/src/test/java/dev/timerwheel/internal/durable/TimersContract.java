@@ -386,8 +386,12 @@ abstract class TimersContract {
                 .contains("lastError=java.lang.IllegalStateException: é\0<b>x", "lastFailedAt=")
                 .hasSizeLessThan(1500);
 
-        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, null, "true").getBody()).containsEntry("due", 1);
-        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, "later", null).getBody()).containsEntry("due", 1);
+        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, null, "true")
+                        .getBody())
+                .containsEntry("due", 1);
+        assertThat(endpoint.runNow(SecurityContext.NONE, plain, null, "later", null)
+                        .getBody())
+                .containsEntry("due", 1);
         time.advance(Duration.ZERO);
         assertCalledAfter(Duration.ZERO, ofMillis(100));
         assertThat(timers.dueAt("plain", "later")).isEmpty();
@@ -396,11 +400,17 @@ abstract class TimersContract {
         insert("gone", "waits", false);
         insert("gone", "runs", true);
         String[] gone = {"gone"};
-        assertThat(endpoint.runNow(SecurityContext.NONE, gone, null, "runs", null).getStatus()).isEqualTo(409);
-        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus()).isEqualTo(200);
-        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus()).isEqualTo(404);
+        assertThat(endpoint.runNow(SecurityContext.NONE, gone, null, "runs", null)
+                        .getStatus())
+                .isEqualTo(409);
+        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus())
+                .isEqualTo(200);
+        assertThat(endpoint.cancel(SecurityContext.NONE, gone, null, "waits").getStatus())
+                .isEqualTo(404);
         timers.schedule("plain", key, ofHours(1));
-        assertThat(endpoint.timers(plain, null, key).getBody().toString()).contains("pending").doesNotContain("last");
+        assertThat(endpoint.timers(plain, null, key).getBody().toString())
+                .contains("pending")
+                .doesNotContain("last");
     }
 
     @Test
@@ -477,7 +487,8 @@ abstract class TimersContract {
     @Test
     void opensAndFiresADumpOfFormatOne() throws IOException {
         String dumped = Instance.newName();
-        String dialect = app.bean(DurableRuntime.class).table().schema.open().name().toLowerCase(Locale.ROOT);
+        String dialect =
+                app.bean(DurableRuntime.class).table().schema.open().name().toLowerCase(Locale.ROOT);
         String dump = new ClassPathResource("durable/format-1-" + dialect + ".sql")
                 .getContentAsString(StandardCharsets.UTF_8);
         ResourceDatabasePopulator script = new ResourceDatabasePopulator(
@@ -511,7 +522,11 @@ abstract class TimersContract {
     }
 
     private void postpone(String id, Duration delay) {
-        app.inTransaction(status -> app.jdbc().update("update " + table + " set execution_time = ? where task_instance = ?", Micros.floor(start.plus(delay)), id));
+        app.inTransaction(status -> app.jdbc()
+                .update(
+                        "update " + table + " set execution_time = ? where task_instance = ?",
+                        Micros.floor(start.plus(delay)),
+                        id));
     }
 
     private void restart() {

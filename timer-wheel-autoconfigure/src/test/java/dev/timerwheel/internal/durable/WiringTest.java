@@ -162,19 +162,24 @@ class WiringTest {
 
     @Test
     void aMethodThatBeginsATransactionDeeperDownIsKnownToNeedAConnection() {
-        try (Instance app = Instance.start(Instance.newH2(), List.of(Scripted.class), "spring.datasource.hikari.maximum-pool-size=6")) {
+        try (Instance app = Instance.start(
+                Instance.newH2(), List.of(Scripted.class), "spring.datasource.hikari.maximum-pool-size=6")) {
             AtomicInteger open = new AtomicInteger();
             List<Integer> seen = new CopyOnWriteArrayList<>();
             for (int i = 0; i < 8; i++) {
-                app.bean(Scripted.class).on("key" + i, attempt -> app.inTransaction(status -> {
-                    seen.add(open.incrementAndGet());
-                    LockSupport.parkNanos(ofMillis(20).toNanos());
-                    open.decrementAndGet();
-                }));
+                app.bean(Scripted.class)
+                        .on(
+                                "key" + i,
+                                attempt -> app.inTransaction(status -> {
+                                    seen.add(open.incrementAndGet());
+                                    LockSupport.parkNanos(ofMillis(20).toNanos());
+                                    open.decrementAndGet();
+                                }));
             }
             app.timers().schedule("plain", "key0", Instant.EPOCH);
             await().atMost(ofSeconds(60)).until(() -> seen.size() == 1);
-            app.inTransaction(status -> IntStream.range(1, 8).forEach(i -> app.timers().schedule("plain", "key" + i, Instant.EPOCH)));
+            app.inTransaction(status ->
+                    IntStream.range(1, 8).forEach(i -> app.timers().schedule("plain", "key" + i, Instant.EPOCH)));
             await().atMost(ofSeconds(60)).until(() -> seen.size() == 8);
             assertThat(seen).containsOnly(1);
         }
