@@ -35,6 +35,15 @@ public final class PrivateField<V> {
         }
     }
 
+    /** For an adapter that cannot work without these fields: throws {@link UnreachableException} if one is missing. */
+    public static void require(PrivateField<?>... fields) {
+        for (PrivateField<?> needed : fields) {
+            if (needed.whyMissing != null) {
+                throw new UnreachableException(needed.whyMissing);
+            }
+        }
+    }
+
     /** Returns null also if the field is missing, the target is of another class, or the value of another type. */
     public @Nullable V get(Object target) {
         Object value = field != null && field.getDeclaringClass().isInstance(target)

@@ -7,7 +7,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** An application with the switch on, and only as much of Boot as a test's own configuration imports. */
+/** An application with only as much of Boot as a test's own configuration imports. */
 @ImportAutoConfiguration({TimerWheelAutoConfiguration.class})
 public final class StoreApplication {
 
@@ -16,7 +16,7 @@ public final class StoreApplication {
     public static ConfigurableApplicationContext start(Class<?> configuration, String... properties) {
         return new SpringApplicationBuilder(configuration, StoreApplication.class)
                 .web(WebApplicationType.NONE)
-                .properties("timer-wheel.clients.enabled=true", "test.with=r2dbc,redis,mongo")
+                .properties("test.with=r2dbc,redis,mongo,mongodb")
                 .properties(properties)
                 .run();
     }

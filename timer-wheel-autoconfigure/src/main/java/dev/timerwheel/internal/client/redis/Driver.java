@@ -1,60 +1,50 @@
 package dev.timerwheel.internal.client.redis;
 
-import dev.timerwheel.Deadline;
-import dev.timerwheel.TimedCall;
-import java.util.concurrent.atomic.AtomicReference;
+import dev.timerwheel.Wait;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 
 /** How one Redis client is stopped. Of a client that is unknown here, all that we can do is to interrupt it. */
 class Driver {
 
-    final Waits waits;
+    /** Owns the helper threads that close. Those that borrow may all be waiting for them. */
+    final Object closer = new Object();
 
-    Driver(Waits waits) {
-        this.waits = waits;
+    @Nullable
+    String shortfall() {
+        return "Unless this is Lettuce or Jedis, the caller is only interrupted, and Redis is not told to stop";
     }
 
     /** Runs before the factory gives out any connection, also outside a limit. */
     void prepare() {}
 
-    /** Gets a connection by the deadline. */
-    RedisConnection connect(Deadline deadline, Supplier<RedisConnection> source) {
-        AtomicReference<@Nullable RedisConnection> made = new AtomicReference<>();
+    RedisConnection connect(Wait wait, Supplier<RedisConnection> source) {
+        return wait.forceInterrupt().call(source::get);
+    }
+
+    /** Returns what the connection must do before the command that no interrupt may cut short, or null. */
+    @Nullable
+    Supplier<RedisConnection> borrowFor(Command command, RedisConnection connection) {
+        return null;
+    }
+
+    @Nullable
+    Object run(Wait wait, RedisConnection connection, Supplier<@Nullable Object> command) {
+        return wait.forceInterrupt().call(command::get);
+    }
+
+    /** Cuts the connection's own link to Redis, if it has one, so that Redis forgets it and the pool discards it. */
+    void cut(RedisConnection connection) {}
+
+    /** An interrupt does not end Jedis's handshake, and makes Lettuce forget a connection that then stays open. */
+    final RedisConnection connectElsewhere(Wait wait, Supplier<RedisConnection> source) {
         try {
-            return waits.interruptibly(deadline, () -> {
-                RedisConnection connection = source.get();
-                made.set(connection);
-                return connection;
-            });
-        } catch (RuntimeException e) {
-            RedisConnection late = made.get();
-            if (late != null) {
-                late.close();
-            }
-            throw e;
+            return wait.callElsewhere(this, source::get, RedisConnection::close);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new RedisConnectionFailureException("Interrupted while waiting for a connection", e);
         }
     }
-
-    /** Like {@link #connect}, on another thread. */
-    @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to hear of a failure
-    final RedisConnection connectElsewhere(Deadline deadline, Supplier<RedisConnection> source) {
-        return waits.elsewhere(deadline, source, attempt -> attempt.thenAccept(RedisConnection::close));
-    }
-
-    /** Runs a command, and is back by the deadline. */
-    @Nullable
-    Object run(Deadline deadline, GuardedConnection connection, Command command) throws Exception {
-        return waits.interruptibly(deadline, command.invocation());
-    }
-
-    /** Cuts the link to Redis, so that the pool discards it. Returns false if this connection has none of its own. */
-    boolean cut(RedisConnection connection) {
-        return false;
-    }
-
-    /** One call of a method of Spring Data's connection. */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Command(String name, Object[] arguments, TimedCall<@Nullable Object, Exception> invocation) {}
 }

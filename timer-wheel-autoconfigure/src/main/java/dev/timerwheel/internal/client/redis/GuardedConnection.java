@@ -1,182 +1,211 @@
 package dev.timerwheel.internal.client.redis;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import java.util.Arrays;
 import dev.timerwheel.Deadline;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.SameClassProxy;
+import dev.timerwheel.internal.client.UnreachableException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.Cursor;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Decides what a deadline means for each method of a connection, of its groups of commands and of its cursors. Like
- * the connection, it is for one thread at a time.
+ * Runs each command of a connection, of its groups of commands and of its cursors as a {@link Wait}. A connection whose
+ * command was stopped is dropped, and clean-up gets a new one in its place. It serves one thread at a time.
  */
 final class GuardedConnection {
 
-    /** Methods that do not talk to Redis. */
-    private static final Set<String> LOCAL = Set.of(
-            "isPipelined",
-            "isQueueing",
-            "isSubscribed",
-            "getSubscription",
-            "getNativeConnection",
-            "hashCode",
-            "toString");
+    /** Commands that change what later commands mean, so the next borrower must not inherit them. */
+    private static final Set<String> MODES = Set.of("multi", "watch", "select", "openPipeline");
 
-    private static final ClassValue<Class<?>[]> INTERFACES = new ClassValue<>() {
-        @Override
-        protected Class<?>[] computeValue(Class<?> type) {
-            Set<Class<?>> all = ClassUtils.getAllInterfacesForClassAsSet(type);
-            all.removeIf(candidate -> !Modifier.isPublic(candidate.getModifiers()));
-            return ClassUtils.toClassArray(all);
-        }
-    };
+    /** Methods that do not talk to Redis, beside those that begin with "is". */
+    private static final Set<String> LOCAL = Set.of("close", "getSubscription", "toString");
 
-    private final RedisConnection target;
-    private final RedisConnectionFactory factory;
+    private final Supplier<RedisConnection> source;
     private final Driver driver;
+    private final Set<String> modes = new HashSet<>();
+    private RedisConnection target;
     private boolean dropped;
+    private boolean closed;
+    private boolean wasLate;
 
-    private GuardedConnection(RedisConnection target, RedisConnectionFactory factory, Driver driver) {
+    private GuardedConnection(RedisConnection target, Supplier<RedisConnection> source, Driver driver) {
         this.target = target;
-        this.factory = factory;
+        this.source = source;
         this.driver = driver;
     }
 
-    static Object wrap(RedisConnection connection, RedisConnectionFactory factory, Driver driver) {
-        // One factory bean may route to another.
-        if (Proxy.isProxyClass(connection.getClass()) && Proxy.getInvocationHandler(connection) instanceof Handler) {
-            return connection;
+    static Object wrap(RedisConnection connection, Supplier<RedisConnection> source, Driver driver) {
+        if (connection instanceof Advised proxy && Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> advisor.getAdvice() instanceof Part)) {
+            return connection; // one factory bean routes to another
         }
-        return new GuardedConnection(connection, factory, driver).proxy(connection);
+        GuardedConnection guard = new GuardedConnection(connection, source, driver);
+        try {
+            return SameClassProxy.of(connection, guard.new Part(() -> guard.target));
+        } catch (UnreachableException finalClass) {
+            return guard.proxy(() -> guard.target);
+        }
     }
 
-    RedisConnection target() {
-        return target;
+    private Object proxy(Supplier<Object> part) {
+        ProxyFactory proxy = new ProxyFactory(part.get());
+        proxy.addAdvice(new Part(part));
+        return proxy.getProxy(RedisConnection.class.getClassLoader());
+    }
+
+    private @Nullable Object send(Command command, Supplier<@Nullable Object> invocation) {
+        if (command.isOnCacheLock() && Deadline.current().isPresent()) {
+            // That lock never expires, so its holder must learn that it has it, and release it.
+            if (command.name().equals("set")) {
+                Deadline.current().ifPresent(Deadline::check);
+            }
+            return Deadline.detached(() -> send(command, invocation));
+        }
+        boolean late = isLate();
+        if (late && !wasLate && !modes.isEmpty()) {
+            drop(); // what was open at the deadline must not commit as clean-up
+        }
+        wasLate = late;
+        if (dropped && needsLostMode(command.name())) {
+            return refuse(command.name());
+        }
+        boolean begun = false;
+        Wait wait = Deadline.waitFor("redis").operation(command.arguments().length > 0 ? command : null);
+        try (wait) {
+            wait.check();
+            connectFor(command);
+            begun = true;
+            return driver.run(wait, target, () -> {
+                endModes(command.name());
+                if (MODES.contains(command.name())) {
+                    modes.add(command.name());
+                } else if (command.writes() && !modes.contains("multi")) {
+                    wait.mayTakeEffect();
+                }
+                return invocation.get();
+            });
+        } finally {
+            if (begun && wait.wasStopped()) {
+                drop();
+            }
+        }
+    }
+
+    private void connectFor(Command command) {
+        if (dropped) {
+            try (Wait wait = Deadline.waitFor("pool")) {
+                target = driver.connect(wait, source);
+                dropped = false;
+            }
+        }
+        Supplier<RedisConnection> borrow = driver.borrowFor(command, target);
+        if (borrow != null) {
+            try (Wait wait = Deadline.waitFor("pool")) {
+                dropped = true; // if we leave early, the helper thread closes it
+                driver.connectElsewhere(wait, borrow);
+                dropped = false;
+            }
+        }
+    }
+
+    private boolean needsLostMode(String name) {
+        // Other commands mean the same with and without a WATCH.
+        return modes.equals(Set.of("watch")) ? Set.of("multi", "exec", "unwatch").contains(name) : !modes.isEmpty();
+    }
+
+    private @Nullable Object refuse(String name) {
+        endModes(name);
+        if (name.equals("discard") || name.equals("unwatch")) {
+            return null; // Redis has done both
+        }
+        Deadline.current().ifPresent(Deadline::check);
+        throw new RedisConnectionFailureException("The connection was dropped at a deadline, after " + modes);
+    }
+
+    private void endModes(String name) {
+        switch (name) {
+            case "exec", "discard" -> modes.removeAll(List.of("multi", "watch"));
+            case "unwatch" -> modes.remove("watch");
+            case "closePipeline" -> modes.remove("openPipeline");
+            default -> {}
+        }
+    }
+
+    @SuppressWarnings("try")
+    private void close() {
+        closed = true;
+        if (!modes.isEmpty() && isLate()) {
+            drop();
+        }
+        if (!dropped) {
+            try (Deadline.Registration held = Deadline.holdInterrupt()) {
+                target.close();
+            }
+        }
     }
 
     /** Ends whatever the connection has under way or queued, and frees its place in the pool. */
-    @SuppressWarnings("try")
-    void drop() {
-        try (Deadline.Registration held = Deadline.holdInterrupt()) {
-            if (!dropped && driver.cut(target)) {
-                dropped = true;
+    private void drop() {
+        if (!dropped) {
+            dropped = true;
+            driver.cut(target);
+            try (Wait wait = Deadline.waitFor("pool")) {
                 // If others wait for the pool, it connects anew on the thread that closes.
-                driver.waits.inBackground(target::close);
+                wait.runElsewhere(driver.closer, target::close);
             }
         }
     }
 
-    /** Leaves the connection to another thread that is still using it. */
-    @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to hear of a failure
-    void closeAfter(CompletableFuture<?> use) {
-        dropped = true;
-        use.whenComplete((result, failure) -> target.close());
+    private static boolean isLate() {
+        return Deadline.current().filter(Deadline::isExpired).isPresent();
     }
 
-    private Object proxy(Object part) {
-        return Proxy.newProxyInstance(
-                RedisConnection.class.getClassLoader(), INTERFACES.get(part.getClass()), new Handler(this, part));
-    }
+    /** The advice on the connection, or on a group or a cursor that it has given out. */
+    private final class Part implements MethodInterceptor {
 
-    @SuppressWarnings("try")
-    private @Nullable Object invoke(Object part, Method method, Object[] arguments) throws Exception {
-        Driver.Command command = new Driver.Command(method.getName(), arguments, () -> call(part, method, arguments));
-        if (LOCAL.contains(command.name())) {
-            return command.invocation().call();
-        }
-        if (method.getReturnType().getName().endsWith("Commands")) {
-            Object group = command.invocation().call();
-            return group == null ? null : proxy(group);
-        }
-        if (command.name().equals("isClosed")) {
-            return dropped || Boolean.TRUE.equals(command.invocation().call());
-        }
-        if (command.name().equals("close")) {
-            try (Deadline.Registration held = Deadline.holdInterrupt()) {
-                return dropped ? null : command.invocation().call();
-            }
-        }
-        Object result = send(command);
-        return result != null && method.getReturnType() == Cursor.class ? proxy(result) : result;
-    }
+        private final Supplier<Object> part;
 
-    @SuppressWarnings("try")
-    private @Nullable Object send(Driver.Command command) throws Exception {
-        if (command.name().equals("del") && command.arguments()[0] instanceof byte[][] keys && isCacheLock(keys)) {
-            return Deadline.detached(
-                    () -> dropped ? deleteOnAnother(keys) : command.invocation().call());
+        Part(Supplier<Object> part) {
+            this.part = part;
         }
-        Deadline deadline = Deadline.current().orElse(null);
-        boolean expired = deadline != null && deadline.isExpired();
-        if (expired) {
-            drop(); // it may be inside a pipeline or a MULTI
-        }
-        if (dropped && (command.name().equals("discard") || command.name().equals("unwatch"))) {
-            return null; // Redis has done both
-        }
-        if (deadline != null) {
-            deadline.check();
-        }
-        if (dropped) {
-            throw new RedisConnectionFailureException("The connection was dropped at a deadline");
-        }
-        if (deadline == null) {
-            return command.invocation().call();
-        }
-        if (command.name().equals("set") && command.arguments()[0] instanceof byte[] key && isCacheLock(key)) {
-            return Deadline.detached(command.invocation());
-        }
-        try (Deadline.Registration wait = Deadline.blockedOn("redis")) {
-            return driver.run(deadline, this, command);
-        } catch (RuntimeException e) {
-            if (deadline.isExpired()) {
-                drop();
-            }
-            throw e;
-        }
-    }
-
-    /** The lock of a locking {@code RedisCacheWriter} never expires, so its holder must know of it and release it. */
-    private static boolean isCacheLock(byte[]... keys) {
-        return keys.length == 1 && new String(keys[0], ISO_8859_1).endsWith("~lock");
-    }
-
-    private @Nullable Long deleteOnAnother(byte[][] keys) {
-        try (RedisConnection another = factory.getConnection()) {
-            return another.keyCommands().del(keys);
-        }
-    }
-
-    private static @Nullable Object call(Object part, Method method, Object[] arguments) throws Exception {
-        try {
-            return method.invoke(part, arguments);
-        } catch (InvocationTargetException e) {
-            ReflectionUtils.rethrowException(e.getTargetException());
-            throw e;
-        }
-    }
-
-    private record Handler(GuardedConnection connection, Object part) implements InvocationHandler {
 
         @Override
-        @SuppressWarnings("ReferenceEquality")
-        public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Exception {
-            if (method.getName().equals("equals") && arguments != null) {
-                return proxy == arguments[0];
+        public @Nullable Object invoke(MethodInvocation call) {
+            Method method = call.getMethod();
+            String name = method.getName();
+            ReflectionUtils.makeAccessible(method);
+            Supplier<@Nullable Object> invocation =
+                    () -> ReflectionUtils.invokeMethod(method, part.get(), call.getArguments());
+            boolean ofConnection = call.getThis() instanceof RedisConnection;
+            if (method.getReturnType().getName().endsWith("Commands") && !name.equals("getNativeConnection")) {
+                return invocation.get() == null ? null : proxy(() -> Objects.requireNonNull(invocation.get()));
             }
-            return connection.invoke(part, method, arguments == null ? new Object[0] : arguments);
+            if (ofConnection && name.equals("close")) {
+                close();
+                return null;
+            }
+            if (ofConnection && dropped && name.equals("isClosed")) {
+                return closed;
+            }
+            if (closed || name.startsWith("is") || LOCAL.contains(name)) {
+                return invocation.get();
+            }
+            Object result = send(new Command(name, call.getArguments()), invocation);
+            return result instanceof Cursor<?> cursor && method.getReturnType() == Cursor.class
+                    ? proxy(() -> cursor)
+                    : result;
         }
     }
 }

@@ -1,95 +1,73 @@
 package dev.timerwheel.internal.client.redis;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.PrivateField;
 import java.net.Socket;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisSocketFactory;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.util.IOUtils;
 
 /** Jedis blocks on a socket of its own, so closing that both releases the caller and tells Redis. */
 final class JedisDriver extends Driver {
 
-    /**
-     * Time for a command that is just going out. If Jedis finds its socket closed before it writes, it opens another,
-     * without the password or the database number.
-     */
-    private static final long GRACE_MILLIS = 25;
+    private static final PrivateField<Socket> SOCKET =
+            new PrivateField<>(Connection.class.getName(), "socket", Socket.class);
+    private static final PrivateField<JedisSocketFactory> SOCKETS =
+            new PrivateField<>(Connection.class.getName(), "socketFactory", JedisSocketFactory.class);
 
     private final JedisConnectionFactory factory;
     private final boolean mayPin;
 
-    JedisDriver(RedisConnectionFactory factory, Waits waits) {
-        super(waits);
+    JedisDriver(RedisConnectionFactory factory) {
+        PrivateField.require(SOCKET, SOCKETS, PinnedJedisConnection.POOL);
         this.factory = (JedisConnectionFactory) factory;
-        this.mayPin = !PinnedJedisConnection.wouldLoseSettings(this.factory);
-    }
-
-    static @Nullable String shortfall(@Nullable RedisConnectionFactory factory) {
-        return factory instanceof JedisConnectionFactory jedis
-                        && (jedis.isRedisClusterAware() || PinnedJedisConnection.wouldLoseSettings(jedis))
-                ? "Jedis hides the sockets of a cluster or a customized client, "
-                        + "so a platform thread is not released and Redis is not told to stop"
-                : null;
+        this.mayPin = !this.factory.isRedisClusterAware() && !PinnedJedisConnection.wouldLoseSettings(this.factory);
     }
 
     @Override
-    RedisConnection connect(Deadline deadline, Supplier<RedisConnection> source) {
-        return connectElsewhere(
-                deadline, mayPin ? () -> PinnedJedisConnection.inPlaceOf(source.get(), factory) : source);
-    }
-
-    @Override
-    @SuppressWarnings("try")
     @Nullable
-    Object run(Deadline deadline, GuardedConnection connection, Command command) throws Exception {
-        if (!(connection.target().getNativeConnection() instanceof Jedis jedis)) {
-            return super.run(deadline, connection, command);
-        }
-        CountDownLatch returned = new CountDownLatch(1);
-        AtomicBoolean closed = new AtomicBoolean();
-        AutoCloseable stop = () -> {
-            if (!returned.await(GRACE_MILLIS, MILLISECONDS)) {
-                closed.set(true);
-                closeSocket(jedis.getConnection());
-            }
-        };
-        try (Deadline.Registration held = Deadline.holdInterrupt();
-                Deadline.Registration hook = deadline.onExpiry(stop)) {
-            try {
-                deadline.check();
-                return command.invocation().call();
-            } finally {
-                returned.countDown();
-            }
-        } finally {
-            if (closed.get()) {
-                connection.drop();
-            }
-        }
+    String shortfall() {
+        return mayPin
+                ? null
+                : "Jedis hides the sockets of a cluster or a customized client, "
+                        + "so a platform thread is not released and Redis is not told to stop";
     }
 
     @Override
-    boolean cut(RedisConnection connection) {
-        if (!(connection.getNativeConnection() instanceof Jedis jedis)) {
-            return false;
+    RedisConnection connect(Wait wait, Supplier<RedisConnection> source) {
+        boolean pin = mayPin && wait.isLimited();
+        return connectElsewhere(wait, pin ? () -> PinnedJedisConnection.inPlaceOf(source.get(), factory) : source);
+    }
+
+    @Override
+    @Nullable
+    Object run(Wait wait, RedisConnection connection, Supplier<@Nullable Object> command) {
+        return connection.getNativeConnection() instanceof Jedis jedis
+                ? wait.holdInterrupt().onExpiry(() -> closeSocket(jedis)).call(command::get)
+                : super.run(wait, connection, command);
+    }
+
+    @Override
+    void cut(RedisConnection connection) {
+        if (connection.getNativeConnection() instanceof Jedis jedis) {
+            closeSocket(jedis);
+            jedis.getConnection().setBroken();
         }
-        closeSocket(jedis.getConnection());
-        jedis.getConnection().setBroken();
-        return true;
     }
 
     /** Jedis's own {@code disconnect} flushes first, which blocks behind a stuck write and sends its bytes twice. */
-    private static void closeSocket(Connection connection) {
-        IOUtils.closeQuietly((Socket) new DirectFieldAccessor(connection).getPropertyValue("socket"));
+    private static void closeSocket(Jedis jedis) {
+        // A command that finds the socket closed would open another, without the password or the database number.
+        SOCKETS.set(jedis.getConnection(), () -> {
+            throw new JedisConnectionException("The connection was closed at a deadline");
+        });
+        IOUtils.closeQuietly(SOCKET.get(jedis.getConnection()));
     }
 }

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.client.redis;
 
-import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.PrivateField;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.event.command.CommandListener;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnection;
@@ -35,23 +37,26 @@ final class LettuceDriver extends Driver {
     /** The commands of the call that this thread is in. */
     private static final ThreadLocal<@Nullable List<RedisCommand<?, ?, ?>>> STARTED = new ThreadLocal<>();
 
+    /** Spring Data's public ways to this connection would make one if there is none. */
+    private static final PrivateField<Object> DEDICATED =
+            new PrivateField<>(LettuceConnection.class.getName(), "asyncDedicatedConnection", Object.class);
+
     private final LettuceConnectionFactory factory;
-    private final Field dedicated;
     private volatile @Nullable AbstractRedisClient listenedTo; // written under this object's monitor
     private volatile boolean connectedBefore;
 
-    LettuceDriver(RedisConnectionFactory factory, Waits waits) {
-        super(waits);
+    LettuceDriver(RedisConnectionFactory factory) {
+        PrivateField.require(DEDICATED);
         this.factory = (LettuceConnectionFactory) factory;
-        // Spring Data's public ways to this connection would make one if there is none.
-        this.dedicated = Objects.requireNonNull(
-                ReflectionUtils.findField(LettuceConnection.class, "asyncDedicatedConnection"),
-                "Deadlines cannot reach this version of Spring Data Redis. Set timer-wheel.clients.exclude=redis");
-        ReflectionUtils.makeAccessible(dedicated);
         if (this.factory.getClientConfiguration() instanceof LettucePoolingClientConfiguration pooling) {
             // Or the pool would keep a connection that we have closed. The test sends nothing.
             pooling.getPoolConfig().setTestOnReturn(true);
         }
+    }
+
+    @Override
+    String shortfall() {
+        return "A command that has gone out on Lettuce's shared connection is not stopped";
     }
 
     /** A factory makes a new client each time that it is started. */
@@ -80,70 +85,58 @@ final class LettuceDriver extends Driver {
     }
 
     @Override
-    RedisConnection connect(Deadline deadline, Supplier<RedisConnection> source) {
+    RedisConnection connect(Wait wait, Supplier<RedisConnection> source) {
         // From the second time on this waits for nothing, unless the factory pings Redis each time.
         RedisConnection connection = connectedBefore && !factory.getValidateConnection()
-                ? super.connect(deadline, source)
-                : connectElsewhere(deadline, source);
+                ? super.connect(wait, source)
+                : connectElsewhere(wait, source);
         connectedBefore = true;
         return connection;
     }
 
     @Override
     @Nullable
-    Object run(Deadline deadline, GuardedConnection connection, Command command) throws Exception {
-        if (needsItsOwn(command) && dedicatedOf(connection.target()) == null) {
-            dedicate(deadline, connection);
+    Supplier<RedisConnection> borrowFor(Command command, RedisConnection connection) {
+        boolean needsItsOwn = !factory.getShareNativeConnection()
+                || UNSHARED.contains(command.name())
+                || Arrays.stream(command.arguments())
+                        .anyMatch(argument -> argument instanceof StreamReadOptions read && read.isBlocking());
+        if (!needsItsOwn || DEDICATED.get(connection) != null) {
+            return null;
         }
+        return () -> {
+            // An empty pipeline makes Spring Data get the connection, and sends nothing.
+            connection.openPipeline();
+            connection.closePipeline();
+            return connection;
+        };
+    }
+
+    @Override
+    @Nullable
+    Object run(Wait wait, RedisConnection connection, Supplier<@Nullable Object> command) {
         List<RedisCommand<?, ?, ?>> started = new ArrayList<>(1);
         STARTED.set(started);
         try {
-            return super.run(deadline, connection, command);
-        } catch (RuntimeException e) {
-            if (deadline.isExpired()) {
-                started.forEach(RedisCommand::cancel);
-            }
-            throw e;
+            return super.run(wait, connection, command);
         } finally {
             STARTED.remove();
+            if (wait.wasStopped()) {
+                started.forEach(RedisCommand::cancel);
+            }
         }
     }
 
     @Override
-    boolean cut(RedisConnection connection) {
-        StatefulConnection<?, ?> own = dedicatedOf(connection);
-        // Without a pool, Spring Data closes it.
-        if (own != null && factory.getClientConfiguration() instanceof LettucePoolingClientConfiguration) {
+    void cut(RedisConnection connection) {
+        if (DEDICATED.get(connection) instanceof StatefulConnection<?, ?> own) {
             own.close();
+            try {
+                // Or Spring Data would undo a SELECT as it closes, fail, and keep the place in the pool for good.
+                connection.select(factory.getDatabase());
+            } catch (DataAccessException expected) {
+                // It has noted the number before it finds the link closed.
+            }
         }
-        return own != null;
-    }
-
-    private boolean needsItsOwn(Command command) {
-        return !factory.getShareNativeConnection()
-                || UNSHARED.contains(command.name())
-                || Arrays.stream(command.arguments())
-                        .anyMatch(argument -> argument instanceof StreamReadOptions read && read.isBlocking());
-    }
-
-    /** An empty pipeline makes Spring Data get the connection, and sends nothing. */
-    @SuppressWarnings("try")
-    private void dedicate(Deadline deadline, GuardedConnection connection) {
-        RedisConnection target = connection.target();
-        try (Deadline.Registration wait = Deadline.blockedOn("pool")) {
-            waits.elsewhere(
-                    deadline,
-                    () -> {
-                        target.openPipeline();
-                        return target.closePipeline();
-                    },
-                    connection::closeAfter);
-        }
-    }
-
-    private @Nullable StatefulConnection<?, ?> dedicatedOf(RedisConnection connection) {
-        return connection instanceof LettuceConnection
-                ? (StatefulConnection<?, ?>) ReflectionUtils.getField(dedicated, connection)
-                : null;
     }
 }

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.redis;
 
+import dev.timerwheel.internal.client.PrivateField;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,14 +21,17 @@ import redis.clients.jedis.providers.ConnectionProvider;
  * Boot 4's Spring Data borrows from Jedis's pool for each command, out of our sight. Inside a limit this takes its
  * place: it keeps one connection of the same pool until it is closed, so that there is a socket to close.
  */
-final class PinnedJedisConnection extends JedisConnection {
+class PinnedJedisConnection extends JedisConnection {
+
+    static final PrivateField<ConnectionProvider> POOL =
+            new PrivateField<>("redis.clients.jedis.UnifiedJedis", "provider", ConnectionProvider.class);
 
     private final Connection borrowed;
     private boolean watching;
     private boolean selected;
     private boolean returned;
 
-    private PinnedJedisConnection(Connection borrowed) {
+    PinnedJedisConnection(Connection borrowed) {
         super(new Jedis(borrowed) {
             @Override
             public void disconnect() {}
@@ -40,15 +44,15 @@ final class PinnedJedisConnection extends JedisConnection {
 
     /** Returns a pinned connection for one that borrows by the command, and any other as it is. */
     static RedisConnection inPlaceOf(RedisConnection connection, JedisConnectionFactory factory) {
-        if (!(connection instanceof JedisConnection
-                && connection.getNativeConnection() instanceof UnifiedJedis client)) {
+        ConnectionProvider pool =
+                connection instanceof JedisConnection ? POOL.get(connection.getNativeConnection()) : null;
+        if (pool == null) {
             return connection;
         }
         connection.close();
-        ConnectionProvider pool = (ConnectionProvider) new DirectFieldAccessor(client).getPropertyValue("provider");
         PinnedJedisConnection pinned;
         try {
-            pinned = new PinnedJedisConnection(Objects.requireNonNull(pool).getConnection());
+            pinned = new PinnedJedisConnection(pool.getConnection());
         } catch (JedisException e) {
             throw new RedisConnectionFailureException("Cannot get a Jedis connection", e);
         }

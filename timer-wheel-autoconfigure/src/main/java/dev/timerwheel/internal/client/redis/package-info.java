@@ -1,4 +1,4 @@
-/** Internal. Carries the deadline to Spring Data's blocking Redis connections, on Lettuce and on Jedis. */
+/** Carries the deadline to Spring Data's blocking Redis connections, on Lettuce and on Jedis. */
 @NullMarked
 package dev.timerwheel.internal.client.redis;
 

@@ -1,5 +1,17 @@
 package dev.timerwheel.internal.client.mongo;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
+import dev.timerwheel.internal.client.StoresOfThisBoot;
+import org.springframework.context.annotation.Import;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.function.Function;
+import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.TransactionOutcome;
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoCursor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -40,10 +52,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import org.springframework.boot.autoconfigure.data.mongo.MongoDataAutoConfiguration;
-import org.springframework.boot.autoconfigure.mongo.MongoAutoConfiguration;
-import org.springframework.boot.autoconfigure.mongo.MongoClientSettingsBuilderCustomizer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
@@ -60,6 +68,7 @@ class MongoTest extends ClientContract {
 
     private static final String ROWS = "rows";
     private static final String SLEEP = "sleep(60000) || true";
+    private static final Duration ROOMY = LIMIT.multipliedBy(4);
     private static final int ALREADY_INITIALIZED = 23;
 
     private ConfigurableApplicationContext context;
@@ -85,9 +94,9 @@ class MongoTest extends ClientContract {
         relay = Relay.to(url);
         context = StoreApplication.start(
                 Application.class,
-                "spring.data.mongodb.uri=" + relay.inPlaceOf(url) + "&appName=tested&maxPoolSize=" + poolSize());
+                StoresOfThisBoot.MONGO_URI + "=" + relay.inPlaceOf(url) + "&appName=tested&maxPoolSize=" + poolSize());
         mongo = context.getBean(MongoTemplate.class);
-        transaction = new TransactionTemplate(new MongoTransactionManager(context.getBean(MongoDatabaseFactory.class)));
+        transaction = new TransactionTemplate(context.getBean(MongoTransactionManager.class));
     }
 
     @AfterAll
@@ -116,6 +125,29 @@ class MongoTest extends ClientContract {
     @Override
     protected void hangingCall() {
         mongo.updateFirst(sleeping(), Update.update("written", true), ROWS);
+    }
+
+    @Override
+    protected boolean hangingCallMayTakeEffect() {
+        return true;
+    }
+
+    /** Beside the pool, the driver has two for watching the server. */
+    @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize() + 2;
+    }
+
+    /** The later batch takes longer than the whole limit did. */
+    @Override
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() {
+        Query query = new BasicQuery(new Document("$where", "this._id < 3 || sleep(1000) || true")).cursorBatchSize(1);
+        Stream<Document> rows = mongo.stream(query, Document.class, ROWS);
+        return () -> {
+            try (rows) {
+                assertThat(rows).hasSize(3);
+            }
+        };
     }
 
     /** The server keeps no count of operations that have begun, so the driver's listener has to. */
@@ -215,14 +247,92 @@ class MongoTest extends ClientContract {
     }
 
     @Test
-    void gridFsWorksInsideALimit() throws IOException {
+    void downloadThatOutlivesItsCallIsWhole() throws Exception {
         GridFsTemplate files = context.getBean(GridFsTemplate.class);
-        byte[] read = timers().call(HANG, () -> {
-            ObjectId id = files.store(new ByteArrayInputStream(new byte[] {1, 2, 3}), "small");
-            return files.getResource(files.findOne(new BasicQuery(new Document("_id", id))))
-                    .getContentAsByteArray();
+        int size = 40 << 20;
+        ObjectId id = timers().call(HANG, () -> files.store(new ByteArrayInputStream(new byte[size]), "large"));
+        Query file = new BasicQuery(new Document("_id", id));
+        Duration limit = Duration.ofSeconds(2);
+        CompletableFuture<?> over = timers().after(limit.plus(LIMIT));
+
+        try (InputStream download = timers().call(limit, () -> {
+            InputStream opened = files.getResource(files.findOne(file)).getInputStream();
+            assertThat(opened.read()).isZero();
+            return opened;
+        })) {
+            over.join();
+            assertThat(download.transferTo(OutputStream.nullOutputStream())).isEqualTo(size - 1);
+        } finally {
+            files.delete(file);
+        }
+    }
+
+    @Test
+    void changeStreamAndQueryThatOutliveTheirCallKeepNoTimeout() {
+        MongoCollection<Document> rows = mongo.getCollection(ROWS);
+        FindIterable<Document> slow = timers().call(ROOMY, () -> rows.find(new Document("$where", "sleep(600) || true")));
+        try (MongoCursor<?> changes = timers().call(ROOMY, () -> rows.watch().iterator())) {
+            CompletableFuture<?> next = CompletableFuture.supplyAsync(changes::next);
+            assertThat(slow.limit(1).into(new ArrayList<>())).hasSize(1);
+            observed().updateOne(new Document("_id", 1), new Document("$inc", new Document("version", 1)));
+            assertThat(next).succeedsWithin(Caller.PATIENCE);
+        }
+    }
+
+    @Test
+    void readsAreStoppedOnTheServer() {
+        otherWaits().forEach((name, read) -> {
+            new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), ROOMY, read);
+            eventually().alias(name).until(() -> operations().noneMatch(operation -> operation.getBoolean("active")
+                    && operation.toJson().contains(SLEEP)));
         });
-        assertThat(read).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void onlyAWriteThatNoRollbackUndoesMayHaveTakenEffect() {
+        Runnable write = () -> mongo.save(new Document("_id", 1), "others");
+        Function<String, Runnable> aggregate = stage -> () ->
+                mongo.getCollection(ROWS).aggregate(List.of(Document.parse(stage))).iterator().close();
+
+        assertThat(timeoutAfter(this::quickCall).mayHaveTakenEffect()).isFalse();
+        assertThat(timeoutAfter(aggregate.apply("{$limit: 1}")).mayHaveTakenEffect()).isFalse();
+        assertThat(timeoutAfter(aggregate.apply("{$out: 'copy'}")).mayHaveTakenEffect()).isTrue();
+        assertThat(timeoutAfter(write).mayHaveTakenEffect()).isTrue();
+        assertThat(timeoutAfter(() -> transaction.executeWithoutResult(status -> {
+                            write.run();
+                            status.setRollbackOnly();
+                        }))
+                        .mayHaveTakenEffect())
+                .isFalse();
+    }
+
+    @Test
+    void commitThatFailsAtTheDeadlineIsInDoubt() {
+        try {
+            WheelTimeoutException timeout = timeoutAfter(() -> transaction.executeWithoutResult(status -> {
+                mongo.save(new Document("_id", 2), "others");
+                relay.fallSilent();
+            }));
+            assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
+            assertThat(timeout.mayHaveTakenEffect()).isTrue();
+        } finally {
+            relay.comeBack();
+        }
+    }
+
+    @Test
+    void transactionThatWasOpenAtTheDeadlineDoesNotCommitAsCleanUp() {
+        timeoutAfter(() -> {
+            try (ClientSession session = mongo.getMongoDatabaseFactory()
+                    .getSession(ClientSessionOptions.builder().build())) {
+                session.startTransaction();
+                mongo.withSession(session).insert(new Document("_id", "late"), ROWS);
+                awaitDeadline();
+                catchThrowable(this::quickCall);
+                session.commitTransaction();
+            }
+        });
+        assertThat(observed().countDocuments(new Document("_id", "late"))).isZero();
     }
 
     @Test
@@ -264,6 +374,13 @@ class MongoTest extends ClientContract {
                 .singleElement()
                 .asString()
                 .contains("socketTimeoutMS");
+    }
+
+    private WheelTimeoutException timeoutAfter(Runnable work) {
+        return new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), ROOMY, () -> {
+            work.run();
+            awaitDeadline();
+        });
     }
 
     private void assertRolledBack(Caller caller, Runnable rest) {
@@ -317,7 +434,7 @@ class MongoTest extends ClientContract {
         }
     }
 
-    @ImportAutoConfiguration({MongoAutoConfiguration.class, MongoDataAutoConfiguration.class})
+    @Import(StoresOfThisBoot.Mongo.class)
     static class Application {
 
         @Bean
@@ -326,8 +443,8 @@ class MongoTest extends ClientContract {
         }
 
         @Bean
-        MongoClientSettingsBuilderCustomizer listening(Commands commands) {
-            return settings -> settings.addCommandListener(commands);
+        MongoTransactionManager transactionManager(MongoDatabaseFactory databases) {
+            return new MongoTransactionManager(databases);
         }
     }
 }

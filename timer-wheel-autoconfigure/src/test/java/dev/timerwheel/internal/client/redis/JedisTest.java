@@ -1,5 +1,12 @@
 package dev.timerwheel.internal.client.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.net.URI;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
+import redis.clients.jedis.Jedis;
+import org.springframework.data.redis.core.RedisCallback;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimeoutMode;
@@ -57,6 +64,45 @@ class JedisTest extends RedisContract {
             other.close();
         }
         assertThat(waiter).succeedsWithin(Caller.PATIENCE);
+    }
+
+    /** The deadline passes while Jedis is still preparing the command, so it finds its socket closed. */
+    @Test
+    void commandThatFindsItsSocketClosedDoesNotGoToAnotherDatabase() {
+        Map<byte[], byte[]> slow = new AbstractMap<>() {
+            @Override
+            public int size() {
+                return 1;
+            }
+
+            @Override
+            public Set<Entry<byte[], byte[]>> entrySet() {
+                int open = relay().openConnections();
+                awaitDeadline();
+                eventually().until(() -> relay().openConnections() < open);
+                return Map.of("stray".getBytes(UTF_8), new byte[1]).entrySet();
+            }
+        };
+        int accepted = relay().acceptedConnections();
+
+        effectOf(() -> redis.execute(
+                (RedisCallback<?>) connection -> connection.stringCommands().mSet(slow)));
+
+        assertThat(relay().acceptedConnections()).isEqualTo(accepted);
+        try (Jedis first = new Jedis(URI.create(System.getenv(VARIABLE)))) {
+            assertThat(first.exists("stray")).isFalse();
+        }
+    }
+
+    @Test
+    void selectOfATimedOutCallDoesNotReachTheNextBorrower() {
+        effectOf(() -> {
+            try (RedisConnection connection = factory().getConnection()) {
+                connection.select(4);
+                awaitDeadline();
+            }
+        });
+        quickCall();
     }
 
     @Test

@@ -1,5 +1,13 @@
 package dev.timerwheel.internal.client.redis;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
+import dev.timerwheel.WheelTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.internal.client.Caller;
@@ -49,6 +57,31 @@ class LettuceTest extends RedisContract {
             relay().comeBack();
         }
         eventually().until(() -> relay().openConnections() == 1);
+    }
+
+    @Test
+    @Tag("slow")
+    void thousandsOfBlockingPopsFromMoreThreadsThanHelpersLeaveNothingOpen() throws InterruptedException {
+        AtomicInteger timedOut = new AtomicInteger();
+        List<Thread> callers = new ArrayList<>();
+        for (int seed = 0; seed < 200; seed++) {
+            Random random = new Random(seed);
+            callers.add(new Thread(() -> {
+                for (int i = 0; i < 30; i++) {
+                    Duration limit = Duration.ofMillis(2 + random.nextInt(39));
+                    if (catchThrowable(() -> timers().run(limit, this::hangingCall)) instanceof WheelTimeoutException) {
+                        timedOut.incrementAndGet();
+                    }
+                }
+            }));
+        }
+        callers.forEach(Thread::start);
+        for (Thread caller : callers) {
+            caller.join(HANG.toMillis());
+        }
+
+        assertThat(timedOut).hasValue(6_000);
+        eventually().untilAsserted(() -> assertThat(relay().openConnections()).isOne());
     }
 
     @Test

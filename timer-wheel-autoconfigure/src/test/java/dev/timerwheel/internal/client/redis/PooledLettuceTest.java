@@ -1,5 +1,9 @@
 package dev.timerwheel.internal.client.redis;
 
+import dev.timerwheel.internal.client.Caller;
+import org.junit.jupiter.api.Test;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /** Boot gives Lettuce a pool whenever commons-pool2 is present. */
@@ -9,5 +13,24 @@ class PooledLettuceTest extends RedisContract {
     @Override
     String clientType() {
         return "lettuce";
+    }
+
+    @Test
+    void selectOfATimedOutCallNeitherReachesTheNextBorrowerNorCostsItsPlace() {
+        LettuceConnectionFactory factory = (LettuceConnectionFactory) factory();
+        factory.setShareNativeConnection(false);
+        try {
+            for (int i = 0; i <= poolSize(); i++) {
+                effectOf(() -> {
+                    try (RedisConnection connection = factory.getConnection()) {
+                        connection.select(4);
+                        awaitDeadline();
+                    }
+                });
+                timers().run(Caller.PATIENCE, this::quickCall);
+            }
+        } finally {
+            factory.setShareNativeConnection(true);
+        }
     }
 }

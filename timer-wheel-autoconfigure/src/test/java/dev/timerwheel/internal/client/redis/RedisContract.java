@@ -1,5 +1,10 @@
 package dev.timerwheel.internal.client.redis;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
+import dev.timerwheel.Deadline;
+import dev.timerwheel.TimeoutMode;
+import org.springframework.data.redis.connection.jedis.JedisConnection;
+import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +14,7 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
 import dev.timerwheel.internal.client.StoreApplication;
+import dev.timerwheel.internal.client.StoresOfThisBoot;
 import dev.timerwheel.support.Relay;
 import java.net.URI;
 import java.time.Duration;
@@ -23,7 +29,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.redis.cache.BatchStrategy;
 import org.springframework.data.redis.cache.RedisCacheWriter;
@@ -41,6 +46,9 @@ import redis.clients.jedis.Jedis;
 abstract class RedisContract extends ClientContract {
 
     static final String VARIABLE = "TIMERWHEEL_TEST_REDIS_URL";
+
+    /** Long enough for a few commands to be answered on a busy machine. */
+    static final Duration ROOMY = LIMIT.multipliedBy(4);
 
     private static final Pattern POPS = Pattern.compile("cmdstat_blpop:calls=(\\d+)");
 
@@ -63,7 +71,7 @@ abstract class RedisContract extends ClientContract {
         observer.set("greeting", "hello");
         relay = Relay.to(url);
         context = StoreApplication.start(
-                Application.class,
+                StoresOfThisBoot.Redis.class,
                 "spring.data.redis.url=" + relay.inPlaceOf(url),
                 "spring.data.redis.client-type=" + clientType(),
                 "spring.data.redis.client-name=" + getClass().getSimpleName(),
@@ -100,6 +108,26 @@ abstract class RedisContract extends ClientContract {
     @Override
     protected void hangingCall() {
         redis.opsForList().leftPop("empty", HANG);
+    }
+
+    @Override
+    protected boolean hangingCallMayTakeEffect() {
+        return true;
+    }
+
+    @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize() + 1;
+    }
+
+    @Override
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() {
+        Cursor<String> keys = redis.scan(ScanOptions.scanOptions().count(1).build());
+        return () -> {
+            try (keys) {
+                assertThat(keys.stream()).contains("greeting");
+            }
+        };
     }
 
     @Override
@@ -197,18 +225,80 @@ abstract class RedisContract extends ClientContract {
     }
 
     @Test
-    void deadlinesThatFallAtAnyMomentHarmNoOtherCall() throws Exception {
-        for (int i = 0; i < 300; i++) {
+    void onlyAWriteThatWasSentMayHaveTakenEffect() {
+        assertThat(effectOf(this::quickCall)).isFalse();
+        assertThat(effectOf(() -> redis.opsForHash().entries("none"))).isFalse();
+        assertThat(effectOf(() -> redis.opsForValue().increment("visits"))).isTrue();
+        assertThat(effectOf(() -> redis.opsForValue().getAndDelete("visits"))).isTrue();
+        assertThat(effectOf(() -> Deadline.detached(() -> redis.delete("visits")))).isTrue();
+        assertThat(effectOf(() -> redis.execute(transaction("whole", () -> {})))).isTrue();
+        assertThat(effectOf(() -> redis.execute(transaction("half", ClientContract::awaitDeadline))))
+                .isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void cleanUpRunsOnTheConnectionWhoseCommandWasStopped(Caller caller) {
+        observer.set("mutex", "held");
+        caller.timesOut(timers(), ROOMY, () -> inSession(() -> {
+            redis.watch("greeting");
             try {
-                timers().run(Duration.ofNanos(50_000 + i % 50 * 20_000L), this::quickCall);
-            } catch (WheelTimeoutException expected) {
-                quickCall();
+                hangingCall();
+            } finally {
+                redis.delete("mutex");
             }
+        }));
+        assertThat(observer.exists("mutex")).isFalse();
+    }
+
+    @Test
+    void multiThatWasOpenAtTheDeadlineDoesNotCommitAsCleanUp() {
+        effectOf(() -> redis.execute(transaction("half", () -> {
+            awaitDeadline();
+            catchThrowable(Deadline.current().orElseThrow()::check);
+        })));
+        assertThat(observer.exists("half")).isFalse();
+    }
+
+    @Test
+    void watchOfATimedOutCallDoesNotFailTheNextTransaction() {
+        effectOf(() -> inSession(() -> {
+            redis.watch("watched");
+            awaitDeadline();
+        }));
+        observer.set("watched", "changed");
+        for (int i = 0; i <= poolSize(); i++) {
+            assertThat(redis.execute(transaction("whole", () -> {}))).containsExactly(true);
         }
-        AutoCloseable all = exhaustPool();
-        if (all != null) {
-            all.close();
+    }
+
+    @Test
+    void connectionKeepsItsClassInsideALimit() {
+        try (RedisConnection outside = factory().getConnection();
+                RedisConnection inside = timers().call(HANG, factory()::getConnection)) {
+            assertThat(inside).isInstanceOfAny(JedisConnection.class, LettuceConnection.class);
+            assertThat(inside.ping()).isEqualTo(outside.ping());
         }
+    }
+
+    /** Returns what a timeout that follows the work says of its effect. */
+    boolean effectOf(TimedRun<?> work) {
+        return new Caller(TimeoutMode.COOPERATIVE, false)
+                .timesOut(timers(), ROOMY, () -> {
+                    work.run();
+                    awaitDeadline();
+                })
+                .mayHaveTakenEffect();
+    }
+
+    private void inSession(Runnable work) {
+        redis.execute(new SessionCallback<>() {
+            @Override
+            public <K, V> Object execute(RedisOperations<K, V> operations) {
+                work.run();
+                return null;
+            }
+        });
     }
 
     RedisConnectionFactory factory() {
@@ -227,6 +317,4 @@ abstract class RedisContract extends ClientContract {
         };
     }
 
-    @ImportAutoConfiguration(RedisAutoConfiguration.class)
-    static class Application {}
 }

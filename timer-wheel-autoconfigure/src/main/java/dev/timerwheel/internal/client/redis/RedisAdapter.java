@@ -1,0 +1,58 @@
+package dev.timerwheel.internal.client.redis;
+
+import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.ClientAdapter;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.SameClassProxy;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Guards the connections that a {@link RedisConnectionFactory} gives out inside a timed call. */
+final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
+
+    RedisAdapter() {
+        super(ClientKind.REDIS, RedisConnectionFactory.class);
+    }
+
+    @Override
+    protected Object adapt(RedisConnectionFactory factory) {
+        Driver driver = driverOf(factory);
+        return SameClassProxy.of(factory, invocation -> {
+            Supplier<RedisConnection> source = switch (invocation.getMethod().getName()) {
+                case "getConnection" -> factory::getConnection;
+                case "getClusterConnection" -> factory::getClusterConnection;
+                default -> null;
+            };
+            if (source == null || invocation.getArguments().length > 0) {
+                return invocation.proceed();
+            }
+            driver.prepare();
+            try (Wait wait = Deadline.waitFor("pool")) {
+                return wait.isTimed()
+                        ? GuardedConnection.wrap(driver.connect(wait, source), source, driver)
+                        : source.get();
+            }
+        });
+    }
+
+    @Override
+    protected @Nullable String shortfall(RedisConnectionFactory factory) {
+        return driverOf(factory).shortfall();
+    }
+
+    /** By name, since loading a factory's class needs its driver. */
+    private static Driver driverOf(RedisConnectionFactory factory) {
+        for (Class<?> type = factory.getClass(); type != null; type = type.getSuperclass()) {
+            if (type.getName().equals("org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory")) {
+                return new LettuceDriver(factory);
+            }
+            if (type.getName().equals("org.springframework.data.redis.connection.jedis.JedisConnectionFactory")) {
+                return new JedisDriver(factory);
+            }
+        }
+        return new Driver();
+    }
+}
