@@ -127,11 +127,11 @@ final class GuardedConnection {
 
     private @Nullable Object refuse(String name) {
         endModes(name);
-        if (name.equals("discard") || name.equals("unwatch")) {
-            return null; // Redis has done both
+        if (Set.of("discard", "unwatch", "close").contains(name)) {
+            return null; // dropping has done that
         }
         Deadline.current().ifPresent(Deadline::check);
-        throw new RedisConnectionFailureException("The connection was dropped at a deadline, after " + modes);
+        throw new RedisConnectionFailureException("The connection was dropped at a deadline");
     }
 
     private void endModes(String name) {
@@ -176,12 +176,14 @@ final class GuardedConnection {
     private final class Part implements MethodInterceptor {
 
         private final Supplier<Object> part;
+        private final RedisConnection origin = target;
 
         Part(Supplier<Object> part) {
             this.part = part;
         }
 
         @Override
+        @SuppressWarnings("ReferenceEquality")
         public @Nullable Object invoke(MethodInvocation call) {
             Method method = call.getMethod();
             String name = method.getName();
@@ -191,6 +193,9 @@ final class GuardedConnection {
             boolean ofConnection = call.getThis() instanceof RedisConnection;
             if (method.getReturnType().getName().endsWith("Commands") && !name.equals("getNativeConnection")) {
                 return invocation.get() == null ? null : proxy(() -> Objects.requireNonNull(invocation.get()));
+            }
+            if (call.getThis() instanceof Cursor && (dropped || origin != target) && !name.startsWith("is")) {
+                return refuse(name); // it reads from the dropped connection, and would close that once more
             }
             if (ofConnection && name.equals("close")) {
                 close();

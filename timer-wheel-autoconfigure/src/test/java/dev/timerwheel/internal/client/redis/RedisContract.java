@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -123,11 +124,7 @@ abstract class RedisContract extends ClientContract {
     @Override
     protected TimedRun<?> beginWorkThatOutlivesItsCall() {
         Cursor<String> keys = redis.scan(ScanOptions.scanOptions().count(1).build());
-        return () -> {
-            try (keys) {
-                assertThat(keys.stream()).contains("greeting");
-            }
-        };
+        return () -> assertThat(keys.stream()).contains("greeting"); // which closes the cursor
     }
 
     @Override
@@ -203,6 +200,7 @@ abstract class RedisContract extends ClientContract {
 
     @ParameterizedTest
     @MethodSource(Caller.ALL)
+    @SuppressWarnings({"deprecation", "removal"}) // Boot 4 has renamed clean
     void lockingCacheWriterReleasesItsLockAfterTheDeadline(Caller caller) {
         BatchStrategy slow = (connection, name, pattern) -> {
             awaitDeadline();
@@ -211,6 +209,26 @@ abstract class RedisContract extends ClientContract {
         RedisCacheWriter writer = RedisCacheWriter.lockingRedisCacheWriter(factory(), slow);
         caller.timesOut(timers(), LIMIT.multipliedBy(2), () -> writer.clean("prices", "prices*".getBytes(UTF_8)));
         assertThat(observer.exists("prices~lock")).isFalse();
+    }
+
+    @Test
+    void cursorThatIsStoppedLeavesThePoolWhole() throws Exception {
+        observer.mset(IntStream.range(0, 200).mapToObj(i -> "filler" + i).toArray(String[]::new));
+        try {
+            effectOf(() -> {
+                try (Cursor<String> keys = redis.scan(ScanOptions.scanOptions().count(1).build())) {
+                    relay.fallSilent();
+                    keys.forEachRemaining(key -> {});
+                }
+            });
+        } finally {
+            relay.comeBack();
+        }
+        AutoCloseable all = exhaustPool();
+        if (all != null) {
+            all.close();
+        }
+        quickCall();
     }
 
     @Test
