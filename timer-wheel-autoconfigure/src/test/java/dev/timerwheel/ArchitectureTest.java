@@ -39,7 +39,7 @@ class ArchitectureTest {
     private static final Map<String, List<String>> FEATURES = Map.of(
             "tx", List.of(),
             "method", List.of("tx"),
-            "cleanup", List.of(),
+            "cleanup", List.of("client"),
             "server", List.of(),
             "scheduling", List.of(),
             "durable", List.of("endpoint"),

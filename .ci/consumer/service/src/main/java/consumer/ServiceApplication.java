@@ -31,7 +31,6 @@ public class ServiceApplication {
                 ServiceApplication.class,
                 "--server.address=127.0.0.1",
                 "--server.port=0",
-                "--timer-wheel.clients.enabled=true",
                 "--timer-wheel.web.routes.reports.paths=/reports/**",
                 "--timer-wheel.web.routes.reports.limit=1s",
                 "--management.endpoints.web.exposure.include=timerwheel,timerwheelui")) {

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.call;
 
+import dev.timerwheel.TimedCall;
 import dev.timerwheel.internal.loop.Nanos;
 import java.time.Duration;
 import java.util.HashSet;
@@ -38,6 +39,44 @@ public final class CleanUp {
     public static boolean isRunningHere() {
         CleanUp own = of(CallStack.top(CallStack.cell()));
         return own != null && own.call.remainingNanos() > 0;
+    }
+
+    /**
+     * Runs a library's own clean-up, such as releasing a lock, which this thread's deadline neither refuses nor cuts short.
+     * It begins no grace for other work.
+     *
+     * @param patience how long after the deadline, or from now if that has passed, a silent server may hold it up
+     */
+    public static <T extends @Nullable Object, E extends Exception> T runUnrefused(
+            Duration patience, TimedCall<T, E> work) throws E {
+        Call innermost = CallStack.current();
+        Call limit = innermost == null ? null : innermost.enforcing();
+        if (limit == null) {
+            return work.call();
+        }
+        Binding detached = Binding.detach();
+        // Detaching takes back the deadline's own interrupt, but not one that the body has raised again.
+        boolean interrupted = Thread.interrupted();
+        try {
+            long nowNanos = limit.nowNanos();
+            Duration allowed = patience.plusNanos(limit.remainingNanos());
+            Call bound = new Call(limit.site.uncounted(), allowed, true, true, nowNanos, null, false);
+            try {
+                BlockingCall.start(CallStack.cell(), bound, nowNanos);
+            } catch (RejectedExecutionException full) {
+                // Better to run with no bound than not at all.
+            }
+            try {
+                return work.call();
+            } finally {
+                bound.release(false);
+            }
+        } finally {
+            detached.unbind();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     /** Returns the grace of the thread with this top binding, running or spent, or null if it has had none. */

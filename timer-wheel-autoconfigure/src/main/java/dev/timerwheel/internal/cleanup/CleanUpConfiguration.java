@@ -1,7 +1,5 @@
 package dev.timerwheel.internal.cleanup;
 
-import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.TimerWheel;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Bean;
@@ -19,7 +17,7 @@ public class CleanUpConfiguration {
     }
 
     @Bean
-    LateEvictions timerWheelLateEvictions(ListableBeanFactory beans, TimerWheel wheel) {
-        return new LateEvictions(beans, new TimerTemplate(wheel));
+    LateEvictions timerWheelLateEvictions(ListableBeanFactory beans) {
+        return new LateEvictions(beans);
     }
 }

@@ -1,7 +1,7 @@
 package dev.timerwheel.internal.cleanup;
 
 import dev.timerwheel.Deadline;
-import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.internal.call.CleanUp;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -11,21 +11,19 @@ import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 
 /**
- * Internal. Repeats, as {@link CleanUp}, an eviction that a deadline has refused or cut short, since the cache would
+ * Repeats, as {@link CleanUp}, an eviction that a deadline has refused or cut short, since the cache would
  * otherwise serve the old value of data that has changed. As an error handler it costs other calls nothing, and it
  * reaches every cache manager without wrapping a cache.
  */
-public final class LateEvictions implements SmartInitializingSingleton {
+final class LateEvictions implements SmartInitializingSingleton {
 
     /** Most failed puts follow a plain miss and leave nothing stale, so they are not worth a long wait. */
     private static final Duration AFTER_PUT = Duration.ofSeconds(1);
 
     private final ListableBeanFactory beans;
-    private final TimerTemplate timers;
 
-    public LateEvictions(ListableBeanFactory beans, TimerTemplate timers) {
+    LateEvictions(ListableBeanFactory beans) {
         this.beans = beans;
-        this.timers = timers;
     }
 
     @Override
@@ -36,12 +34,12 @@ public final class LateEvictions implements SmartInitializingSingleton {
     }
 
     /** Returns whether the deadline is to blame for the failure, and the eviction has now succeeded. */
-    private static boolean evictedLate(RuntimeException failure, Runnable eviction) {
+    private static boolean evictedLate(RuntimeException failure, Duration patience, Runnable eviction) {
         if (Deadline.current().filter(Deadline::isExpired).isEmpty()) {
             return false;
         }
         try {
-            return CleanUp.run(() -> {
+            return CleanUp.runUnrefused(patience, () -> {
                 eviction.run();
                 return true;
             });
@@ -53,13 +51,7 @@ public final class LateEvictions implements SmartInitializingSingleton {
         }
     }
 
-    private final class Handler implements CacheErrorHandler {
-
-        private final CacheErrorHandler applications;
-
-        Handler(CacheErrorHandler applications) {
-            this.applications = applications;
-        }
+    private record Handler(CacheErrorHandler applications) implements CacheErrorHandler {
 
         @Override
         public void handleCacheGetError(RuntimeException failure, Cache cache, Object key) {
@@ -68,20 +60,20 @@ public final class LateEvictions implements SmartInitializingSingleton {
 
         @Override
         public void handleCachePutError(RuntimeException failure, Cache cache, Object key, @Nullable Object value) {
-            evictedLate(failure, () -> timers.run(AFTER_PUT, () -> cache.evict(key)));
+            evictedLate(failure, AFTER_PUT, () -> cache.evict(key));
             applications.handleCachePutError(failure, cache, key, value);
         }
 
         @Override
         public void handleCacheEvictError(RuntimeException failure, Cache cache, Object key) {
-            if (!evictedLate(failure, () -> cache.evict(key))) {
+            if (!evictedLate(failure, LockRelease.PATIENCE, () -> cache.evict(key))) {
                 applications.handleCacheEvictError(failure, cache, key);
             }
         }
 
         @Override
         public void handleCacheClearError(RuntimeException failure, Cache cache) {
-            if (!evictedLate(failure, cache::clear)) {
+            if (!evictedLate(failure, LockRelease.PATIENCE, cache::clear)) {
                 applications.handleCacheClearError(failure, cache);
             }
         }

@@ -1,8 +1,10 @@
 package dev.timerwheel.internal.cleanup;
 
+import dev.timerwheel.internal.call.CleanUp;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -20,6 +22,9 @@ import org.springframework.aop.support.AopUtils;
  */
 final class LockRelease implements MethodInterceptor {
 
+    /** How long after the deadline a silent server may hold up a release. */
+    static final Duration PATIENCE = Duration.ofSeconds(10);
+
     private static final Set<String> RELEASING = Set.of("unlock", "delete");
     private static final Set<String> HANDING_OUT = Set.of("lock", "extend", "obtain");
 
@@ -27,7 +32,7 @@ final class LockRelease implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String name = invocation.getMethod().getName();
         if (RELEASING.contains(name)) {
-            return CleanUp.run(() -> proceed(invocation));
+            return CleanUp.runUnrefused(PATIENCE, () -> proceed(invocation));
         }
         if (name.equals("executeLocked")) {
             return executeLocked((ProxyMethodInvocation) invocation);

@@ -1,4 +1,4 @@
-/** Internal. Lets what libraries do to clean up after a call run past its deadline: releasing locks and evicting. */
+/** Lets what libraries do to clean up after a call run past its deadline: releasing locks and evicting. */
 @NullMarked
 package dev.timerwheel.internal.cleanup;
 

@@ -2,10 +2,16 @@ package dev.timerwheel.internal.cleanup;
 
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofHours;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.VirtualTime;
+import dev.timerwheel.Wait;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,11 +37,13 @@ class LockPostProcessorTest {
     private final ApplicationContextRunner app =
             new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
+    private Runnable hang;
+
     @Test
-    void aLambdaUnlocksWithNoDeadlineAndNoInterrupt() {
+    void aLambdaUnlocksWithTimeToSpareAndNoInterrupt() {
         List<Boolean> seen = new ArrayList<>();
         LockProvider provider = configuration -> Optional.of(() -> {
-            seen.add(Deadline.current().isPresent());
+            seen.add(Deadline.current().orElseThrow().remaining().compareTo(ofHours(1)) <= 0);
             seen.add(Thread.currentThread().isInterrupted());
         });
         app.withBean(LockProvider.class, () -> provider).run(context -> {
@@ -49,6 +57,37 @@ class LockPostProcessorTest {
             });
         });
         assertThat(seen).containsExactly(false, false, true);
+    }
+
+    @Test
+    void anUnlockThatHangsIsStoppedAndLetsNoOtherWorkThrough() {
+        app.withBean(VirtualTime.class)
+                .withBean(LockProvider.class, () -> configuration -> Optional.of(() -> hang.run()))
+                .run(context -> {
+                    VirtualTime time = context.getBean(VirtualTime.class);
+                    SimpleLock lock = context.getBean(LockProvider.class)
+                            .lock(new LockConfiguration(Instant.now(), "a", ofHours(1), ZERO))
+                            .orElseThrow();
+                    List<Boolean> stopped = new ArrayList<>();
+                    hang = () -> List.of(9, 2).forEach(seconds -> {
+                        time.advance(ofSeconds(seconds));
+                        stopped.add(isRefused());
+                    });
+                    assertThatThrownBy(() -> context.getBean(TimerTemplate.class)
+                                    .run(ofSeconds(1), () -> {
+                                        time.advance(ofSeconds(5));
+                                        lock.unlock();
+                                        stopped.add(isRefused());
+                                    }))
+                            .isInstanceOf(WheelTimeoutException.class);
+                    assertThat(stopped).containsExactly(false, true, true);
+                });
+    }
+
+    private static boolean isRefused() {
+        try (Wait wait = Deadline.waitFor("server")) {
+            return catchThrowable(wait::check) != null;
+        }
     }
 
     @Test

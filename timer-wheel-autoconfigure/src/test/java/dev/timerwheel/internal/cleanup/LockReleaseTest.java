@@ -60,10 +60,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
 /** With the JDBC adapter on, which refuses SQL after the deadline. */
 @SpringBootTest(
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
-        properties = {
-            "timer-wheel.clients.enabled=true",
-            "spring.sql.init.schema-locations=classpath:org/springframework/integration/jdbc/schema-h2.sql"
-        })
+        properties = {"spring.sql.init.schema-locations=classpath:org/springframework/integration/jdbc/schema-h2.sql"})
 @AutoConfigureJdbc
 @Sql(
         executionPhase = Sql.ExecutionPhase.BEFORE_TEST_CLASS,
@@ -159,6 +156,26 @@ class LockReleaseTest {
             registry.obtain("order").lock();
         });
         assertThat(held()).isZero();
+    }
+
+    /** The job's query is what meets the deadline. It records its failure in one way, and releases its row in another. */
+    @ParameterizedTest
+    @EnumSource
+    void aJobRecordsItsFailureAndReleasesWhatItHolds(TimeoutMode mode) {
+        List.of("running", "row").forEach(this::lockByHand);
+        timesOut(mode, () -> {
+            try {
+                overrun();
+                lockByHand("next step");
+            } catch (RuntimeException e) {
+                jdbc.update("UPDATE INT_LOCK SET LOCK_KEY = 'failed' WHERE LOCK_KEY = 'running'");
+                throw e;
+            } finally {
+                billing.release("row");
+            }
+        });
+        assertThat(jdbc.queryForList("SELECT TRIM(LOCK_KEY) FROM INT_LOCK", String.class))
+                .containsExactly("failed");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.TimeoutMode;
@@ -11,6 +12,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -31,12 +33,7 @@ import org.springframework.integration.redis.util.RedisLockRegistry;
 
 /** With the Redis adapter on, which refuses commands after the deadline. */
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_REDIS_URL", matches = ".+")
-@DataRedisTest(
-        properties = {
-            "test.with=redis",
-            "timer-wheel.clients.enabled=true",
-            "spring.data.redis.url=${TIMERWHEEL_TEST_REDIS_URL}"
-        })
+@DataRedisTest(properties = {"test.with=redis", "spring.data.redis.url=${TIMERWHEEL_TEST_REDIS_URL}"})
 class RedisLockReleaseTest {
 
     private final String id = UUID.randomUUID().toString();
@@ -74,6 +71,25 @@ class RedisLockReleaseTest {
         redis.opsForValue().set("prices::" + id, "old");
         timesOut(mode, () -> prices.change(id, () -> time.advance(ofSeconds(30))));
         awaitGone("prices::" + id);
+    }
+
+    /** Older versions of the registry also unlock on the caller's thread. */
+    @ParameterizedTest
+    @EnumSource
+    void aHomeMadeLockIsReleasedAndLetsNoOtherWorkThrough(TimeoutMode mode) {
+        CompletableFuture<Throwable> next = new CompletableFuture<>();
+        redis.opsForValue().set(id, "held");
+        timesOut(mode, () -> {
+            time.advance(ofSeconds(30));
+            unlock();
+            next.complete(catchThrowable(() -> redis.opsForValue().set(id, "written")));
+        });
+        assertThat(next).succeedsWithin(ofSeconds(30)).isInstanceOf(WheelTimeoutException.class);
+        assertThat(redis.hasKey(id)).isFalse();
+    }
+
+    private void unlock() {
+        redis.delete(id);
     }
 
     private void timesOut(TimeoutMode mode, Runnable body) {

@@ -2,7 +2,6 @@ package dev.timerwheel.internal.client.mongo;
 
 import dev.timerwheel.internal.client.PrivateField;
 import java.util.List;
-import java.util.Objects;
 import org.springframework.util.ClassUtils;
 
 /**

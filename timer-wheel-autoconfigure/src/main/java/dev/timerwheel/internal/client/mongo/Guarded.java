@@ -1,13 +1,15 @@
 package dev.timerwheel.internal.client.mongo;
 
-
-import dev.timerwheel.Deadline;
+import com.mongodb.MongoOperationTimeoutException;
 import dev.timerwheel.Wait;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -19,6 +21,8 @@ abstract class Guarded implements InvocationHandler {
 
     /** The server's clock is coarse. Were it to give up first, the call would fail with its error and no timeout. */
     private static final long MARGIN_MILLIS = 25;
+
+    private static final Duration LONGEST_ROUND_TRIP = Duration.ofMillis(500);
 
     final Object target;
 
@@ -32,6 +36,23 @@ abstract class Guarded implements InvocationHandler {
                 .map(left -> Math.min(left.toMillis() + MARGIN_MILLIS, Integer.MAX_VALUE)) // the server takes an int
                 .filter(ours -> own == null || own == 0 || ours < own)
                 .orElse(null);
+    }
+
+    /** The driver gives up a round trip before its timeout. That is our timeout too, once the deadline has come. */
+    static @Nullable Object perform(Wait wait, Supplier<@Nullable Object> operation) {
+        return wait.call(() -> {
+            try {
+                return operation.get();
+            } catch (MongoOperationTimeoutException early) {
+                long leftNanos = wait.budget().map(Duration::toNanos).orElse(0L);
+                long endNanos = System.nanoTime() + (leftNanos < LONGEST_ROUND_TRIP.toNanos() ? leftNanos : 0);
+                while (endNanos - System.nanoTime() > 0
+                        && !Thread.currentThread().isInterrupted()) {
+                    LockSupport.parkNanos(endNanos - System.nanoTime());
+                }
+                throw early;
+            }
+        });
     }
 
     final <T> T proxy(Class<T> type) {
@@ -55,7 +76,9 @@ abstract class Guarded implements InvocationHandler {
     }
 
     static @Nullable Guarded guardOf(@Nullable Object object) {
-        return object != null && Proxy.isProxyClass(object.getClass()) && Proxy.getInvocationHandler(object) instanceof Guarded guard
+        return object != null
+                        && Proxy.isProxyClass(object.getClass())
+                        && Proxy.getInvocationHandler(object) instanceof Guarded guard
                 ? guard
                 : null;
     }

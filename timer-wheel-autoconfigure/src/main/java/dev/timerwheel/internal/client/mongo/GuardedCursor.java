@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.client.mongo;
 
-
 import com.mongodb.client.MongoCursor;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
@@ -30,7 +29,7 @@ final class GuardedCursor extends Guarded {
             case "hasNext", "next", "tryNext" -> {
                 try (Wait wait = Deadline.waitFor("mongo").forceInterrupt()) {
                     setTimeout(wait, 0);
-                    return wait.call(() -> call.on(target));
+                    return perform(wait, () -> call.on(target));
                 }
             }
             case "close" -> {

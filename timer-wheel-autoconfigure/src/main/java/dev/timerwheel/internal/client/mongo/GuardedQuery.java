@@ -1,15 +1,14 @@
 package dev.timerwheel.internal.client.mongo;
 
-
 import com.mongodb.client.AggregateIterable;
+import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.MongoIterable;
 import com.mongodb.client.cursor.TimeoutMode;
-import java.util.List;
-import com.mongodb.client.FindIterable;
-import java.util.Spliterators;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.Spliterators;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +65,9 @@ final class GuardedQuery extends Guarded {
         // Else the server would count all batches against the timeout. It stops a read whose connection closes.
         if (opensCursor && query instanceof FindIterable<?> find) {
             find.timeoutMode(TimeoutMode.ITERATION);
-        } else if (opensCursor && query instanceof AggregateIterable<?> aggregate && !GuardedStore.writes(steps.get(0))) {
+        } else if (opensCursor
+                && query instanceof AggregateIterable<?> aggregate
+                && !GuardedStore.writes(steps.get(0))) {
             aggregate.timeoutMode(TimeoutMode.ITERATION);
         }
         for (Invocation step : steps.subList(1, steps.size())) {

@@ -50,17 +50,22 @@ final class GuardedStore extends Guarded {
     Object run(Invocation operation, Function<@Nullable Object, @Nullable Object> work) {
         ClientSession session = operation.first() instanceof ClientSession given ? given : boundSession;
         boolean inTransaction = session != null && session.hasActiveTransaction();
+        Runnable noteWrite =
+                inTransaction && guardOf(session) instanceof GuardedSession guard ? guard::noteWrite : null;
         try (Wait wait = Deadline.waitFor("mongo").forceInterrupt().operation(identity(operation))) {
-            return wait.call(() -> {
+            return perform(wait, () -> {
                 if (writes(operation)) {
-                    if (inTransaction && guardOf(session) instanceof GuardedSession transaction) {
-                        transaction.hasWritten = true;
-                    } else {
-                        wait.mayTakeEffect();
-                    }
+                    Objects.requireNonNullElse(noteWrite, wait::mayTakeEffect).run();
                 }
                 Long millis = inTransaction ? null : timeoutMillis(wait, ownTimeoutMillis());
-                return work.apply(millis == null ? null : withTimeout(millis));
+                try {
+                    return work.apply(millis == null ? null : withTimeout(millis));
+                } catch (RuntimeException failure) {
+                    if (noteWrite != null) {
+                        noteWrite.run();
+                    }
+                    throw failure;
+                }
             });
         }
     }
@@ -79,7 +84,9 @@ final class GuardedStore extends Guarded {
         return operation.arguments().stream()
                 .anyMatch(argument -> argument instanceof List<?> stages
                         && !stages.isEmpty()
-                        && WRITING_STAGE.matcher(String.valueOf(stages.get(stages.size() - 1))).find());
+                        && WRITING_STAGE
+                                .matcher(String.valueOf(stages.get(stages.size() - 1)))
+                                .find());
     }
 
     private Object withTimeout(long millis) {

@@ -10,7 +10,7 @@ import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.SameClassProxy;
-import java.util.Objects;
+import dev.timerwheel.internal.tx.WatchedResource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
@@ -19,9 +19,10 @@ import org.springframework.data.mongodb.MongoDatabaseFactory;
 /** Guards the databases and sessions that a {@link MongoDatabaseFactory} gives out. */
 final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
 
-    private static final String SHORTFALL = "Inside a limit, the driver uses the time left in place of socketTimeoutMS, "
-            + "wTimeoutMS and a query's maxTime, and may retry until then. "
-            + "In a transaction that began outside the limit, a running operation is not stopped";
+    private static final String SHORTFALL =
+            "Inside a limit, the driver uses the time left in place of socketTimeoutMS, "
+                    + "wTimeoutMS and a query's maxTime, and may retry until then. "
+                    + "In a transaction that began outside the limit, a running operation is not stopped";
 
     MongoAdapter() {
         super(ClientKind.MONGO, MongoDatabaseFactory.class);
@@ -30,7 +31,7 @@ final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
     @Override
     protected Object adapt(MongoDatabaseFactory factory) {
         CursorTimeout.requireFields();
-        return SameClassProxy.of(factory, advice(factory, null));
+        return SameClassProxy.of(factory, advice(factory, null), WatchedResource.class);
     }
 
     @Override
@@ -55,7 +56,9 @@ final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
                 return proxy.getProxy(MongoDatabaseFactory.class.getClassLoader());
             }
             Object result = invocation.proceed();
-            return result instanceof MongoDatabase database ? new GuardedStore(database, session).proxy(MongoDatabase.class) : result;
+            return result instanceof MongoDatabase database
+                    ? new GuardedStore(database, session).proxy(MongoDatabase.class)
+                    : result;
         };
     }
 
@@ -64,10 +67,13 @@ final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
         try (Wait wait = Deadline.waitFor("mongo")) {
             wait.check();
             Long own = options.getDefaultTimeout(MILLISECONDS);
-            Long ours = Guarded.timeoutMillis(wait, own != null ? own : factory.getMongoDatabase().getTimeout(MILLISECONDS));
+            Long ours = Guarded.timeoutMillis(
+                    wait, own != null ? own : factory.getMongoDatabase().getTimeout(MILLISECONDS));
             ClientSessionOptions limited = ours == null
                     ? options
-                    : ClientSessionOptions.builder(options).defaultTimeout(ours, MILLISECONDS).build();
+                    : ClientSessionOptions.builder(options)
+                            .defaultTimeout(ours, MILLISECONDS)
+                            .build();
             return new GuardedSession(factory.getSession(limited)).proxy(ClientSession.class);
         }
     }

@@ -8,7 +8,8 @@ import org.springframework.context.annotation.Configuration;
 
 /** Carries deadlines to MongoDB. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnClass(name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
+@ConditionalOnClass(
+        name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
 @ConditionalOnClient(ClientKind.MONGO)
 public class MongoDeadlineConfiguration {
 

@@ -1,11 +1,11 @@
 package dev.timerwheel.internal.client.redis;
 
-import java.util.Arrays;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.SameClassProxy;
 import dev.timerwheel.internal.client.UnreachableException;
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -48,7 +48,8 @@ final class GuardedConnection {
     }
 
     static Object wrap(RedisConnection connection, Supplier<RedisConnection> source, Driver driver) {
-        if (connection instanceof Advised proxy && Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> advisor.getAdvice() instanceof Part)) {
+        if (connection instanceof Advised proxy
+                && Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> advisor.getAdvice() instanceof Part)) {
             return connection; // one factory bean routes to another
         }
         GuardedConnection guard = new GuardedConnection(connection, source, driver);
@@ -71,6 +72,9 @@ final class GuardedConnection {
             if (command.name().equals("set")) {
                 Deadline.current().ifPresent(Deadline::check);
             }
+            return Deadline.detached(() -> send(command, invocation));
+        }
+        if (isLateUnlock()) {
             return Deadline.detached(() -> send(command, invocation));
         }
         boolean late = isLate();
@@ -122,7 +126,9 @@ final class GuardedConnection {
 
     private boolean needsLostMode(String name) {
         // Other commands mean the same with and without a WATCH.
-        return modes.equals(Set.of("watch")) ? Set.of("multi", "exec", "unwatch").contains(name) : !modes.isEmpty();
+        return modes.equals(Set.of("watch"))
+                ? Set.of("multi", "exec", "unwatch").contains(name)
+                : !modes.isEmpty();
     }
 
     private @Nullable Object refuse(String name) {
@@ -166,6 +172,15 @@ final class GuardedConnection {
                 wait.runElsewhere(driver.closer, target::close);
             }
         }
+    }
+
+    /** Releasing a lock is never refused. No proxy can tell us of it: {@code RedisLockRegistry} is final. */
+    static boolean isLateUnlock() {
+        return isLate()
+                && StackWalker.getInstance()
+                        .walk(frames ->
+                                frames.anyMatch(frame -> frame.getMethodName().equals("unlock")
+                                        && frame.getClassName().contains("Lock")));
     }
 
     private static boolean isLate() {

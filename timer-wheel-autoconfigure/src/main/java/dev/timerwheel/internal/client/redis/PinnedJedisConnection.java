@@ -1,19 +1,18 @@
 package dev.timerwheel.internal.client.redis;
 
+import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.PrivateField;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.exceptions.JedisException;
 import redis.clients.jedis.providers.ConnectionProvider;
 
@@ -99,7 +98,18 @@ class PinnedJedisConnection extends JedisConnection {
         try {
             super.close();
         } finally {
+            giveBack();
+        }
+    }
+
+    private void giveBack() {
+        if (!borrowed.isBroken()) {
             borrowed.close();
+            return;
+        }
+        // The pool connects anew on the thread that closes, and a cursor that fails closes on the caller's.
+        try (Wait wait = Deadline.waitFor("pool")) {
+            wait.runElsewhere(PinnedJedisConnection.class, borrowed::close);
         }
     }
 }

@@ -30,17 +30,21 @@ final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
                 return invocation.proceed();
             }
             driver.prepare();
-            try (Wait wait = Deadline.waitFor("pool")) {
-                return wait.isTimed()
-                        ? GuardedConnection.wrap(driver.connect(wait, source), source, driver)
-                        : source.get();
-            }
+            return GuardedConnection.isLateUnlock()
+                    ? Deadline.detached(() -> connect(driver, source))
+                    : connect(driver, source);
         });
     }
 
     @Override
     protected @Nullable String shortfall(RedisConnectionFactory factory) {
         return driverOf(factory).shortfall();
+    }
+
+    private static Object connect(Driver driver, Supplier<RedisConnection> source) {
+        try (Wait wait = Deadline.waitFor("pool")) {
+            return wait.isTimed() ? GuardedConnection.wrap(driver.connect(wait, source), source, driver) : source.get();
+        }
     }
 
     /** By name, since loading a factory's class needs its driver. */

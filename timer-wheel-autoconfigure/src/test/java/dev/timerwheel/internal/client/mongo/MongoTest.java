@@ -1,39 +1,36 @@
 package dev.timerwheel.internal.client.mongo;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
-import dev.timerwheel.internal.client.StoresOfThisBoot;
-import org.springframework.context.annotation.Import;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.util.function.Function;
-import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.TransactionOutcome;
-import com.mongodb.ClientSessionOptions;
-import com.mongodb.client.ClientSession;
-import com.mongodb.client.FindIterable;
-import com.mongodb.client.MongoCursor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.mongodb.ClientSessionOptions;
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoOperationTimeoutException;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoCursor;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
+import dev.timerwheel.internal.client.StoresOfThisBoot;
 import dev.timerwheel.support.Relay;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +40,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.bson.types.ObjectId;
@@ -54,6 +52,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 import org.springframework.data.mongodb.MongoTransactionManager;
 import org.springframework.data.mongodb.core.MongoTemplate;
@@ -237,6 +236,17 @@ class MongoTest extends ClientContract {
     }
 
     @Test
+    void transactionAroundTheLimitCannotCommitWhatATimedOutCallWrote() {
+        assertThatThrownBy(() ->
+                        transaction.executeWithoutResult(status -> catchThrowable(() -> timers().run(ROOMY, () -> {
+                            mongo.insert(new Document("_id", "debit"), ROWS);
+                            awaitDeadline();
+                        }))))
+                .isInstanceOf(RuntimeException.class);
+        assertThat(observed().countDocuments(new Document("_id", "debit"))).isZero();
+    }
+
+    @Test
     void transactionInTimeCommits() {
         timers().run(
                         HANG,
@@ -270,7 +280,8 @@ class MongoTest extends ClientContract {
     @Test
     void changeStreamAndQueryThatOutliveTheirCallKeepNoTimeout() {
         MongoCollection<Document> rows = mongo.getCollection(ROWS);
-        FindIterable<Document> slow = timers().call(ROOMY, () -> rows.find(new Document("$where", "sleep(600) || true")));
+        FindIterable<Document> slow =
+                timers().call(ROOMY, () -> rows.find(new Document("$where", "sleep(600) || true")));
         try (MongoCursor<?> changes = timers().call(ROOMY, () -> rows.watch().iterator())) {
             CompletableFuture<?> next = CompletableFuture.supplyAsync(changes::next);
             assertThat(slow.limit(1).into(new ArrayList<>())).hasSize(1);
@@ -283,20 +294,27 @@ class MongoTest extends ClientContract {
     void readsAreStoppedOnTheServer() {
         otherWaits().forEach((name, read) -> {
             new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), ROOMY, read);
-            eventually().alias(name).until(() -> operations().noneMatch(operation -> operation.getBoolean("active")
-                    && operation.toJson().contains(SLEEP)));
+            eventually()
+                    .alias(name)
+                    .until(() -> operations()
+                            .noneMatch(operation -> operation.getBoolean("active")
+                                    && operation.toJson().contains(SLEEP)));
         });
     }
 
     @Test
     void onlyAWriteThatNoRollbackUndoesMayHaveTakenEffect() {
         Runnable write = () -> mongo.save(new Document("_id", 1), "others");
-        Function<String, Runnable> aggregate = stage -> () ->
-                mongo.getCollection(ROWS).aggregate(List.of(Document.parse(stage))).iterator().close();
+        Function<String, Runnable> aggregate = stage -> () -> mongo.getCollection(ROWS)
+                .aggregate(List.of(Document.parse(stage)))
+                .iterator()
+                .close();
 
         assertThat(timeoutAfter(this::quickCall).mayHaveTakenEffect()).isFalse();
-        assertThat(timeoutAfter(aggregate.apply("{$limit: 1}")).mayHaveTakenEffect()).isFalse();
-        assertThat(timeoutAfter(aggregate.apply("{$out: 'copy'}")).mayHaveTakenEffect()).isTrue();
+        assertThat(timeoutAfter(aggregate.apply("{$limit: 1}")).mayHaveTakenEffect())
+                .isFalse();
+        assertThat(timeoutAfter(aggregate.apply("{$out: 'copy'}")).mayHaveTakenEffect())
+                .isTrue();
         assertThat(timeoutAfter(write).mayHaveTakenEffect()).isTrue();
         assertThat(timeoutAfter(() -> transaction.executeWithoutResult(status -> {
                             write.run();

@@ -1,12 +1,6 @@
 package dev.timerwheel.internal.client.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.URI;
-import java.util.AbstractMap;
-import java.util.Map;
-import java.util.Set;
-import redis.clients.jedis.Jedis;
-import org.springframework.data.redis.core.RedisCallback;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimeoutMode;
@@ -14,6 +8,10 @@ import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
+import java.net.URI;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -21,6 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.core.RedisCallback;
+import redis.clients.jedis.Jedis;
 
 @EnabledIfEnvironmentVariable(named = RedisContract.VARIABLE, matches = ".+")
 class JedisTest extends RedisContract {

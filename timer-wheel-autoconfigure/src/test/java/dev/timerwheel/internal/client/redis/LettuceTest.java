@@ -1,18 +1,18 @@
 package dev.timerwheel.internal.client.redis;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.client.Caller;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.StoreApplication;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.timerwheel.internal.client.Caller;
-import dev.timerwheel.internal.client.ClientKind;
-import dev.timerwheel.internal.client.StoreApplication;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,9 +2,9 @@ package dev.timerwheel.internal.client.redis;
 
 import dev.timerwheel.internal.client.Caller;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /** Boot gives Lettuce a pool whenever commons-pool2 is present. */
 @EnabledIfEnvironmentVariable(named = RedisContract.VARIABLE, matches = ".+")

@@ -1,16 +1,15 @@
 package dev.timerwheel.internal.client.redis;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
-import dev.timerwheel.Deadline;
-import dev.timerwheel.TimeoutMode;
-import org.springframework.data.redis.connection.jedis.JedisConnection;
-import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.mockito.AdditionalAnswers.delegatesTo;
+import static org.mockito.Mockito.mock;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
 import dev.timerwheel.internal.client.StoreApplication;
@@ -29,12 +28,13 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.redis.cache.BatchStrategy;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.jedis.JedisConnection;
+import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.core.Cursor;
 import org.springframework.data.redis.core.RedisCallback;
 import org.springframework.data.redis.core.RedisOperations;
@@ -206,7 +206,9 @@ abstract class RedisContract extends ClientContract {
             awaitDeadline();
             return connection.keyCommands().keys(pattern).size();
         };
-        RedisCacheWriter writer = RedisCacheWriter.lockingRedisCacheWriter(factory(), slow);
+        // On Boot 4 the writer would use Lettuce's reactive side, if it saw one.
+        RedisConnectionFactory blocking = mock(RedisConnectionFactory.class, delegatesTo(factory()));
+        RedisCacheWriter writer = RedisCacheWriter.lockingRedisCacheWriter(blocking, slow);
         caller.timesOut(timers(), LIMIT.multipliedBy(2), () -> writer.clean("prices", "prices*".getBytes(UTF_8)));
         assertThat(observer.exists("prices~lock")).isFalse();
     }
@@ -216,7 +218,8 @@ abstract class RedisContract extends ClientContract {
         observer.mset(IntStream.range(0, 200).mapToObj(i -> "filler" + i).toArray(String[]::new));
         try {
             effectOf(() -> {
-                try (Cursor<String> keys = redis.scan(ScanOptions.scanOptions().count(1).build())) {
+                try (Cursor<String> keys =
+                        redis.scan(ScanOptions.scanOptions().count(1).build())) {
                     relay.fallSilent();
                     keys.forEachRemaining(key -> {});
                 }
@@ -248,8 +251,10 @@ abstract class RedisContract extends ClientContract {
         assertThat(effectOf(() -> redis.opsForHash().entries("none"))).isFalse();
         assertThat(effectOf(() -> redis.opsForValue().increment("visits"))).isTrue();
         assertThat(effectOf(() -> redis.opsForValue().getAndDelete("visits"))).isTrue();
-        assertThat(effectOf(() -> Deadline.detached(() -> redis.delete("visits")))).isTrue();
-        assertThat(effectOf(() -> redis.execute(transaction("whole", () -> {})))).isTrue();
+        assertThat(effectOf(() -> Deadline.detached(() -> redis.delete("visits"))))
+                .isTrue();
+        assertThat(effectOf(() -> redis.execute(transaction("whole", () -> {}))))
+                .isTrue();
         assertThat(effectOf(() -> redis.execute(transaction("half", ClientContract::awaitDeadline))))
                 .isFalse();
     }
@@ -258,14 +263,17 @@ abstract class RedisContract extends ClientContract {
     @MethodSource(Caller.ALL)
     void cleanUpRunsOnTheConnectionWhoseCommandWasStopped(Caller caller) {
         observer.set("mutex", "held");
-        caller.timesOut(timers(), ROOMY, () -> inSession(() -> {
-            redis.watch("greeting");
-            try {
-                hangingCall();
-            } finally {
-                redis.delete("mutex");
-            }
-        }));
+        caller.timesOut(
+                timers(),
+                ROOMY,
+                () -> inSession(() -> {
+                    redis.watch("greeting");
+                    try {
+                        hangingCall();
+                    } finally {
+                        redis.delete("mutex");
+                    }
+                }));
         assertThat(observer.exists("mutex")).isFalse();
     }
 
@@ -334,5 +342,4 @@ abstract class RedisContract extends ClientContract {
             }
         };
     }
-
 }
