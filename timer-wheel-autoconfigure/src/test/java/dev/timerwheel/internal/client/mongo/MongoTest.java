@@ -238,7 +238,7 @@ class MongoTest extends ClientContract {
     @Test
     void transactionAroundTheLimitCannotCommitWhatATimedOutCallWrote() {
         assertThatThrownBy(() ->
-                        transaction.executeWithoutResult(status -> catchThrowable(() -> timers().run(ROOMY, () -> {
+                        transaction.executeWithoutResult(status -> assertThatThrownBy(() -> timers().run(ROOMY, () -> {
                             mongo.insert(new Document("_id", "debit"), ROWS);
                             awaitDeadline();
                         }))))
@@ -346,7 +346,7 @@ class MongoTest extends ClientContract {
                 session.startTransaction();
                 mongo.withSession(session).insert(new Document("_id", "late"), ROWS);
                 awaitDeadline();
-                catchThrowable(this::quickCall);
+                assertThatThrownBy(this::quickCall);
                 session.commitTransaction();
             }
         });

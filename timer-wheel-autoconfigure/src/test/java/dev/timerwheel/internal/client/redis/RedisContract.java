@@ -2,7 +2,7 @@ package dev.timerwheel.internal.client.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.AdditionalAnswers.delegatesTo;
 import static org.mockito.Mockito.mock;
 
@@ -281,7 +281,7 @@ abstract class RedisContract extends ClientContract {
     void multiThatWasOpenAtTheDeadlineDoesNotCommitAsCleanUp() {
         effectOf(() -> redis.execute(transaction("half", () -> {
             awaitDeadline();
-            catchThrowable(Deadline.current().orElseThrow()::check);
+            assertThatThrownBy(Deadline.current().orElseThrow()::check);
         })));
         assertThat(observer.exists("half")).isFalse();
     }
