@@ -14,6 +14,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.boot.test.autoconfigure.jdbc.AutoConfigureJdbc;
 import org.springframework.boot.test.context.SpringBootTest;
@@ -62,6 +64,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
         properties = {"spring.sql.init.schema-locations=classpath:org/springframework/integration/jdbc/schema-h2.sql"})
 @AutoConfigureJdbc
+@ImportAutoConfiguration(TimerWheelAutoConfiguration.class)
 @Sql(
         executionPhase = Sql.ExecutionPhase.BEFORE_TEST_CLASS,
         statements = "CREATE TABLE shedlock (name VARCHAR(64) PRIMARY KEY, lock_until TIMESTAMP NOT NULL,"

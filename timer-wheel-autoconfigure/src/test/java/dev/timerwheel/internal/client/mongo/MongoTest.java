@@ -3,7 +3,6 @@ package dev.timerwheel.internal.client.mongo;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.mongodb.ClientSessionOptions;
 import com.mongodb.MongoCommandException;
