@@ -16,12 +16,15 @@ import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.mongo.MongoDeadlineConfiguration;
 import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.redis.RedisDeadlineConfiguration;
+import dev.timerwheel.internal.client.webclient.WebClientDeadlineConfiguration;
 import dev.timerwheel.internal.endpoint.EndpointConfiguration;
 import dev.timerwheel.internal.limits.LimitsConfiguration;
 import dev.timerwheel.internal.method.MethodConfiguration;
 import dev.timerwheel.internal.observe.ObserveConfiguration;
+import dev.timerwheel.internal.reactor.ReactorHooks;
 import dev.timerwheel.internal.scheduling.SchedulerConfiguration;
 import dev.timerwheel.internal.server.ServerConfiguration;
+import dev.timerwheel.internal.server.grpc.GrpcServerConfiguration;
 import dev.timerwheel.internal.server.servlet.ServletConfiguration;
 import dev.timerwheel.internal.server.webflux.WebFluxConfiguration;
 import dev.timerwheel.internal.tx.CallerContextPostProcessor;
@@ -53,6 +56,7 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     LimitsConfiguration.class,
     ObserveConfiguration.class,
     EndpointConfiguration.class,
+    ReactorHooks.class,
     MethodConfiguration.class,
     SchedulerConfiguration.class,
     ServerConfiguration.class,
@@ -64,7 +68,9 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     R2dbcDeadlineConfiguration.class,
     HttpClientDeadlineConfiguration.class,
     FeignDeadlineConfiguration.class,
+    WebClientDeadlineConfiguration.class,
     GrpcDeadlineConfiguration.class,
+    GrpcServerConfiguration.class,
     RedisDeadlineConfiguration.class,
     MongoDeadlineConfiguration.class,
 })

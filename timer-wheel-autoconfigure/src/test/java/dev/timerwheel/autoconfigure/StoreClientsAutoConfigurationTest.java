@@ -12,14 +12,14 @@ import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.internal.client.grpc.DeadlineClientInterceptor;
-import dev.timerwheel.internal.client.grpc.DeadlineServerInterceptor;
-import io.r2dbc.spi.ConnectionFactories;
+import dev.timerwheel.internal.server.grpc.DeadlineServerInterceptor;
 import io.r2dbc.spi.ConnectionFactory;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.r2dbc.ConnectionFactoryBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
@@ -35,7 +35,10 @@ class StoreClientsAutoConfigurationTest {
             new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     private final ApplicationContextRunner runner = bare.withBean(
-                    "r2dbc", ConnectionFactory.class, () -> ConnectionFactories.get("r2dbc:h2:mem:///stores"))
+                    "r2dbc",
+                    ConnectionFactory.class,
+                    () -> ConnectionFactoryBuilder.withUrl("r2dbc:h2:mem:///stores")
+                            .build())
             .withBean("redis", RedisConnectionFactory.class, () -> mock(RedisConnectionFactory.class))
             .withBean("mongo", MongoDatabaseFactory.class, () -> mock(MongoDatabaseFactory.class));
 
@@ -48,7 +51,7 @@ class StoreClientsAutoConfigurationTest {
             assertThat(context.getBeanProvider(ClientSurvey.class))
                     .flatExtracting(ClientSurvey::clients)
                     .extracting(Client::bean)
-                    .containsExactlyInAnyOrder("r2dbc", "redis", "mongo");
+                    .containsExactlyInAnyOrder("redis", "mongo");
         });
     }
 

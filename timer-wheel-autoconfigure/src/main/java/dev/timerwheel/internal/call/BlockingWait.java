@@ -4,6 +4,7 @@ import dev.timerwheel.TimedCall;
 import dev.timerwheel.Wait;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -31,7 +32,7 @@ public final class BlockingWait extends ClientWait implements Wait {
     private @Nullable Runnable leak;
 
     private BlockingWait(String client, Call innermost) {
-        super(client, innermost);
+        super(client, innermost, CallStack.top());
     }
 
     /** Opens a wait in the call that this thread is in. */
@@ -155,9 +156,13 @@ public final class BlockingWait extends ClientWait implements Wait {
     }
 
     @Override
-    @Nullable
-    Binding caller() {
-        return CallStack.top(CallStack.cell());
+    protected @Nullable Binding caller() {
+        return CallStack.top();
+    }
+
+    @Override
+    protected List<StackTraceElement> callerStack() {
+        return CleanUp.callers();
     }
 
     @Override

@@ -28,6 +28,12 @@ public final class CallStack {
         return cell == null ? null : current(cell);
     }
 
+    /** Returns this thread's top binding, if it has one. */
+    public static @Nullable Binding top() {
+        @Nullable Object[] cell = CELL.get();
+        return cell == null ? null : top(cell);
+    }
+
     /** Returns every call that this thread is in, hidden ones too. */
     public static Set<Call> all() {
         @Nullable Object[] cell = CELL.get();

@@ -78,7 +78,7 @@ abstract class CallState {
         return (state & (WORK_WON | SEALED | RELEASED)) == (WORK_WON | SEALED);
     }
 
-    final boolean hasEndedInTime() {
+    public final boolean hasEndedInTime() {
         return (state & (WORK_WON | RELEASED)) == (WORK_WON | RELEASED);
     }
 

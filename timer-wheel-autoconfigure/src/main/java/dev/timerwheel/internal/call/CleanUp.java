@@ -32,12 +32,12 @@ public final class CleanUp {
 
     /** Begins this thread's grace, unless it has had one. */
     public static void beginHere() {
-        begin(CallStack.top(CallStack.cell()));
+        begin(CallStack.top());
     }
 
     /** Returns whether this thread's grace is running. */
     public static boolean isRunningHere() {
-        CleanUp own = of(CallStack.top(CallStack.cell()));
+        CleanUp own = of(CallStack.top());
         return own != null && own.call.remainingNanos() > 0;
     }
 
@@ -127,26 +127,26 @@ public final class CleanUp {
         return of(top);
     }
 
-    synchronized void noteStopped(String client, @Nullable Object identity) {
+    synchronized void noteStopped(String client, @Nullable Object identity, @Nullable Object stack) {
         if (stopped.size() < MOST_OPERATIONS) {
-            stopped.add(new Operation(client, callers()));
+            stopped.add(new Operation(client, stack));
             if (identity != null) {
                 stopped.add(new Operation(client, identity));
             }
         }
     }
 
-    /** Returns whether an operation that begins on this thread repeats one that was stopped. */
-    synchronized boolean hasStopped(String client, @Nullable Object identity) {
+    /** Returns whether an operation repeats one that was stopped. */
+    synchronized boolean hasStopped(String client, @Nullable Object identity, @Nullable Object stack) {
         return (identity != null && stopped.contains(new Operation(client, identity)))
-                || stopped.contains(new Operation(client, callers()));
+                || stopped.contains(new Operation(client, stack));
     }
 
     /**
      * A retry passes through the same lines as the attempt before it, and a {@code catch} block through others. The
      * adapter's own lines are left out, since it may stop each attempt at another step.
      */
-    private static List<StackTraceElement> callers() {
+    static List<StackTraceElement> callers() {
         return STACK.walk(frames -> frames.dropWhile(frame -> isInternal(frame.getDeclaringClass()))
                 .map(StackWalker.StackFrame::toStackTraceElement)
                 .toList());
@@ -157,5 +157,5 @@ public final class CleanUp {
                 && type.getProtectionDomain().equals(CleanUp.class.getProtectionDomain());
     }
 
-    private record Operation(String client, Object identity) {}
+    private record Operation(String client, @Nullable Object identity) {}
 }

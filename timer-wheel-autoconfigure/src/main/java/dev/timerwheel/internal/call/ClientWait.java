@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The rules that every wait for a client shares, whether or not it blocks a thread: which deadline applies to it, when it
  * is refused, and what stops it. It serves one thread at a time, beside the hook that runs its stops.
  */
-abstract class ClientWait {
+public abstract class ClientWait {
 
     /** What a wait gets that begins when its grace is spent, so that a late rollback need not cost a connection. */
     private static final long LEAST_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -42,18 +42,28 @@ abstract class ClientWait {
 
     private volatile boolean stopped;
 
-    ClientWait(String client, Call innermost) {
+    /** Takes what {@link #caller} will return, which it cannot ask yet. */
+    protected ClientWait(String client, Call innermost, @Nullable Binding caller) {
         this.guard = innermost.site.guard;
         this.client = client;
-        attach(innermost);
+        attach(innermost, caller);
         startTiming();
     }
 
-    /** Returns the top binding of the thread that the timeout is thrown into, if that thread is in a blocking call. */
-    abstract @Nullable Binding caller();
+    /** Returns the top binding of the thread that the operation is for, if that thread is in a blocking call. */
+    protected abstract @Nullable Binding caller();
+
+    /** Returns where that thread waits for the operation, or null if it does not, and so is thrown no timeout. */
+    protected abstract @Nullable List<StackTraceElement> callerStack();
 
     /** Called by the hook, once, after the stops. */
-    abstract void stopsHaveRun();
+    void stopsHaveRun() {}
+
+    /** The wait's call has ended in time. Returns the call whose expiry stops it from now on: that of this thread. */
+    protected @Nullable Call nextLimit() {
+        attach(CallStack.current(), caller());
+        return limit;
+    }
 
     public final Optional<Duration> budget() {
         Call known = limit();
@@ -73,6 +83,10 @@ abstract class ClientWait {
         return cleanUp != null;
     }
 
+    public final Duration cleanupGrace() {
+        return guard.cleanupGrace;
+    }
+
     public final boolean wasStopped() {
         return stopped;
     }
@@ -85,7 +99,9 @@ abstract class ClientWait {
         Call known = limit();
         if (known != null
                 && refusable
-                && (stopped || known.expireIfDue() || (cleanUp != null && cleanUp.hasStopped(client, identity)))) {
+                && (stopped
+                        || known.expireIfDue()
+                        || (cleanUp != null && cleanUp.hasStopped(client, identity, callerStack())))) {
             throw timeout(null);
         }
     }
@@ -101,21 +117,21 @@ abstract class ClientWait {
         }
     }
 
-    final void identify(@Nullable Object operation) {
+    protected final void identify(@Nullable Object operation) {
         identity = operation;
     }
 
     /** The stops then count from the call's own deadline, so that a statement and its rollback share one grace. */
     final void makeUnrefusable() {
         refusable = false;
-        attach(innermost);
+        attach(innermost, caller());
     }
 
     final boolean isRefusable() {
         return refusable;
     }
 
-    final void addStop(AutoCloseable stop) {
+    protected final void addStop(AutoCloseable stop) {
         boolean missed;
         synchronized (this) {
             stops.add(Objects.requireNonNull(stop, "stop"));
@@ -144,14 +160,10 @@ abstract class ClientWait {
     }
 
     /** Returns the call whose expiry stops the wait now, or null if none does. */
-    final @Nullable Call limit() {
+    protected final @Nullable Call limit() {
         Call known = limit;
         Call owner = known != null ? known : innermost;
-        if (owner == null || owner.hasEndedInTime()) {
-            attach(CallStack.current());
-            return limit;
-        }
-        return known;
+        return owner == null || owner.hasEndedInTime() ? nextLimit() : known;
     }
 
     /** Has the deadline mark this wait as stopped, even if it has no stop. */
@@ -163,11 +175,12 @@ abstract class ClientWait {
     }
 
     /** Returns the exception for this wait, from which on its thread's operations are clean-up. */
-    final WheelTimeoutException timeout(@Nullable Throwable cause) {
+    public final WheelTimeoutException timeout(@Nullable Throwable cause) {
         stopped = true;
-        CleanUp begun = CleanUp.begin(caller());
+        List<StackTraceElement> stack = callerStack();
+        CleanUp begun = stack == null ? null : CleanUp.begin(caller());
         if (begun != null) {
-            begun.noteStopped(client, identity);
+            begun.noteStopped(client, identity, stack);
         }
         Call known = Objects.requireNonNull(innermost);
         return Objects.requireNonNullElse(known.enforcing(), known).timeout(cause);
@@ -180,15 +193,15 @@ abstract class ClientWait {
         }
     }
 
-    final void stopTiming() {
+    public final void stopTiming() {
         if (timing && innermost != null) {
             timing = false;
             Ledger.changeWaits(innermost, client, -1);
         }
     }
 
-    /** @param awaitStops whether to wait for a stop that is running, which an event loop must not */
-    final void close(boolean awaitStops) {
+    /** Ends the wait. An event loop must not wait for a stop that is running. */
+    protected final void close(boolean awaitStops) {
         // First, since the second stop may be what frees a first one that hangs.
         if (hook != null) {
             hook.close(awaitStops);
@@ -203,14 +216,14 @@ abstract class ClientWait {
         stopTiming();
     }
 
-    private void attach(@Nullable Call call) {
+    private void attach(@Nullable Call call, @Nullable Binding caller) {
         boolean wasTiming = timing && call != innermost;
         if (wasTiming) {
             stopTiming();
         }
         innermost = call;
         Call enforcing = call == null ? null : call.enforcing();
-        cleanUp = enforcing != null && enforcing.isLate() ? CleanUp.of(CallStack.top(CallStack.cell())) : null;
+        cleanUp = enforcing != null && enforcing.isLate() ? CleanUp.of(caller) : null;
         Call next = cleanUp != null && refusable ? cleanUp.call : enforcing;
         if (next != limit) {
             boolean listened = hook != null;

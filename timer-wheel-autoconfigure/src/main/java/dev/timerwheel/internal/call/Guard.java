@@ -83,6 +83,10 @@ public final class Guard {
         return new CallSite(this, route, name, null, newQuotas());
     }
 
+    public boolean isClosed() {
+        return engine.isClosed();
+    }
+
     public CallRegistry calls() {
         return calls;
     }

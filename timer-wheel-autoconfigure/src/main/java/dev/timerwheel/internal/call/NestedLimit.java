@@ -68,6 +68,11 @@ abstract class NestedLimit extends CallState {
         return is(CANCELLED) ? Math.min(cancelledNanos, limitNanos) : limitNanos;
     }
 
+    /** Returns the time left to the deadline, even while a commit suspends it. */
+    public final Duration untilDeadline() {
+        return Duration.ofNanos(isLate() ? 0 : Math.max(0, deadlineNanos() - nowNanos()));
+    }
+
     /** Returns when the alarm is to ring, or {@link #NEVER}. */
     final long alarmNanos() {
         return enforced ? deadlineNanos() : limitNanos;

@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.client;
 
 import dev.timerwheel.internal.client.http.BlockingClients;
-import dev.timerwheel.internal.client.http.ReactiveClients;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -20,9 +19,6 @@ import org.springframework.web.client.RestTemplate;
 
 /** Internal. Finds the beans that are HTTP clients, and those of the application that build one for themselves. */
 public final class HttpSurvey implements ClientSurvey {
-
-    private static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.WebClient";
-    private static final String CONNECTOR = "org.springframework.http.client.reactive.ClientHttpConnector";
 
     private final ConfigurableListableBeanFactory beans;
 
@@ -56,9 +52,7 @@ public final class HttpSurvey implements ClientSurvey {
             return Optional.of(new Client(
                     name, client == null || client instanceof FactoryBean ? null : BlockingClients.shortfall(client)));
         }
-        return is(type, WEB_CLIENT)
-                ? Optional.of(new Client(name, ReactiveClients.shortfall(beneathAdvice(beans.getSingleton(name)))))
-                : Optional.empty();
+        return Optional.empty();
     }
 
     /** Boot always has its builders, so they count only where a bean has asked for one. */
@@ -70,9 +64,7 @@ public final class HttpSurvey implements ClientSurvey {
         if (RestClient.Builder.class.isAssignableFrom(type) || BlockingClients.isTemplateBuilder(type)) {
             return Optional.of(new Client(name, shortfallOfBootsFactory()));
         }
-        return is(type, WEB_CLIENT + "$Builder")
-                ? Optional.of(new Client(name, shortfallOfBootsConnector()))
-                : Optional.empty();
+        return Optional.empty();
     }
 
     private Optional<Client> asOwnerOfOne(String name) {
@@ -107,12 +99,6 @@ public final class HttpSurvey implements ClientSurvey {
     private @Nullable String shortfallOfBootsFactory() {
         Object builder = beans.getSingleton("clientHttpRequestFactoryBuilder");
         return BlockingClients.shortfallOfBuilt(builder);
-    }
-
-    private @Nullable String shortfallOfBootsConnector() {
-        Class<?> type = ClassUtils.resolveClassName(CONNECTOR, beans.getBeanClassLoader());
-        String[] names = beans.getBeanNamesForType(type, false, false);
-        return ReactiveClients.shortfall(names.length == 0 ? null : beans.getSingleton(names[0]));
     }
 
     /** Spring names these "group#interface". Nothing else marks them once they are compiled ahead of time. */

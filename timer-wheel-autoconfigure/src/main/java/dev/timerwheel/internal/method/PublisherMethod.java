@@ -4,7 +4,10 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
+import dev.timerwheel.internal.reactor.Flows;
+import dev.timerwheel.internal.reactor.StoppableSubscriber;
+import dev.timerwheel.internal.reactor.TimedSubscriber;
+import dev.timerwheel.internal.tx.StreamTransactions;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -14,19 +17,15 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoOperator;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * A method whose work starts with each subscription. A suspending function is one too: Spring hands it to advice as a
  * cold {@code Mono}, or as a {@code Flux} if it returns a {@code Flow}.
  */
 final class PublisherMethod extends TimedMethod {
-
-    static {
-        DeadlineAccessor.register();
-    }
 
     private final Shape shape;
     private final boolean single;
@@ -53,7 +52,7 @@ final class PublisherMethod extends TimedMethod {
             }
         }
         return transform(
-                returned, source -> single ? new TimedMono(Mono.from(source)) : new TimedFlux(Flux.from(source)));
+                returned, source -> StoppableSubscriber.operator(source, single, actual -> subscribe(source, actual)));
     }
 
     @Override
@@ -62,10 +61,8 @@ final class PublisherMethod extends TimedMethod {
         return transform(
                 invocation.proceed(),
                 source -> single
-                        ? Mono.deferContextual(
-                                context -> Mono.from(source).doOnTerminate(TimedSubscriber.settlement(context, this)))
-                        : Flux.deferContextual(
-                                context -> Flux.from(source).doOnTerminate(TimedSubscriber.settlement(context, this))));
+                        ? Mono.deferContextual(context -> Mono.from(source).doOnTerminate(settlement(context)))
+                        : Flux.deferContextual(context -> Flux.from(source).doOnTerminate(settlement(context))));
     }
 
     @Override
@@ -81,6 +78,31 @@ final class PublisherMethod extends TimedMethod {
             });
             return single ? Mono.fromDirect(answered) : answered;
         });
+    }
+
+    private void subscribe(Publisher<Object> source, CoreSubscriber<? super Object> actual) {
+        Context around = actual.currentContext();
+        Executor caller = callerContext().captureWith(around);
+        TimedSubscriber subscriber = TimedSubscriber.start(site(), policy(), this::expiryTimers, actual, single);
+        if (subscriber != null) {
+            StreamTransactions transactions =
+                    new StreamTransactions(subscriber.call(), around, callerContext(), participation);
+            subscriber.subscribeTo(
+                    source, Context.of(this, new Started(subscriber, transactions)), caller, transactions::account);
+        }
+    }
+
+    /** Returns what to run when the source ends. It throws if the deadline has won, so that the transaction rolls back. */
+    private Runnable settlement(ContextView context) {
+        Started started = context.getOrDefault(this, null);
+        if (started == null) {
+            return () -> {};
+        }
+        Runnable committing = started.transactions.enter(context);
+        return () -> {
+            started.subscriber.settle();
+            committing.run();
+        };
     }
 
     /** The fallback is both called and subscribed to in the caller's context: its work may be in either. */
@@ -109,27 +131,6 @@ final class PublisherMethod extends TimedMethod {
         return (Publisher<Object>) returned;
     }
 
-    private final class TimedMono extends MonoOperator<Object, Object> {
-
-        TimedMono(Mono<Object> source) {
-            super(source);
-        }
-
-        @Override
-        public void subscribe(CoreSubscriber<? super Object> actual) {
-            TimedSubscriber.subscribe(PublisherMethod.this, source, actual, true);
-        }
-    }
-
-    private final class TimedFlux extends FluxOperator<Object, Object> {
-
-        TimedFlux(Flux<Object> source) {
-            super(source);
-        }
-
-        @Override
-        public void subscribe(CoreSubscriber<? super Object> actual) {
-            TimedSubscriber.subscribe(PublisherMethod.this, source, actual, false);
-        }
-    }
+    /** Travels in the context of one subscription's source, from the step that times it to the one that settles it. */
+    private record Started(TimedSubscriber subscriber, StreamTransactions transactions) {}
 }

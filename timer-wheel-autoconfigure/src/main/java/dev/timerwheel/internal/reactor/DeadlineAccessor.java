@@ -3,10 +3,8 @@ package dev.timerwheel.internal.reactor;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.CallStack;
-import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
 import org.jspecify.annotations.Nullable;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * Shows the {@link Deadline} of a Reactor {@code Context} on the thread that runs an operator.
@@ -15,13 +13,7 @@ import reactor.core.scheduler.Schedulers;
  * hands out is therefore marked as a copy, and setting a copy changes nothing. Only a stream's own {@code Context}
  * brings a deadline to a thread, and {@link #carry} between Reactor's threads.
  */
-public final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
-
-    /** Has context propagation show the deadline of a Reactor {@code Context}. Idempotent. */
-    public static void register() {
-        ContextRegistry.getInstance().registerThreadLocalAccessor(new DeadlineAccessor());
-        Schedulers.onScheduleHook(Deadline.class.getName(), DeadlineAccessor::carry);
-    }
+final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
 
     /** Has a task see the stream's deadline that this thread sees, if it sees one. */
     static Runnable carry(Runnable task) {

@@ -1,4 +1,4 @@
-/** Internal. What timed streams share: how their deadline travels with Reactor. */
+/** Internal. Timed streams, how their call travels with Reactor, and the wait of a client that blocks no thread. */
 @NullMarked
 package dev.timerwheel.internal.reactor;
 

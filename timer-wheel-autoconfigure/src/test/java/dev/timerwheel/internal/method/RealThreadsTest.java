@@ -18,12 +18,14 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -208,6 +210,27 @@ class RealThreadsTest {
         await().atMost(PATIENCE).until(() -> result.isCompletedExceptionally() && stuck.isCancelled());
         released.set(true);
         assertThat(dependent).succeedsWithin(PATIENCE).isEqualTo("released");
+    }
+
+    @Test
+    void subscribersAreToldOnTimeWhileMoreSourcesBlockInCancelThanANameHasThreads() {
+        CompletableFuture<Void> cancelMayReturn = new CompletableFuture<>();
+        List<String> threads = new CopyOnWriteArrayList<>();
+        Runnable note = () -> threads.add(Thread.currentThread().getName());
+        Flux<Integer> stuck =
+                Flux.<Integer>never().doOnCancel(cancelMayReturn::join).doOnCancel(note);
+        try {
+            IntStream.range(0, 20)
+                    .mapToObj(i -> work().stream(stuck)
+                            .doOnError(timeout -> note.run())
+                            .then()
+                            .toFuture())
+                    .toList()
+                    .forEach(RealThreadsTest::assertTimesOut);
+        } finally {
+            cancelMayReturn.complete(null);
+        }
+        assertThat(threads).isNotEmpty().noneMatch(name -> name.matches("timer-wheel-(expiry-)?\\d+"));
     }
 
     @Test

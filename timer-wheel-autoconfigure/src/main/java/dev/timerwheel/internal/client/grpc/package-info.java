@@ -1,4 +1,4 @@
-/** Internal. Carries the deadline over gRPC, in both directions. */
+/** Internal. Carries the deadline to gRPC's channels. */
 @NullMarked
 package dev.timerwheel.internal.client.grpc;
 

@@ -37,21 +37,4 @@ public class HttpClientDeadlineConfiguration {
             return clients.serviceGroups();
         }
     }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClient(ClientKind.HTTP)
-    @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
-    static class Reactive {
-
-        @Bean
-        static ReactiveClients timerWheelReactiveClients(Environment environment) {
-            return new ReactiveClients(SentHeader.of(environment));
-        }
-
-        @Bean
-        @ConditionalOnClass(name = ServiceGroups.WEB_CLIENT)
-        static FactoryBean<?> timerWheelWebClientGroups(ReactiveClients clients) {
-            return clients.serviceGroups();
-        }
-    }
 }

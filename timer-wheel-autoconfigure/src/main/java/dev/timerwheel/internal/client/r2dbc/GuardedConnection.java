@@ -1,7 +1,10 @@
 package dev.timerwheel.internal.client.r2dbc;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.reactor.CallContext;
+import dev.timerwheel.internal.reactor.Origin;
+import dev.timerwheel.internal.reactor.ReactiveWait;
+import dev.timerwheel.internal.reactor.WaitSubscriber;
 import io.r2dbc.spi.Batch;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.Result;
@@ -13,7 +16,10 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.function.Function;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.support.AopUtils;
@@ -27,8 +33,13 @@ import reactor.core.publisher.Mono;
  */
 final class GuardedConnection {
 
+    private static final String CLIENT = "r2dbc";
+
     /** Short, since under overload many calls time out just as they get their connection. */
-    private static final Duration RECLAIM_AFTER = Duration.ofMillis(25);
+    private static final Duration RECLAIM_UNUSED_AFTER = Duration.ofMillis(25);
+
+    private static final Pattern RESETS_SESSION = Pattern.compile(
+            "^\\s*(set|reset|discard|unlisten)\\b|set_config|advisory_unlock", Pattern.CASE_INSENSITIVE);
 
     private static final ClassValue<Class<?>[]> INTERFACES = new ClassValue<>() {
         @Override
@@ -41,21 +52,41 @@ final class GuardedConnection {
 
     private final Connection connection;
     private final Session session;
+    private final boolean inPool;
+    private final Duration commitGrace;
+    private final Origin borrower;
+    private final Origin lender = Origin.here();
+
+    /** Open until the connection is given back. */
+    private final @Nullable ReactiveWait loan;
 
     /** Set once a pool has this connection, since the guard around the pool then does the work. */
-    private volatile boolean pooled;
+    private volatile boolean passive;
 
     // Written by whoever has the connection.
     private volatile boolean used;
-    private volatile Deadline.Registration reclaimer = () -> {};
+    private volatile SessionTransaction transaction;
+    private volatile boolean timedOut;
+    private volatile boolean dirty;
 
-    private GuardedConnection(Connection connection, Connection physical) {
+    private GuardedConnection(
+            Connection connection, Connection physical, boolean inPool, Origin borrower, Duration commitGrace) {
         this.connection = connection;
         this.session = new Session(physical);
+        this.inPool = inPool;
+        this.commitGrace = commitGrace;
+        this.borrower = borrower;
+        this.loan = borrower.isTimed() ? borrower.waitFor("pool") : null;
+        this.transaction = new SessionTransaction(connection, borrower.deadline(), loan != null && loan.isCleanUp());
+        if (loan != null) {
+            loan.stopTiming();
+            Duration patience = loan.cleanupGrace().plus(Session.GRACE);
+            loan.onExpiry(() -> reclaim(patience));
+        }
     }
 
     /** One factory bean may take its connections from another. Each connection still has one guard at work. */
-    static Connection wrap(Connection connection, @Nullable Deadline deadline) {
+    static Connection wrap(Connection connection, Origin borrower, Duration commitGrace) {
         boolean inPool = false;
         Connection layer = connection;
         while (true) {
@@ -63,7 +94,7 @@ final class GuardedConnection {
                 if (!inPool) {
                     return connection;
                 }
-                inner.guard.pooled = true;
+                inner.guard.passive = true;
                 layer = inner.guard.connection;
             }
             inPool |= layer.getClass().getName().startsWith("io.r2dbc.pool.");
@@ -72,96 +103,139 @@ final class GuardedConnection {
                     && !next.equals(layer)) {
                 layer = next;
             } else {
-                GuardedConnection guard = new GuardedConnection(connection, layer);
-                if (deadline != null) {
-                    guard.reclaimIfUnused(deadline);
-                }
-                return (Connection) guard.proxy(connection);
+                return (Connection)
+                        new GuardedConnection(connection, layer, inPool, borrower, commitGrace).proxy(connection, null);
             }
         }
     }
 
-    private Object proxy(Object target) {
+    private Object proxy(Object target, @Nullable String sql) {
         return Proxy.newProxyInstance(
-                target.getClass().getClassLoader(), INTERFACES.get(target.getClass()), new Handler(this, target));
+                target.getClass().getClassLoader(), INTERFACES.get(target.getClass()), new Handler(this, target, sql));
     }
 
-    @SuppressWarnings("unchecked") // the methods that the casts are for are declared so
-    private Publisher<?> guard(Object target, String method, Publisher<?> publisher) {
-        if (target instanceof Result) {
-            return like(publisher, deadline -> read(publisher, deadline));
+    /** Returns what a method of the target does for a subscriber of this origin. */
+    private Publisher<?> step(Handler target, String method, Object argument, Flux<?> original, Origin origin) {
+        if (target.object instanceof Result) {
+            // Never refused, since the statement may be under way already, and must then be stopped.
+            return origin.isTimed()
+                    ? WaitSubscriber.flux(origin, CLIENT, wait -> watch(original, origin, target.sql, wait))
+                    : original;
         }
-        Publisher<Void> step = (Publisher<Void>) publisher;
         return switch (method) {
-            case "execute" ->
-                like(publisher, deadline -> send(publisher, deadline).map(this::proxy));
-            case "beginTransaction",
-                    "createSavepoint",
-                    "setLockWaitTimeout",
-                    "setStatementTimeout",
-                    "setTransactionIsolationLevel",
-                    "validate" -> like(publisher, deadline -> send(publisher, deadline));
-            case "commitTransaction" -> like(publisher, deadline -> commit(step, deadline));
-            case "rollbackTransaction", "rollbackTransactionToSavepoint", "releaseSavepoint", "setAutoCommit" ->
-                like(publisher, deadline -> session.cleanUp(step, deadline));
-            default -> publisher;
+            case "execute" -> execute(original, origin, target.sql).map(result -> proxy(result, target.sql));
+            case "beginTransaction" ->
+                send(original, origin, null, wait -> {
+                    if (connection.isAutoCommit()) {
+                        transaction =
+                                new SessionTransaction(connection, origin.deadline(), wait != null && wait.isCleanUp());
+                    }
+                });
+            case "createSavepoint" -> send(original, origin, null, wait -> transaction.open.savepoint(argument));
+            case "setLockWaitTimeout", "setStatementTimeout", "setTransactionIsolationLevel", "validate" ->
+                send(original, origin, null, wait -> {});
+            case "commitTransaction" -> commit(original.then(), origin);
+            case "rollbackTransaction" -> cleanUp(original.doFirst(() -> transaction.open.end(false)), origin);
+            case "rollbackTransactionToSavepoint" ->
+                cleanUp(original.doOnComplete(() -> transaction.open.savepointRollback(argument)), origin);
+            case "releaseSavepoint", "setAutoCommit" -> cleanUp(original, origin);
+            case "close" -> release(origin.untilDeadline());
+            default -> original;
         };
     }
 
-    private <T> Flux<T> send(Publisher<T> request, @Nullable Deadline deadline) {
-        return deadline == null ? session.whenFree().thenMany(request) : Exchange.within(deadline, session, request);
-    }
-
-    private <T> Flux<T> read(Publisher<T> rows, @Nullable Deadline deadline) {
-        // Also when the reading is refused, since the statement may be under way already.
-        return deadline == null
-                ? Flux.from(rows)
-                : Exchange.within(deadline, session, rows).doOnError(WheelTimeoutException.class, timeout -> {
-                    if (deadline.isExpired()) {
-                        session.stop();
+    private <T> Flux<T> execute(Flux<T> statement, Origin origin, @Nullable String sql) {
+        boolean first = !used;
+        used = true;
+        AtomicBoolean sent = new AtomicBoolean();
+        return send(statement, origin, sql, wait -> {
+                    sent.set(true);
+                    transaction.sending(sql, origin, wait);
+                })
+                .doOnError(WheelTimeoutException.class, timeout -> {
+                    // What was refused may have been clean-up, unless it was the work that a rollback now undoes.
+                    boolean refusedCleanUp = !sent.get() && (timedOut || (!first && connection.isAutoCommit()));
+                    if (refusedCleanUp
+                            || (!first
+                                    && sql != null
+                                    && RESETS_SESSION.matcher(sql).find())) {
+                        dirty = true;
                     }
+                    timedOut = true;
                 });
     }
 
-    /**
-     * Spring's transaction manager never releases a connection if it is cancelled while it begins the transaction. So
-     * one that has had no statement when its call times out is released for it, unless its borrower soon does so.
-     */
-    private void reclaimIfUnused(Deadline deadline) {
-        Mono<Void> reclaim = Mono.delay(RECLAIM_AFTER)
-                .filter(tick -> !used && !pooled)
-                .flatMap(tick -> release(deadline))
-                .onErrorComplete();
-        reclaimer = deadline.onExpiry(reclaim::subscribe);
+    private <T> Flux<T> send(
+            Flux<T> request, Origin origin, @Nullable String sql, Consumer<@Nullable ReactiveWait> sending) {
+        if (!origin.isTimed()) {
+            return session.send(request, false, () -> sending.accept(null));
+        }
+        return WaitSubscriber.flux(origin, CLIENT, wait -> {
+            wait.check();
+            return session.send(watch(request, origin, sql, wait), transaction.isJoinedRead(origin, sql), () -> {
+                wait.check();
+                sending.accept(wait);
+            });
+        });
     }
 
-    private void markUsed() {
-        used = true;
-        reclaimer.close();
+    /** Where only dropping the connection stops a statement, a joined read is left to end, so that the transaction lives. */
+    private <T> Flux<T> watch(Flux<T> request, Origin origin, @Nullable String sql, ReactiveWait wait) {
+        return !session.canCancel() && transaction.isJoinedRead(origin, sql)
+                ? request
+                : session.watch(request, wait, () -> loan != null && loan.isLate());
     }
 
-    /** A commit that began in time is waited for, since nobody could tell the outcome of a cancelled one. */
-    private Mono<Void> commit(Publisher<Void> commit, @Nullable Deadline deadline) {
-        return session.whenFree()
-                .then(
-                        deadline == null
-                                ? Mono.from(commit)
-                                : Mono.using(() -> new Wait(deadline, "r2dbc"), wait -> Mono.from(commit), Wait::end));
+    private Mono<Void> commit(Mono<Void> commit, Origin origin) {
+        return origin.isTimed()
+                ? Mono.using(() -> origin.waitFor(CLIENT), wait -> commit(commit, origin, wait), ReactiveWait::close)
+                : commit(commit, origin, null);
     }
 
-    private Mono<Void> release(@Nullable Deadline deadline) {
-        reclaimer.close();
+    /** A late commit is refused at once, and does not wait for its turn. */
+    private Mono<Void> commit(Mono<Void> commit, Origin origin, @Nullable ReactiveWait wait) {
+        if (wait != null) {
+            wait.check();
+        }
+        Mono<Void> unlessForbidden = Mono.fromRunnable(() -> transaction.committing(wait))
+                .onErrorResume(timeout -> Mono.from(connection.rollbackTransaction())
+                        .onErrorComplete()
+                        .then(Mono.error(timeout)))
+                .then(commit);
+        Duration left = Objects.requireNonNullElse(origin.untilDeadline(), Session.FOR_EVER);
+        return session.commit(
+                unlessForbidden, left.plus(commitGrace), failure -> wait == null ? failure : wait.timeout(failure));
+    }
+
+    private Mono<Void> cleanUp(Flux<?> step, Origin origin) {
+        return session.cleanUp(step.then(), origin.untilDeadline());
+    }
+
+    private Mono<Void> release(@Nullable Duration left) {
+        if (loan != null) {
+            loan.close();
+        }
         // Deferred, since a pool's connection throws if it has been released already.
-        return session.release(Mono.defer(() -> Mono.from(connection.close())), deadline);
+        return session.release(Mono.defer(() -> Mono.from(connection.close())), () -> dirty && inPool, left);
     }
 
-    /** Drivers declare a {@code Mono} or a {@code Flux} where the specification has a {@code Publisher}. */
-    private static <T> Publisher<T> like(Publisher<?> original, Function<@Nullable Deadline, Publisher<T>> step) {
-        Flux<T> guarded = SubscribersDeadline.apply(step);
-        return original instanceof Mono ? Mono.fromDirect(guarded) : guarded;
+    /**
+     * Releases the connection for a call that has timed out, unless its borrower does. Spring's transaction manager never
+     * does if it is cancelled while it begins the transaction. Of one that has been used, the state is unknown.
+     */
+    private void reclaim(Duration patience) {
+        Mono.delay(RECLAIM_UNUSED_AFTER)
+                .delayUntil(tick -> used ? Mono.delay(patience).doOnNext(late -> dirty = true) : Mono.empty())
+                .filter(tick -> !passive)
+                .flatMap(tick -> release(Duration.ZERO))
+                .onErrorComplete()
+                .subscribe();
     }
 
-    private record Handler(GuardedConnection guard, Object target) implements InvocationHandler {
+    private record Handler(
+            GuardedConnection guard,
+            Object object,
+            @Nullable String sql) implements InvocationHandler {
 
         @Override
         @SuppressWarnings("ReferenceEquality")
@@ -170,23 +244,30 @@ final class GuardedConnection {
             if (name.equals("equals") && arguments != null) {
                 return proxy == arguments[0];
             }
-            if (name.equals("close") && target instanceof Connection && !guard.pooled) {
-                return Mono.fromDirect(SubscribersDeadline.apply(guard::release));
-            }
-            if (name.equals("execute")) {
-                guard.markUsed();
-            }
-            Object result = AopUtils.invokeJoinpointUsingReflection(target, method, arguments);
-            if (guard.pooled || name.equals("unwrap")) {
+            Object result = name.equals("close") && object instanceof Connection && !guard.passive
+                    ? Mono.empty()
+                    : AopUtils.invokeJoinpointUsingReflection(object, method, arguments);
+            if (guard.passive || name.equals("unwrap")) {
                 return result;
             }
-            if (result == target) {
+            if (result == object) {
                 return proxy;
             }
+            Object argument = arguments == null ? name : arguments[0];
             if (result instanceof Statement || result instanceof Batch || result instanceof Result) {
-                return guard.proxy(result);
+                return guard.proxy(result, object instanceof Connection && arguments != null ? (String) argument : sql);
             }
-            return result instanceof Publisher<?> publisher ? guard.guard(target, name, publisher) : result;
+            if (!(result instanceof Publisher<?> original)) {
+                return result;
+            }
+            Flux<?> guarded = Flux.deferContextual(context -> guard.step(
+                    this,
+                    name,
+                    argument,
+                    Flux.from(original).contextWrite(context),
+                    CallContext.originIn(context, guard.borrower.ofLaterStep(guard.lender))));
+            // Drivers declare a Mono or a Flux where the specification has a Publisher.
+            return original instanceof Mono ? Mono.fromDirect(guarded) : guarded;
         }
     }
 }

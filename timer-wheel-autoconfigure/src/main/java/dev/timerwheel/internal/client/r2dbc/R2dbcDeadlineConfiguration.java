@@ -1,15 +1,13 @@
 package dev.timerwheel.internal.client.r2dbc;
 
-import dev.timerwheel.internal.client.AdvisingPostProcessor;
-import dev.timerwheel.internal.client.BeanSurvey;
 import dev.timerwheel.internal.client.ClientKind;
-import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ConditionalOnClient;
-import io.r2dbc.spi.ConnectionFactory;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import java.time.Duration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 
 /** Carries deadlines to R2DBC. */
 @Configuration(proxyBeanMethods = false)
@@ -18,12 +16,11 @@ public class R2dbcDeadlineConfiguration {
 
     @Bean
     @ConditionalOnClient(ClientKind.R2DBC)
-    static AdvisingPostProcessor<ConnectionFactory> timerWheelR2dbcPostProcessor() {
-        return new AdvisingPostProcessor<>(ConnectionFactory.class, factory -> new ConnectionFactoryAdvice());
-    }
-
-    @Bean
-    ClientSurvey timerWheelR2dbcSurvey(ConfigurableListableBeanFactory beans) {
-        return new BeanSurvey<>(ClientKind.R2DBC, beans, ConnectionFactory.class, ConnectionFactoryAdvice::shortfall);
+    static R2dbcAdapter timerWheelR2dbcAdapter(Environment environment) {
+        Binder binder = Binder.get(environment);
+        String name = "timer-wheel.jdbc.commit-grace";
+        boolean none = binder.bind(name, String.class).orElse("").strip().equalsIgnoreCase("none");
+        return new R2dbcAdapter(
+                none ? Session.FOR_EVER : binder.bind(name, Duration.class).orElse(Duration.ofSeconds(10)));
     }
 }

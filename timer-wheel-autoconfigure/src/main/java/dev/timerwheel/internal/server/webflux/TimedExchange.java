@@ -6,7 +6,6 @@ import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.Outcome;
-import dev.timerwheel.internal.reactor.DeadlineAccessor;
 import dev.timerwheel.internal.server.Failures;
 import dev.timerwheel.internal.server.Problem;
 import dev.timerwheel.internal.server.RequestCall;
@@ -39,10 +38,6 @@ import reactor.util.context.ContextView;
  * was about to write is held back. If the chain gets it, its answer stands even if it is late.
  */
 final class TimedExchange extends ServerWebExchangeDecorator implements Call.Caller {
-
-    static {
-        DeadlineAccessor.register();
-    }
 
     /** Set once the filters have let the request through. Spelled out, since WebFlux's class need not be there. */
     private static final String HANDLER = "org.springframework.web.reactive.HandlerMapping.bestMatchingHandler";

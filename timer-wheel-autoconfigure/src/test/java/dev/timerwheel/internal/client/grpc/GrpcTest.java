@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
+import dev.timerwheel.internal.server.grpc.DeadlineServerInterceptor;
 import dev.timerwheel.support.Relay;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -134,6 +136,11 @@ class GrpcTest extends ClientContract {
     }
 
     @Override
+    protected boolean hangingCallMayTakeEffect() {
+        return true;
+    }
+
+    @Override
     protected long hangingCallsReceived() {
         return received.get();
     }
@@ -179,6 +186,31 @@ class GrpcTest extends ClientContract {
         WheelTimeoutException timeout = caller.timesOut(timers(), LIMIT, () -> ask(discreet, "hang"));
         assertThat(Status.fromThrowable(timeout).getCode()).isIn(Status.Code.DEADLINE_EXCEEDED, Status.Code.CANCELLED);
         eventually().until(() -> running.get() == 0);
+    }
+
+    @Test
+    void safeMethodTakesNoEffect() {
+        MethodDescriptor<String, String> safe = ASK.toBuilder().setSafe(true).build();
+        WheelTimeoutException timeout = new Caller(TimeoutMode.COOPERATIVE, false)
+                .timesOut(
+                        timers(),
+                        LIMIT,
+                        () -> ClientCalls.blockingUnaryCall(channel, safe, CallOptions.DEFAULT, "hang"));
+        assertThat(timeout.mayHaveTakenEffect()).isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void cleanUpRunsAfterAStreamThatWasCut(Caller caller) {
+        CompletableFuture<String> cleanUp = new CompletableFuture<>();
+        caller.timesOut(timers(), LIMIT, () -> {
+            try {
+                otherWaits().get("the next message").run();
+            } finally {
+                cleanUp.complete(ask(channel, "released"));
+            }
+        });
+        assertThat(cleanUp).isCompletedWithValue("released");
     }
 
     @Test

@@ -302,7 +302,7 @@ class HttpWiringTest {
                 assertThat(shortfalls.remove("ownFactory")).contains("may not be stopped");
                 assertThat(shortfalls.remove("hiddenService")).contains("takes no client or builder");
                 assertThat(shortfalls)
-                        .containsOnlyKeys("built", "created", "createdWebClient", "scoped", "service", "owner", "lazy")
+                        .containsOnlyKeys("built", "created", "scoped", "service", "owner", "lazy")
                         .allSatisfy((bean, shortfall) -> assertThat(shortfall).isEmpty());
             });
         }
@@ -328,7 +328,10 @@ class HttpWiringTest {
                 .clientConnector(new JdkClientHttpConnector())
                 .build();
         on.withBean("onJdk", WebClient.class, () -> client)
-                .run(context -> assertThat(survey(context).get("onJdk")).contains("may stay open"));
+                .run(context -> assertThat(context.getBean("timerWheelWebClients", ClientSurvey.class)
+                                .clients())
+                        .singleElement()
+                        .satisfies(listed -> assertThat(listed.shortfall()).contains("may stay open")));
     }
 
     @Test
@@ -336,7 +339,7 @@ class HttpWiringTest {
         on.withClassLoader(new FilteredClassLoader(WebClient.class))
                 .run(context -> assertThat(context)
                         .hasSingleBean(BlockingClients.class)
-                        .doesNotHaveBean(ReactiveClients.class));
+                        .doesNotHaveBean("timerWheelWebClients"));
     }
 
     private static Map<String, String> survey(ApplicationContext context) {

@@ -21,7 +21,6 @@ import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
-import org.springframework.web.reactive.function.client.WebClient;
 
 /** On a Spring that lacks the private fields which we read, every client starts and sends, and has a reason. */
 @Tag("slow")
@@ -61,7 +60,6 @@ class LaterSpringTest {
                         new BufferingClientHttpRequestFactory(new JdkClientHttpRequestFactory()))) {
                     new TimerTemplate(wheel).run(ofMinutes(1), () -> sendsOn(factory, service.url() + "/quick"));
                 }
-                assertThat(ReactiveClients.shortfall(WebClient.create())).contains("has no field");
             } catch (Exception e) {
                 throw new AssertionError(e);
             }

@@ -28,6 +28,16 @@ class MariaDbR2dbcTest extends R2dbcContract {
     }
 
     @Override
+    String setTenantSql(String tenant) {
+        return "SET @tenant = '" + tenant + "'";
+    }
+
+    @Override
+    String tenantSql() {
+        return "SELECT CAST(coalesce(@tenant, '') AS CHAR)";
+    }
+
+    @Override
     String beginSql() {
         return "START TRANSACTION";
     }

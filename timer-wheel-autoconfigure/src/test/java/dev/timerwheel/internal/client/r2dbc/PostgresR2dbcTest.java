@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.r2dbc.ConnectionFactoryBuilder;
 import org.springframework.r2dbc.core.DatabaseClient;
 import reactor.core.publisher.Mono;
 
@@ -38,6 +39,16 @@ class PostgresR2dbcTest extends R2dbcContract {
     @Override
     String sleepSql(double seconds) {
         return "SELECT pg_sleep(" + seconds + ")";
+    }
+
+    @Override
+    String setTenantSql(String tenant) {
+        return "SET app.tenant = '" + tenant + "'";
+    }
+
+    @Override
+    String tenantSql() {
+        return "SELECT coalesce(current_setting('app.tenant', true), '')";
     }
 
     @Override
@@ -67,8 +78,24 @@ class PostgresR2dbcTest extends R2dbcContract {
     }
 
     @Test
+    void transactionThatAStoppedStatementBeganDoesNotReachTheNextBorrower() {
+        DatabaseClient one = DatabaseClient.create(advised(poolOfOne(ConnectionFactories.get(r2dbcUrl()))));
+        Object before = backendOf(one);
+        COOPERATIVE.timesOut(
+                timers(),
+                LIMIT,
+                () -> one.sql("BEGIN; " + INSERT + "; SELECT pg_sleep(60)")
+                        .then()
+                        .block());
+        assertThat(backendOf(one)).isEqualTo(before);
+        one.sql("COMMIT").then().block();
+        ((ConnectionPool) one.getConnectionFactory()).dispose();
+    }
+
+    @Test
     void poolOverAnotherFactoryBeanStillCancels() {
-        ConnectionPool outer = (ConnectionPool) advised(poolOfOne(advised(ConnectionFactories.get(r2dbcUrl()))));
+        ConnectionPool outer = (ConnectionPool) advised(
+                poolOfOne(advised(ConnectionFactoryBuilder.withUrl(r2dbcUrl()).build())));
         DatabaseClient one = DatabaseClient.create(outer);
         Object before = backendOf(one);
         COOPERATIVE.timesOut(timers(), LIMIT, () -> one.sql(hangingSql()).then().block());
@@ -78,8 +105,10 @@ class PostgresR2dbcTest extends R2dbcContract {
 
     @Test
     void connectionKeepsTheDriversInterface() {
-        Connection connection =
-                Mono.from(advised(ConnectionFactories.get(r2dbcUrl())).create()).block();
+        Connection connection = Mono.from(
+                        advised(ConnectionFactoryBuilder.withUrl(r2dbcUrl()).build())
+                                .create())
+                .block();
         PostgresqlConnection postgres = (PostgresqlConnection) connection;
         assertThat(postgres.createStatement("SELECT $1::int")
                         .bind(0, 7)
@@ -105,7 +134,7 @@ class PostgresR2dbcTest extends R2dbcContract {
     }
 
     private ConnectionFactory advised(ConnectionFactory factory) {
-        return (ConnectionFactory) context.getBean("timerWheelR2dbcPostProcessor", BeanPostProcessor.class)
+        return (ConnectionFactory) context.getBean("timerWheelR2dbcAdapter", BeanPostProcessor.class)
                 .postProcessAfterInitialization(factory, "another");
     }
 

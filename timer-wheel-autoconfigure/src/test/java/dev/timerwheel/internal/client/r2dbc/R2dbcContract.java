@@ -2,10 +2,12 @@ package dev.timerwheel.internal.client.r2dbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
@@ -16,6 +18,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.pool.PoolMetrics;
 import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.Result;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,9 +31,11 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.metrics.export.simple.SimpleMetricsExportAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.metrics.r2dbc.ConnectionPoolMetricsAutoConfiguration;
@@ -65,6 +70,10 @@ abstract class R2dbcContract extends ClientContract {
     /** Counts itself in the sequence {@code r2dbc_calls}, and then hangs. */
     abstract String hangingSql();
 
+    abstract String setTenantSql(String tenant);
+
+    abstract String tenantSql();
+
     @BeforeAll
     void start() throws SQLException {
         observer = DriverManager.getConnection(jdbcUrl());
@@ -77,6 +86,7 @@ abstract class R2dbcContract extends ClientContract {
                 Application.class,
                 "spring.r2dbc.url=" + r2dbcUrl(),
                 "spring.r2dbc.pool.initial-size=0",
+                "timer-wheel.jdbc.commit-grace=1s",
                 "spring.r2dbc.pool.max-size=" + poolSize());
         database = context.getBean(DatabaseClient.class);
         pool = context.getBean(ConnectionPool.class);
@@ -121,6 +131,11 @@ abstract class R2dbcContract extends ClientContract {
     @Override
     protected void hangingCall() {
         hanging().block();
+    }
+
+    @Override
+    protected void assertNothingIsLeftOver() {
+        assertThat(metrics().acquiredSize() + metrics().pendingAcquireSize()).isZero();
     }
 
     @Override
@@ -245,6 +260,96 @@ abstract class R2dbcContract extends ClientContract {
         assertThat(waiting).succeedsWithin(Caller.PATIENCE).isEqualTo("answered");
     }
 
+    @Test
+    void onlyAnAutoCommittedWriteMayHaveTakenEffect() {
+        String write = "UPDATE r2dbc_rows SET n = 0";
+        assertThat(timeoutOf(streams.plain(() -> sql(write).then(Mono.never()))).mayHaveTakenEffect())
+                .isTrue();
+        assertThat(timeoutOf(streams.plain(() -> quick().then(Mono.never()))).mayHaveTakenEffect())
+                .isFalse();
+        assertThat(timeoutOf(streams.inTransaction(() -> sql(write).then(Mono.never())))
+                        .mayHaveTakenEffect())
+                .isFalse();
+    }
+
+    @Test
+    void readThatTimesOutInItsCallersTransactionLeavesItUsable() throws SQLException {
+        Mono<String> order = sql(INSERT)
+                .then(streams.orFallback(() -> sql(sleepSql(1)).thenReturn("read")))
+                .delayUntil(answer -> sql("UPDATE r2dbc_rows SET n = 7 WHERE id = 2"));
+        assertThat(transaction.transactional(order).block(Caller.PATIENCE)).isEqualTo("fallback");
+        assertThat(count("SELECT n FROM r2dbc_rows WHERE id = 2")).isEqualTo(7);
+        execute("DELETE FROM r2dbc_rows WHERE id = 2");
+    }
+
+    @Test
+    void writeThatTimesOutInItsCallersTransactionIsNeverCommitted() {
+        AtomicBoolean caught = new AtomicBoolean();
+        Mono<String> half = streams.orFallback(() -> sql(INSERT).then(Mono.never()))
+                .doOnError(WheelTimeoutException.class, timeout -> caught.set(true))
+                .onErrorReturn("caught");
+        timesOut(transaction.transactional(half));
+        assertThat(caught).as("the fallback was skipped").isTrue();
+    }
+
+    @Test
+    void subscriberThatHasHadEnoughLeavesItsTransactionUsable() throws SQLException {
+        Flux<Integer> rows = streams.many(() ->
+                Flux.merge(quick(), Mono.defer(() -> sql(sleepSql(0.3))).thenReturn(2)));
+        assertThat(transaction.transactional(sql(INSERT).then(rows.next())).block(Caller.PATIENCE))
+                .isOne();
+        assertThat(count("SELECT count(*) FROM r2dbc_rows")).isEqualTo(2);
+        execute("DELETE FROM r2dbc_rows WHERE id = 2");
+    }
+
+    @Test
+    void cancellingATimedStreamStopsItsStatement() throws Exception {
+        long before = hangingCallsReceived();
+        var subscription = streams.many(() -> hanging().flux()).subscribe();
+        eventually().until(this::hangingCallsReceived, received -> received > before);
+        subscription.dispose();
+        eventually().until(() -> hangingCallsRunning() == 0);
+    }
+
+    @Test
+    void commitThatGetsNoAnswerIsUnknownAfterItsGrace() {
+        relay.fallSilentOn("COMMIT");
+        WheelTimeoutException timeout = timeoutOf(streams.inTransaction(() -> sql("UPDATE r2dbc_rows SET n = 0")));
+        assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
+        eventually().until(() -> metrics().acquiredSize() == 0);
+    }
+
+    /** The second wrapper does not close its connection if the reset fails. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    @Tag("slow")
+    void nextBorrowerInheritsNoTenantWhoseResetWasRefused(boolean closesAnyway) {
+        timesOut(streams.plain(() -> Mono.usingWhen(
+                pool.create().delayUntil(connection -> run(connection, setTenantSql("acme"))),
+                connection -> run(connection, hangingSql()),
+                connection -> run(connection, setTenantSql(""))
+                        .onErrorComplete(refused -> closesAnyway)
+                        .then(Mono.from(connection.close()))
+                        .onErrorComplete())));
+        eventually().until(() -> metrics().acquiredSize() == 0);
+        List<Connection> all =
+                pool.create().repeat(poolSize() - 1).collectList().block(Caller.PATIENCE);
+        assertThat(Flux.fromIterable(all)
+                        .concatMap(connection -> Flux.from(
+                                        connection.createStatement(tenantSql()).execute())
+                                .flatMap(result -> result.map(row -> row.get(0, String.class)))
+                                .concatWith(Mono.from(connection.close()).cast(String.class)))
+                        .collectList()
+                        .block(Caller.PATIENCE))
+                .containsOnly("");
+    }
+
+    private static Mono<Void> run(Connection connection, String sql) {
+        return Flux.from(connection.createStatement(sql).execute())
+                .flatMap(Result::getRowsUpdated)
+                .then();
+    }
+
     abstract String sleepSql(double seconds);
 
     @Test
@@ -286,6 +391,10 @@ abstract class R2dbcContract extends ClientContract {
         assertThatThrownBy(() -> stream.block(Caller.PATIENCE)).isInstanceOf(WheelTimeoutException.class);
     }
 
+    static WheelTimeoutException timeoutOf(Mono<?> stream) {
+        return catchThrowableOfType(WheelTimeoutException.class, () -> stream.block(Caller.PATIENCE));
+    }
+
     long count(String sql) throws SQLException {
         try (Statement statement = observer.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
@@ -302,9 +411,28 @@ abstract class R2dbcContract extends ClientContract {
 
     static class Streams {
 
-        @WheelTimeout("100ms")
+        @WheelTimeout("200ms")
         @Transactional
         public <T> Mono<T> inTransaction(Supplier<Mono<T>> work) {
+            return work.get();
+        }
+
+        @WheelTimeout("300ms")
+        public <T> Mono<T> plain(Supplier<Mono<T>> work) {
+            return work.get();
+        }
+
+        @WheelTimeout(value = "300ms", fallback = "fallback")
+        public Mono<String> orFallback(Supplier<Mono<String>> work) {
+            return work.get();
+        }
+
+        public Mono<String> fallback(Supplier<Mono<String>> work) {
+            return Mono.just("fallback");
+        }
+
+        @WheelTimeout("1m")
+        public <T> Flux<T> many(Supplier<Flux<T>> work) {
             return work.get();
         }
     }

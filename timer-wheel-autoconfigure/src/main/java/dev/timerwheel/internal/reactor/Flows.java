@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.reactor;
 
 import java.util.function.UnaryOperator;
 import kotlin.coroutines.CoroutineContext;
@@ -12,7 +12,7 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 
 /** Lets a Reactor operator work on a Kotlin {@code Flow}. */
-final class Flows {
+public final class Flows {
 
     private Flows() {}
 
@@ -20,7 +20,7 @@ final class Flows {
      * Spring's adapter would run the flow outside its collector's dispatcher, and 64 elements ahead of it. Here the flow
      * keeps the collector's context and is asked for one element at a time.
      */
-    static Object transform(Object flow, UnaryOperator<Publisher<Object>> operator) {
+    public static Object transform(Object flow, UnaryOperator<Publisher<Object>> operator) {
         Flow<Object> transformed = (collector, continuation) -> {
             CoroutineContext context = continuation.getContext().minusKey(Job.Key);
             Publisher<Object> publisher = Flux.from(operator.apply(ReactorFlowKt.asFlux(cast(flow), context)))
@@ -32,7 +32,7 @@ final class Flows {
     }
 
     /** For a flow that is subscribed to by an operator of {@link #transform}. */
-    static Publisher<Object> toPublisher(Object flow) {
+    public static Publisher<Object> toPublisher(Object flow) {
         return Flux.deferContextual(view -> ReactorFlowKt.asFlux(cast(flow), view.<CoroutineContext>get(Flows.class)));
     }
 

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.method;
+package dev.timerwheel.internal.reactor;
 
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
@@ -7,7 +7,6 @@ import dev.timerwheel.internal.call.Call;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CancellationException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,19 +19,16 @@ final class IdleWatch {
 
     private final Call call;
     private final Duration limit;
-    private final Consumer<Throwable> dropped;
     private final TimerHandle timer;
 
     // Guarded by this object's monitor.
     private @Nullable Duration since; // when the present gap began, in the call's own time
     private boolean closed;
 
-    /** @param dropped told if the wheel closes */
-    IdleWatch(Call call, Duration limit, TimerTemplate timers, Consumer<Throwable> dropped) {
+    IdleWatch(Call call, Duration limit, TimerTemplate timers) {
         this.call = call;
         this.limit = limit;
-        this.dropped = dropped;
-        this.timer = WheelInternals.schedule(timers, NEVER, this::fired, dropped);
+        this.timer = WheelInternals.schedule(timers, NEVER, this::fired, call::lostTimer);
     }
 
     /** Starts a gap, unless one is running. */
@@ -64,7 +60,7 @@ final class IdleWatch {
         if (gap.compareTo(limit) >= 0) {
             call.expireIdle(limit, gap);
         } else {
-            dropped.accept(new CancellationException("The timer wheel was closed"));
+            call.lostTimer(new CancellationException("The timer wheel was closed"));
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.timerwheel.internal.client.grpc;
+package dev.timerwheel.internal.server.grpc;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -16,7 +16,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Internal. Makes the caller's deadline the current one while a handler runs. It is cooperative, so no caller can have
+ * Makes the caller's deadline the current one while a handler runs. It is cooperative, so no caller can have
  * a thread interrupted.
  */
 public final class DeadlineServerInterceptor implements ServerInterceptor {

@@ -1,0 +1,107 @@
+package dev.timerwheel.internal.client.webclient;
+
+import dev.timerwheel.internal.client.BudgetHeader;
+import dev.timerwheel.internal.client.HttpMethods;
+import dev.timerwheel.internal.reactor.CallContext;
+import dev.timerwheel.internal.reactor.Origin;
+import dev.timerwheel.internal.reactor.ReactiveWait;
+import dev.timerwheel.internal.reactor.WaitSubscriber;
+import java.util.List;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** The application's filters may wait, retry or change threads, so one of ours goes on each side of them. */
+record DeadlineFilters(BudgetHeader header) {
+
+    private static final String CLIENT = "http";
+
+    WebClient addTo(WebClient client) {
+        return client.mutate().filters(this::surround).build();
+    }
+
+    void surround(List<ExchangeFilterFunction> filters) {
+        filters.removeIf(filter -> filter instanceof CancelFilter || filter instanceof BudgetFilter);
+        filters.add(0, new CancelFilter());
+        filters.add(new BudgetFilter(header));
+    }
+
+    /** Cancels the exchange, or its body, at the deadline. */
+    private record CancelFilter() implements ExchangeFilterFunction {
+
+        @Override
+        public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+            return Mono.deferContextual(context -> {
+                Origin origin = CallContext.originIn(context, Origin.here());
+                return origin.isTimed() ? exchange(request, next, origin) : next.exchange(request);
+            });
+        }
+
+        private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
+            Disposable.Swap sent = Disposables.swap();
+            return WaitSubscriber.mono(origin, CLIENT, wait -> {
+                        wait.operation(List.of(request.method(), request.url()));
+                        wait.check();
+                        return next.exchange(request)
+                                .doOnSubscribe(exchange -> sent.replace(exchange::cancel))
+                                .contextWrite(context ->
+                                        CallContext.put(context, origin).put(BudgetFilter.class, wait));
+                    })
+                    .map(response -> response.mutate()
+                            .body(body -> limit(body, origin, sent))
+                            .build());
+        }
+
+        private static Flux<DataBuffer> limit(Flux<DataBuffer> body, Origin requester, Disposable exchange) {
+            return Flux.deferContextual(context -> {
+                        Origin reader = CallContext.originIn(context, requester);
+                        return !reader.isTimed()
+                                ? body
+                                : WaitSubscriber.flux(
+                                        reader,
+                                        CLIENT,
+                                        wait -> body.doOnCancel(() -> {
+                                            // Jetty aborts when the exchange is cancelled, and not when only the body
+                                            // is.
+                                            if (wait.isLate()) {
+                                                exchange.dispose();
+                                            }
+                                        }));
+                    })
+                    .doOnDiscard(DataBuffer.class, DataBufferUtils::release);
+        }
+    }
+
+    /** Gives each attempt the budget that is left, and refuses a late one. */
+    private record BudgetFilter(BudgetHeader header) implements ExchangeFilterFunction {
+
+        @Override
+        public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+            return Mono.deferContextual(context -> {
+                ReactiveWait wait = context.getOrDefault(BudgetFilter.class, null);
+                if (wait == null) {
+                    return next.exchange(request);
+                }
+                wait.check();
+                if (HttpMethods.mayTakeEffect(request.method().name())) {
+                    wait.mayTakeEffect();
+                }
+                List<String> given = request.headers().getValuesAsList(header.name());
+                return next.exchange(wait.budget()
+                        .flatMap(left -> header.valueFor(request.url(), left, given))
+                        .map(value -> ClientRequest.from(request)
+                                .headers(headers -> headers.set(header.name(), value))
+                                .build())
+                        .orElse(request));
+            });
+        }
+    }
+}

@@ -1,0 +1,136 @@
+package dev.timerwheel.internal.reactor;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoOperator;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+
+/**
+ * A subscription that another thread may end with a failure. Signals stay serial, and none is sent under the lock. An
+ * element that comes too late is discarded, where Reactor's own operators would drop it, and so leak a buffer.
+ */
+public abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription {
+
+    final CoreSubscriber<? super T> actual;
+    final boolean single;
+    final Operators.DeferredSubscription upstream = new Operators.DeferredSubscription();
+
+    // Guarded by this object's monitor.
+    int emitting = 1; // signals under way, starting with onSubscribe
+    private @Nullable Throwable heldBack;
+
+    StoppableSubscriber(CoreSubscriber<? super T> actual, boolean single) {
+        this.actual = actual;
+        this.single = single;
+    }
+
+    /** Returns a {@code Mono} if {@code single}, and else a {@code Flux}, whose subscribers go to {@code subscribe}. */
+    public static <T> Publisher<T> operator(
+            Publisher<T> source, boolean single, Consumer<CoreSubscriber<? super T>> subscribe) {
+        if (single) {
+            return new MonoOperator<T, T>(Mono.from(source)) {
+                @Override
+                public void subscribe(CoreSubscriber<? super T> actual) {
+                    subscribe.accept(actual);
+                }
+            };
+        }
+        return new FluxOperator<T, T>(Flux.from(source)) {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> actual) {
+                subscribe.accept(actual);
+            }
+        };
+    }
+
+    /** Returns whether an element is to be passed on. Called under the lock. */
+    abstract boolean takeElement();
+
+    /** No signal is under way any more. Called under the lock. */
+    void emitted() {}
+
+    /** Returns whether the source's end is to be passed on. */
+    abstract boolean sourceEnded(@Nullable Throwable failure);
+
+    /** Sends the failure from a thread that is neither the source's nor a hook's. */
+    abstract void failElsewhere(Throwable failure);
+
+    @Override
+    public final Context currentContext() {
+        return actual.currentContext();
+    }
+
+    @Override
+    public final void onSubscribe(Subscription subscription) {
+        upstream.set(subscription);
+    }
+
+    @Override
+    public final void onNext(T element) {
+        // A Mono is over with its value: many subscribers cancel as soon as they have it.
+        if (!(single ? sourceEnded(null) : beginEmitting())) {
+            Operators.onDiscard(element, currentContext());
+        } else if (single) {
+            actual.onNext(element);
+            actual.onComplete();
+        } else {
+            try {
+                actual.onNext(element);
+            } finally {
+                endEmitting();
+            }
+        }
+    }
+
+    @Override
+    public final void onError(Throwable failure) {
+        if (sourceEnded(failure)) {
+            actual.onError(failure);
+        }
+    }
+
+    @Override
+    public final void onComplete() {
+        if (sourceEnded(null)) {
+            actual.onComplete();
+        }
+    }
+
+    final void greetSubscriber() {
+        actual.onSubscribe(this);
+        endEmitting();
+    }
+
+    /** Returns true if a signal is under way. The failure then follows that signal, by {@link #failElsewhere}. */
+    final synchronized boolean holdBack(Throwable failure) {
+        heldBack = emitting > 0 ? failure : null;
+        return emitting > 0;
+    }
+
+    private synchronized boolean beginEmitting() {
+        boolean taken = takeElement();
+        emitting += taken ? 1 : 0;
+        return taken;
+    }
+
+    private void endEmitting() {
+        Throwable failure;
+        synchronized (this) {
+            if (--emitting > 0) {
+                return;
+            }
+            failure = heldBack;
+            emitted();
+        }
+        if (failure != null) {
+            failElsewhere(failure);
+        }
+    }
+}
