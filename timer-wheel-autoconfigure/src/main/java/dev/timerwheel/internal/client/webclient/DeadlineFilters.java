@@ -48,7 +48,8 @@ record DeadlineFilters(BudgetHeader header) {
         private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
             Disposable.Swap sent = Disposables.swap();
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
-                        wait.operation(List.of(request.method(), request.url()));
+                        // A body cannot be compared, and clean-up may send another one to the same address.
+if (!HttpMethods.mayTakeEffect(request.method().name())) { wait.operation(request.url()); }
                         wait.check();
                         return next.exchange(request)
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))

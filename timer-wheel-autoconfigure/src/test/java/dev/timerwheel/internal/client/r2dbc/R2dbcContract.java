@@ -36,16 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
-import org.springframework.boot.actuate.autoconfigure.metrics.export.simple.SimpleMetricsExportAutoConfiguration;
-import org.springframework.boot.actuate.autoconfigure.metrics.r2dbc.ConnectionPoolMetricsAutoConfiguration;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
-import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
-import org.springframework.boot.autoconfigure.r2dbc.R2dbcTransactionManagerAutoConfiguration;
-import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.Import;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.reactive.TransactionalOperator;
@@ -83,7 +74,7 @@ abstract class R2dbcContract extends ClientContract {
         execute("CREATE SEQUENCE IF NOT EXISTS r2dbc_calls CACHE 1");
         relay = Relay.to(jdbcUrl());
         context = StoreApplication.start(
-                Application.class,
+                R2dbcApplication.class,
                 "spring.r2dbc.url=" + r2dbcUrl(),
                 "spring.r2dbc.pool.initial-size=0",
                 "timer-wheel.jdbc.commit-grace=1s",
@@ -437,15 +428,4 @@ abstract class R2dbcContract extends ClientContract {
         }
     }
 
-    @Import(Streams.class)
-    @ImportAutoConfiguration({
-        AopAutoConfiguration.class,
-        R2dbcAutoConfiguration.class,
-        R2dbcTransactionManagerAutoConfiguration.class,
-        TransactionAutoConfiguration.class,
-        MetricsAutoConfiguration.class,
-        SimpleMetricsExportAutoConfiguration.class,
-        ConnectionPoolMetricsAutoConfiguration.class
-    })
-    static class Application {}
 }
