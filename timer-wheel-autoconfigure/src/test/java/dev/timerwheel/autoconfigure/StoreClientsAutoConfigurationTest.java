@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.mockito.Mockito.mock;
 
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.internal.client.AdvisingPostProcessor;
-import dev.timerwheel.internal.client.BeanSurvey;
+import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
@@ -45,7 +44,7 @@ class StoreClientsAutoConfigurationTest {
     @Test
     void switchedOffClientsAreLeftAlone() {
         runner.withPropertyValues("timer-wheel.clients.enabled=false").run(context -> {
-            assertThat(context).doesNotHaveBean(AdvisingPostProcessor.class);
+            assertThat(context).doesNotHaveBean(ClientAdapter.class);
             assertThat(context).doesNotHaveBean(DeadlineClientInterceptor.class);
             assertThat(context).doesNotHaveBean(DeadlineServerInterceptor.class);
             assertThat(context.getBeanProvider(ClientSurvey.class))
@@ -79,8 +78,7 @@ class StoreClientsAutoConfigurationTest {
                 .withClassLoader(
                         new FilteredClassLoader("io.r2dbc", "io.grpc", "com.mongodb", "org.springframework.data"))
                 .run(context -> {
-                    assertThat(context).doesNotHaveBean(AdvisingPostProcessor.class);
-                    assertThat(context).doesNotHaveBean(BeanSurvey.class);
+                    assertThat(context).doesNotHaveBean(ClientAdapter.class);
                 });
     }
 

@@ -49,7 +49,9 @@ record DeadlineFilters(BudgetHeader header) {
             Disposable.Swap sent = Disposables.swap();
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
                         // A body cannot be compared, and clean-up may send another one to the same address.
-if (!HttpMethods.mayTakeEffect(request.method().name())) { wait.operation(request.url()); }
+                        if (!HttpMethods.mayTakeEffect(request.method().name())) {
+                            wait.operation(request.url());
+                        }
                         wait.check();
                         return next.exchange(request)
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))

@@ -19,14 +19,14 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Context;
+import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
+import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
-import io.grpc.Grpc;
-import io.grpc.ServerBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
@@ -68,8 +68,7 @@ abstract class GrpcContract extends ClientContract {
 
     @BeforeAll
     void start() throws IOException {
-        server = serverOn(
-                        new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0))
+        server = serverOn(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0))
                 .addService(ServerServiceDefinition.builder("Test")
                         .addMethod(ASK, ServerCalls.asyncServerStreamingCall(this::answer))
                         .build())

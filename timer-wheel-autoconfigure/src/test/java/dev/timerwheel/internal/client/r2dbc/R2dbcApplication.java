@@ -10,14 +10,14 @@ import org.springframework.boot.autoconfigure.r2dbc.R2dbcTransactionManagerAutoC
 import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
 import org.springframework.context.annotation.Import;
 
-    @Import(R2dbcContract.Streams.class)
-    @ImportAutoConfiguration({
-        AopAutoConfiguration.class,
-        R2dbcAutoConfiguration.class,
-        R2dbcTransactionManagerAutoConfiguration.class,
-        TransactionAutoConfiguration.class,
-        MetricsAutoConfiguration.class,
-        SimpleMetricsExportAutoConfiguration.class,
-        ConnectionPoolMetricsAutoConfiguration.class
-    })
-    class R2dbcApplication {}
+@Import(R2dbcContract.Streams.class)
+@ImportAutoConfiguration({
+    AopAutoConfiguration.class,
+    R2dbcAutoConfiguration.class,
+    R2dbcTransactionManagerAutoConfiguration.class,
+    TransactionAutoConfiguration.class,
+    MetricsAutoConfiguration.class,
+    SimpleMetricsExportAutoConfiguration.class,
+    ConnectionPoolMetricsAutoConfiguration.class
+})
+class R2dbcApplication {}

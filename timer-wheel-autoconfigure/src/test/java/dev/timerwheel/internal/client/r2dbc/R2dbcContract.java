@@ -427,5 +427,4 @@ abstract class R2dbcContract extends ClientContract {
             return work.get();
         }
     }
-
 }
