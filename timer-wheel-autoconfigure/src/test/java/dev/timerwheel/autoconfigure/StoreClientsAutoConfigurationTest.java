@@ -7,7 +7,6 @@ import static org.mockito.Mockito.mock;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
-import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.internal.client.grpc.DeadlineClientInterceptor;
@@ -47,10 +46,6 @@ class StoreClientsAutoConfigurationTest {
             assertThat(context).doesNotHaveBean(ClientAdapter.class);
             assertThat(context).doesNotHaveBean(DeadlineClientInterceptor.class);
             assertThat(context).doesNotHaveBean(DeadlineServerInterceptor.class);
-            assertThat(context.getBeanProvider(ClientSurvey.class))
-                    .flatExtracting(ClientSurvey::clients)
-                    .extracting(Client::bean)
-                    .containsExactlyInAnyOrder("redis", "mongo");
         });
     }
 

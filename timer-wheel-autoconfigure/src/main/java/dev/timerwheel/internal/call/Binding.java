@@ -37,6 +37,7 @@ public class Binding {
     private int holds;
     private boolean due;
     private boolean muted;
+    private boolean interruptedBeforeCleanUp;
     private @Nullable Binding pausedFrom; // while the clean-up holds the interrupts of that binding and all below it
     private boolean raised; // bottom binding only: we have set the flag
     private boolean foreign; // bottom binding only: it was already set then
@@ -134,6 +135,7 @@ public class Binding {
             pausedFrom = top;
             top.holds++;
             top.holdBelow(1);
+            interruptedBeforeCleanUp = bottom.raised;
             if (Thread.currentThread() == CallStack.thread(cell)) {
                 bottom.lower();
             }
@@ -175,6 +177,8 @@ public class Binding {
     private void endCleanUp() {
         CleanUp own = cleanUp;
         if (own != null) {
+            // Code that the interrupt has woken may have raised it again since, as is the custom.
+            bottom().raised |= interruptedBeforeCleanUp;
             unpause();
             own.call.release(false);
         }

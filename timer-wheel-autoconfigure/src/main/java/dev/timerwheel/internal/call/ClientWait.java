@@ -43,6 +43,7 @@ public abstract class ClientWait {
     private volatile boolean stopped;
 
     /** Takes what {@link #caller} will return, which it cannot ask yet. */
+    @SuppressWarnings("this-escape") // a new wait has no stop, and so registers no hook
     protected ClientWait(String client, Call innermost, @Nullable Binding caller) {
         this.guard = innermost.site.guard;
         this.client = client;

@@ -24,7 +24,7 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
         this.wait = wait;
     }
 
-    /** @param operation makes it for each subscription. To refuse a late one, it calls {@link ReactiveWait#check()}. */
+    /** Makes the operation anew for each subscription. To refuse a late one, the function calls {@link ReactiveWait#check()}. */
     public static <T> Mono<T> mono(Origin origin, String client, Function<ReactiveWait, Mono<T>> operation) {
         return Mono.from(operator(
                 Mono.<T>empty(),
