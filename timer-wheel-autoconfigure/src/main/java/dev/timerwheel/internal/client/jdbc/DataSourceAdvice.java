@@ -19,14 +19,12 @@ final class DataSourceAdvice implements MethodInterceptor {
     private static final Class<?>[] CREDENTIALS = {String.class, String.class};
 
     private final DataSource target;
-    private final Rescuers rescuers;
-    private final Borrowing borrowing;
+    private final Graces graces;
     private final boolean hikari;
 
-    DataSourceAdvice(DataSource target, Rescuers rescuers) {
+    DataSourceAdvice(DataSource target, Graces graces) {
         this.target = target;
-        this.rescuers = rescuers;
-        this.borrowing = new Borrowing(rescuers.borrows);
+        this.graces = graces;
         this.hikari = Libraries.HIKARI && Hikari.is(target.getClass()) && !(target instanceof SpringProxy);
     }
 
@@ -34,7 +32,7 @@ final class DataSourceAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String name = invocation.getMethod().getName();
         @Nullable Object[] arguments = invocation.getArguments();
-        if (name.equals("getConnection") && invocation.getMethod().getReturnType() == Connection.class) {
+        if (name.equals("getConnection") && Connection.class.isAssignableFrom(invocation.getMethod().getReturnType())) {
             try {
                 return borrow(invocation);
             } finally {
@@ -47,7 +45,7 @@ final class DataSourceAdvice implements MethodInterceptor {
                 return true;
             }
             // Methods such as evictConnection and shouldClose must recognise the connection that they are given.
-            arguments[0] = JdbcProxy.unwatched(arguments[0]);
+            arguments[0] = JdbcWrapper.targetOf(arguments[0]);
         }
         return invocation.proceed();
     }
@@ -61,7 +59,7 @@ final class DataSourceAdvice implements MethodInterceptor {
     private @Nullable Connection borrow(MethodInvocation invocation) throws SQLException {
         Method method = invocation.getMethod();
         @Nullable Object[] arguments = invocation.getArguments();
-        Connection connection = borrowing.borrow(target, source -> {
+        Borrowing.Borrow borrow = source -> {
             if (arguments.length == 0) {
                 return source.getConnection();
             }
@@ -71,8 +69,7 @@ final class DataSourceAdvice implements MethodInterceptor {
             // An overload of the bean's own class, which a router's target does not have.
             ReflectionUtils.makeAccessible(method);
             return (Connection) Objects.requireNonNull(JdbcProxy.invokeOn(target, method, arguments));
-        });
-        // A mock lends null.
-        return connection == null ? null : JdbcProxy.watch(connection, rescuers);
+        };
+        return Borrowing.borrow(target, borrow, method.getReturnType(), graces);
     }
 }

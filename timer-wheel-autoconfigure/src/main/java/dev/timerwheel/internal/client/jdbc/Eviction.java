@@ -19,7 +19,7 @@ final class Eviction {
     static void evict(Connection connection) {
         try (connection) {
             if (!mark(connection)) {
-                abort(connection);
+                breakForAnyPool(connection);
             }
         } catch (SQLException | RuntimeException e) {
             // Expected after an abort.
@@ -27,13 +27,30 @@ final class Eviction {
         }
     }
 
+    /** Closes the socket of a connection that another thread may be using, and has its pool drop it. */
+    static void abort(Connection connection) {
+        try {
+            mark(connection);
+            Drivers.abort(connection);
+        } catch (SQLException | RuntimeException e) {
+            LOG.warn("Could not abort a connection", e);
+        }
+    }
+
+    /** Frees the pool's slot for a connection that nobody will close. */
+    static void reclaim(Connection connection) {
+        LOG.warn("A call timed out and never closed a connection that it had borrowed. Discarding that connection");
+        abort(connection);
+        evict(connection);
+    }
+
     /** Has the pool drop the connection when it comes back. Returns false if the pool cannot be told so. */
-    static boolean mark(Connection connection) {
+    private static boolean mark(Connection connection) {
         return Libraries.HIKARI && Hikari.markEvicted(connection);
     }
 
     /** JDBC has no word for eviction, but pools drop a connection that has been aborted. */
-    private static void abort(Connection connection) throws SQLException {
+    private static void breakForAnyPool(Connection connection) throws SQLException {
         try {
             // As the pool would. Some drivers commit when they are closed.
             if (!connection.getAutoCommit()) {

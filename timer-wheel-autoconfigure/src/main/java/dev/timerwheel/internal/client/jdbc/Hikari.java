@@ -29,12 +29,15 @@ final class Hikari {
      */
     static boolean markEvicted(Connection connection) {
         try {
-            Connection lent =
-                    connection instanceof ProxyConnection ? connection : connection.unwrap(ProxyConnection.class);
-            if (FIELDS != null) {
+            Connection lent = Drivers.unwrap(connection, ProxyConnection.class);
+            if (FIELDS == null || lent == null) {
+                return false;
+            }
+            // After its close the connection may be another borrower's.
+            if (!lent.isClosed()) {
                 FIELDS.evict.setBoolean(FIELDS.entry.get(lent), true);
             }
-            return FIELDS != null;
+            return true;
         } catch (SQLException | IllegalAccessException | RuntimeException e) {
             LogFactory.getLog(Hikari.class).debug("Not a connection that Hikari can evict", e);
             return false;

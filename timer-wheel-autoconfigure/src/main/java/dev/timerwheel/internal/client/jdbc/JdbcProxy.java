@@ -1,61 +1,53 @@
 package dev.timerwheel.internal.client.jdbc;
 
 import dev.timerwheel.Deadline;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.InvocationHandler;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
+import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
-import net.ttddyy.dsproxy.proxy.ProxyConfig;
-import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
+import java.sql.Wrapper;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cglib.proxy.Dispatcher;
 import org.springframework.cglib.proxy.MethodInterceptor;
 import org.springframework.cglib.proxy.MethodProxy;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/**
- * Stands before one JDBC object: makes each call under its {@link Rule}, and puts a proxy before what it returns if that
- * can reach the server too.
- *
- * <p>Connections and statements are datasource-proxy's {@link ProxyJdbcObject}s. Its listeners are not used, since they
- * can neither replace a result nor skip a call, and never see metadata or large objects.
- */
-final class JdbcProxy implements InvocationHandler, MethodInterceptor, Dispatcher {
+/** Makes each call of one JDBC object under its {@link Rule}, and wraps what it returns if that can reach the server too. */
+final class JdbcProxy implements MethodInterceptor, Dispatcher {
 
-    private static final ProxyConfig CONFIG = ProxyConfig.Builder.create().build();
-    private static final Map<Class<?>, Constructor<?>> CONSTRUCTORS = new ConcurrentHashMap<>();
-    private static final Map<Class<?>, Class<?>[]> INTERFACES = new ConcurrentHashMap<>();
+    /** Enough to tell two batches apart. */
+    private static final int MOST_PARAMETERS = 512;
 
     final ConnectionWatch watch;
+    final Object target;
 
     /** The pool's own statement that a cancel goes to, if this object belongs to one. */
     final @Nullable Statement statement;
 
-    final Object target;
+    /** What the statement is to run, or what has made this result. */
+    @Nullable
+    Execution execution;
 
     /** What executing the prepared text counts as. */
-    Rule executing = Rule.EXECUTE;
+    private Rule executing = Rule.EXECUTE;
 
     private final @Nullable JdbcProxy parent;
 
-    private @Nullable Object proxy;
-    private @Nullable WatchedRows latestRows;
+    private @Nullable Object wrapper;
+    private @Nullable JdbcProxy latestRows;
+    private boolean executed;
 
     private JdbcProxy(ConnectionWatch watch, Object target, @Nullable JdbcProxy parent) {
         this.watch = watch;
@@ -64,29 +56,29 @@ final class JdbcProxy implements InvocationHandler, MethodInterceptor, Dispatche
         this.statement = target instanceof Statement own ? own : parent == null ? null : parent.statement;
     }
 
-    static Connection watch(Connection connection, Rescuers rescuers) {
-        if (connection instanceof WatchedConnection) {
-            return connection;
-        }
-        JdbcProxy handler = new JdbcProxy(new ConnectionWatch(connection, rescuers), connection, null);
-        Connection watched = WatchedConnection.of(handler);
-        handler.proxy = watched;
-        return watched;
+    /** @param declared what the data source promises to return, which for Druid is a class */
+    static Connection watch(ConnectionWatch watch, Class<?> declared) {
+        JdbcProxy handler = new JdbcProxy(watch, watch.connection, null);
+        Object wrapper = declared.isInterface() ? JdbcWrapper.around(handler) : JdbcWrapper.subclassAround(handler);
+        handler.wrapper = wrapper;
+        return (Connection) wrapper;
     }
 
-    /** Returns what one of our proxies stands before, and anything else as it is. */
-    static @Nullable Object unwatched(@Nullable Object value) {
-        JdbcProxy handler = handlerOf(value);
-        return handler == null ? value : handler.target;
+    static boolean setsParameter(Method method) {
+        return PreparedStatement.class.isAssignableFrom(method.getDeclaringClass())
+                && method.getName().startsWith("set")
+                && method.getParameterCount() >= 2;
     }
 
-    static @Nullable Object invokeOn(Object target, Method method, @Nullable Object @Nullable [] arguments)
-            throws SQLException {
+    static @Nullable Object invokeOn(Object target, Method method, @Nullable Object[] arguments) throws SQLException {
         try {
             return method.invoke(target, arguments);
         } catch (InvocationTargetException e) {
             if (e.getTargetException() instanceof SQLException failure) {
                 throw failure;
+            }
+            if (e.getTargetException() instanceof IOException failure) {
+                throw new StreamFailure(failure);
             }
             ReflectionUtils.rethrowRuntimeException(e.getTargetException());
             throw new IllegalStateException(e);
@@ -102,192 +94,224 @@ final class JdbcProxy implements InvocationHandler, MethodInterceptor, Dispatche
 
     @Override
     public @Nullable Object intercept(Object self, Method method, @Nullable Object[] arguments, MethodProxy unused)
-            throws SQLException {
-        return invoke(self, method, arguments);
+            throws SQLException, IOException {
+        for (int i = 0; i < arguments.length; i++) {
+            // A driver casts the large objects and arrays that it is given to its own classes.
+            arguments[i] = JdbcWrapper.targetOf(arguments[i]);
+        }
+        Object first = arguments.length == 0 ? null : arguments[0];
+        if (first == ConnectionWatch.class) {
+            return method.getName().equals("unwrap") ? watch : true;
+        }
+        if (notesParameters() && setsParameter(method)) {
+            noteParameter(first, arguments[1]);
+        }
+        try {
+            return wrap(method, invoke(method, first, () -> invokeOn(target, method, arguments)));
+        } catch (SQLException e) {
+            if (e instanceof StreamFailure && e.getCause() instanceof IOException own) {
+                throw own;
+            }
+            if (target instanceof Closeable && !(target instanceof Wrapper)) {
+                throw new IOException(e.getMessage(), e);
+            }
+            throw e;
+        }
     }
 
-    @Override
-    public @Nullable Object invoke(Object self, Method method, @Nullable Object @Nullable [] arguments)
-            throws SQLException {
-        for (int i = 0; arguments != null && i < arguments.length; i++) {
-            // A driver casts the large objects and arrays that it is given to its own classes.
-            arguments[i] = unwatched(arguments[i]);
-        }
-        if (method.getDeclaringClass() == ProxyJdbcObject.class) {
-            return method.getName().equals("getTarget") ? target : CONFIG;
-        }
-        Object first = arguments == null || arguments.length == 0 ? null : arguments[0];
-        Rule rule = ruleOf(method, first);
-        if (rule == Rule.LOCAL) {
-            return watched(method, first, invokeOn(target, method, arguments));
-        }
-        DriverCall<@Nullable Object> call = () -> invokeOn(target, method, arguments);
-        if (parent == null && mayBorrow(method)) {
-            return watched(method, first, borrowing(call));
-        }
-        // A rollback to a savepoint promises that the rest of the transaction lives on, so its failure counts.
-        if ((rule == Rule.BOUNDED || rule == Rule.DISCARD)
-                && method.getReturnType() == void.class
-                && !method.getName().equals("rollback")) {
-            watch.cleanUp(rule, statement, call);
+    /** Runs the prepared text. */
+    <T extends @Nullable Object> @Nullable T execute(DriverCall<T> call) throws SQLException {
+        return execute(executing, call);
+    }
+
+    @Nullable
+    PreparedStatement prepare(@Nullable String sql, DriverCall<@Nullable PreparedStatement> call) throws SQLException {
+        Rule rule = sql == null ? Rule.EXECUTE : Rule.ofSql(sql);
+        Execution text = sql == null ? null : new Execution(sql, null);
+        PreparedStatement own = isLazy()
+                ? Borrowing.<@Nullable PreparedStatement>interruptibly(call)
+                : watch.<@Nullable PreparedStatement>send(rule.toPrepare(), null, rule.refuses() ? text : null, call);
+        if (own == null) {
             return null;
         }
-        return watched(method, first, watch.call(rule, statement, call));
+        JdbcProxy handler = child(own);
+        handler.executing = rule;
+        // Outside a timed call nobody should pay for noting the parameters.
+        handler.execution = sql != null && watch.isInTimedCall() ? new Execution(sql, new ArrayList<>()) : text;
+        return (PreparedStatement) handler.wrapper;
     }
 
-    /** Watches what {@code getObject} returned, if it is a cursor or a large object. */
+    boolean notesParameters() {
+        return execution != null && execution.parameters() != null;
+    }
+
+    void noteParameter(@Nullable Object index, @Nullable Object value) {
+        if (executed && execution != null) {
+            executed = false;
+            execution = new Execution(execution.sql(), new ArrayList<>());
+        }
+        List<@Nullable Object> parameters = execution == null ? null : execution.parameters();
+        if (parameters != null && parameters.size() < MOST_PARAMETERS) {
+            parameters.add(index);
+            parameters.add(value);
+        }
+    }
+
+    /** Gives the same result the same wrapper, as some callers keep results by identity. */
+    @SuppressWarnings("ReferenceEquality") // a pool's result may compare by what it wraps
     @Nullable
-    Object watchedValue(@Nullable Object value, @Nullable Class<?> asked) {
-        if (value == null
-                || value instanceof String
-                || value instanceof Number
-                || (asked != null && !asked.isInterface())) {
+    ResultSet rows(@Nullable ResultSet rows) {
+        if (rows == null) {
+            return null;
+        }
+        if (latestRows == null || latestRows.target != rows) {
+            latestRows = child(rows);
+            latestRows.execution = execution;
+        }
+        return (ResultSet) latestRows.wrapper;
+    }
+
+    /** Wraps what {@code getObject} returned, if it is a cursor or a large object. */
+    @Nullable
+    Object value(@Nullable Object value, @Nullable Class<?> asked) {
+        if (value == null || value instanceof String || value instanceof Number) {
             return value;
         }
-        if (value instanceof ResultSet rows) {
+        if (value instanceof ResultSet rows && (asked == null || asked.isInterface())) {
             return rows(rows);
         }
-        return value instanceof Blob || value instanceof Clob ? handle(value) : value;
+        return value instanceof Blob || value instanceof Clob || value instanceof Array ? handle(value) : value;
     }
 
-    /** Keeps a handle's own interfaces. Outside a deadline it is not proxied, so even a cast to its class works. */
+    /**
+     * Watches a value that may go to the server, and keeps its class. Only PostgreSQL's are known to bear a subclass; what
+     * the others do is stopped as {@link ConnectionWait} finds it.
+     */
     Object handle(Object value) {
         if (Deadline.current().isEmpty()) {
             return value;
         }
-        Object stream = WatchedStreams.watch(value, watch);
-        if (stream != null) {
-            return stream;
+        Class<?> type = value.getClass();
+        if (type.getName().startsWith("org.postgresql.")
+                && JdbcWrapper.targetOf(value) == value
+                && (type.getModifiers() & (Modifier.PUBLIC | Modifier.FINAL)) == Modifier.PUBLIC) {
+            return JdbcWrapper.subclassAround(new JdbcProxy(watch, value, this));
         }
-        return Proxy.newProxyInstance(
-                value.getClass().getClassLoader(),
-                INTERFACES.computeIfAbsent(value.getClass(), JdbcProxy::publicInterfaces),
-                new JdbcProxy(watch, value, this));
+        // A reader of the JDK's has the driver's stream beneath it.
+        watch.expose(type.getName().startsWith("java.") ? target : value);
+        return value;
     }
 
-    PreparedStatement prepared(PreparedStatement own, Rule executing) {
-        JdbcProxy handler = new JdbcProxy(watch, own, this);
-        handler.executing = executing;
-        PreparedStatement watched = WatchedStatement.of(handler);
-        handler.proxy = watched;
-        return watched;
-    }
-
-    /** Returns whether making a statement may borrow the real connection. */
-    boolean isLazy() {
-        return Libraries.SPRING_JDBC && SpringDataSources.isLazy(watch.connection);
-    }
-
-    private Rule ruleOf(Method method, @Nullable Object first) throws SQLException {
+    private @Nullable Object invoke(Method method, @Nullable Object first, DriverCall<@Nullable Object> call)
+            throws SQLException {
         Rule rule = Rule.of(method);
-        if (rule == Rule.EXECUTE) {
-            if (method.getName().endsWith("Batch") && watch.connection.getAutoCommit()) {
-                return Rule.AUTO_COMMITTED_BATCH;
-            }
-            return first instanceof String sql ? Rule.ofSql(sql) : executing;
-        }
-        return rule == Rule.REQUEST && method.getName().startsWith("prepare") && first instanceof String sql
-                ? Rule.ofSql(sql).toPrepare()
-                : rule;
-    }
-
-    private boolean mayBorrow(Method method) {
-        Class<?> type = method.getReturnType();
-        return (Statement.class.isAssignableFrom(type) || type == DatabaseMetaData.class) && isLazy();
-    }
-
-    @SuppressWarnings("try") // a registration does its work by being open
-    static <T extends @Nullable Object> T borrowing(DriverCall<T> call) throws SQLException {
-        Deadline deadline = Deadline.current().orElse(null);
-        if (deadline == null) {
+        if (rule == Rule.LOCAL) {
             return call.call();
         }
-        try (var held = Deadline.holdInterrupt()) {
-            return Borrowing.interruptibly(deadline, call);
+        if (parent == null) {
+            return invokeOnConnection(rule, method, first, call);
         }
+        if (rule.executes() && target instanceof Statement) {
+            if (first instanceof String sql) {
+                execution = new Execution(sql, List.of());
+                return execute(Rule.ofSql(sql), call);
+            }
+            execution = target instanceof PreparedStatement ? execution : null;
+            return execute(rule == Rule.BATCH ? rule : executing, call);
+        }
+        return call(rule, method, call);
     }
 
-    private @Nullable Object watched(Method method, @Nullable Object first, @Nullable Object result) {
+    private @Nullable Object invokeOnConnection(
+            Rule rule, Method method, @Nullable Object first, DriverCall<@Nullable Object> call) throws SQLException {
+        String name = method.getName();
+        Class<?> result = method.getReturnType();
+        if (PreparedStatement.class.isAssignableFrom(result)) {
+            return prepare((String) first, () -> (PreparedStatement) call.call());
+        }
+        if ((result == Statement.class || result == DatabaseMetaData.class) && isLazy()) {
+            return Borrowing.<@Nullable Object>interruptibly(call);
+        }
+        if (name.endsWith("Savepoint") || (name.equals("rollback") && rule != Rule.ROLLBACK)) {
+            return watch.transaction.<@Nullable Object>savepoint(rule, name, call);
+        }
+        if (name.equals("close")) {
+            watch.close();
+        } else if (name.equals("setAutoCommit")) {
+            watch.transaction.setAutoCommit(Boolean.TRUE.equals(first), call);
+        } else if (rule == Rule.ROLLBACK) {
+            watch.transaction.rollback(call);
+        } else {
+            // With the driver's own connection the application may write.
+            return call(Rule.EXPOSING.contains(name) ? Rule.EXECUTE : rule, method, call);
+        }
+        return null;
+    }
+
+    private @Nullable Object call(Rule rule, Method method, DriverCall<@Nullable Object> call) throws SQLException {
+        if ((rule == Rule.BOUNDED || rule == Rule.DISCARD) && method.getReturnType() == void.class) {
+            watch.cleanUp(rule, statement, call);
+            return null;
+        }
+        return watch.<@Nullable Object>call(rule, statement, null, call);
+    }
+
+    private <T extends @Nullable Object> @Nullable T execute(Rule rule, DriverCall<T> call) throws SQLException {
+        executed = true;
+        if (rule != Rule.ROLLBACK) {
+            return watch.call(rule, statement, execution, call);
+        }
+        List<@Nullable T> result = new ArrayList<>(1);
+        watch.transaction.rollback(() -> result.add(call.call()));
+        return result.isEmpty() ? null : result.get(0);
+    }
+
+    private @Nullable Object wrap(Method method, @Nullable Object result) {
         Class<?> type = method.getReturnType();
-        if (result == null || type.isPrimitive() || type == String.class) {
+        if (result == null || type.isPrimitive() || type == String.class || result instanceof JdbcWrapper own && own.handler.watch == watch) {
+            return result;
+        }
+        if (Rule.EXPOSING.contains(method.getName())) {
+            watch.expose(result);
             return result;
         }
         if (type == ResultSet.class) {
             return rows((ResultSet) result);
         }
-        if (type == Connection.class) {
-            return parent == null ? proxy : parent.watched(method, null, result);
+        if (type == Connection.class && parent != null) {
+            return parent.parent == null ? parent.wrapper : parent.wrap(method, result);
         }
-        if (Statement.class.isAssignableFrom(type)) {
-            return statement(type, first, result);
+        if (type == Statement.class && parent != null && parent.target instanceof Statement) {
+            return parent.wrapper;
         }
-        if (type == DatabaseMetaData.class) {
-            return new JdbcProxy(watch, result, this).as(type);
+        if (type == Statement.class || type == DatabaseMetaData.class) {
+            return child(result).wrapper;
         }
         if (type == Object.class) {
-            return method.getName().equals("getObject") ? watchedValue(result, null) : result;
+            return method.getName().equals("getObject") ? value(result, null) : result;
         }
-        boolean isHandle =
-                Rule.HANDLES.contains(type) || type == ResultSetMetaData.class || type == ParameterMetaData.class;
         // An array that the caller made is in memory, and may go into a struct, where we could not unwrap it.
-        return isHandle && !method.getName().equals("createArrayOf") ? handle(result) : result;
+        return Rule.HANDLES.contains(type) && !method.getName().equals("createArrayOf") ? handle(result) : result;
     }
 
-    private Object statement(Class<?> type, @Nullable Object sql, Object result) {
-        if (parent != null && parent.target instanceof Statement) {
-            return Objects.requireNonNull(parent.proxy);
+    /** Returns whether making a statement may borrow the real connection. */
+    private boolean isLazy() {
+        return Libraries.SPRING_JDBC && SpringDataSources.isLazy(watch.connection);
+    }
+
+    private JdbcProxy child(Object own) {
+        JdbcProxy handler = new JdbcProxy(watch, own, this);
+        handler.wrapper = JdbcWrapper.around(handler);
+        return handler;
+    }
+
+    /** Carries the failure of a large object's stream through the watch. */
+    private static final class StreamFailure extends SQLException {
+
+        private static final long serialVersionUID = 1;
+
+        StreamFailure(IOException cause) {
+            super(cause);
         }
-        Rule rule = sql instanceof String text ? Rule.ofSql(text) : Rule.EXECUTE;
-        if (type == PreparedStatement.class) {
-            return prepared((PreparedStatement) result, rule);
-        }
-        JdbcProxy handler = new JdbcProxy(watch, result, this);
-        handler.executing = rule;
-        return handler.as(type);
-    }
-
-    /** Gives the same result the same proxy, as some callers keep results by identity. */
-    ResultSet rows(ResultSet rows) {
-        WatchedRows watched = latestRows;
-        if (watched == null || !watched.standsBefore(rows)) {
-            watched = WatchedRows.of(new JdbcProxy(watch, rows, this));
-            latestRows = watched;
-        }
-        return watched;
-    }
-
-    private Object as(Class<?> type) {
-        try {
-            Object made =
-                    CONSTRUCTORS.computeIfAbsent(type, JdbcProxy::constructorOf).newInstance(this);
-            proxy = made;
-            return made;
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
-    /** Kept, since {@code Proxy} is slow to find the class for more than one interface. */
-    private static Constructor<?> constructorOf(Class<?> type) {
-        Object sample = Proxy.newProxyInstance(
-                JdbcProxy.class.getClassLoader(),
-                new Class<?>[] {ProxyJdbcObject.class, type},
-                (self, method, arguments) -> null);
-        return sample.getClass().getConstructors()[0];
-    }
-
-    private static @Nullable JdbcProxy handlerOf(@Nullable Object value) {
-        if (value instanceof Front front) {
-            return front.handler;
-        }
-        return value instanceof Proxy && Proxy.getInvocationHandler(value) instanceof JdbcProxy handler
-                ? handler
-                : null;
-    }
-
-    private static Class<?>[] publicInterfaces(Class<?> type) {
-        return ClassUtils.getAllInterfacesForClassAsSet(type).stream()
-                .filter(face -> Modifier.isPublic(face.getModifiers()) && !face.isSealed())
-                .toArray(Class<?>[]::new);
     }
 }

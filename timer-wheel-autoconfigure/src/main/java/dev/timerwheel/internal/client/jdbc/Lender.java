@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.client.jdbc;
 
 import java.util.Set;
+import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.springframework.aop.SpringProxy;
 import org.springframework.util.ClassUtils;
@@ -19,15 +20,19 @@ enum Lender {
     /** A subclass with a borrow of its own, which may read the caller's thread-locals. */
     HIKARI_SUBCLASS,
 
-    /** Lends the same connection to any thread. */
-    ANY_THREAD,
+    /** Another pool that lends the same connection to any thread. */
+    POOL,
+
+    /** Makes a new connection, alike for any thread. */
+    DRIVER,
 
     /** May pick a tenant, or join a transaction, by the caller's thread. */
     UNKNOWN;
 
-    private static final Set<String> FOR_ANY_THREAD = Set.of(
-            "org.apache.commons.dbcp2.BasicDataSource",
-            "org.apache.tomcat.jdbc.pool.DataSource",
+    private static final Pattern POOLS = Pattern.compile("org.apache.commons.dbcp2.BasicDataSource"
+            + "|org.apache.tomcat.jdbc.pool.DataSource|com.alibaba.druid.*.DruidDataSource(Wrapper)?");
+
+    private static final Set<String> DRIVERS = Set.of(
             "org.springframework.jdbc.datasource.DriverManagerDataSource",
             "org.springframework.jdbc.datasource.SimpleDriverDataSource",
             "org.postgresql.ds.PGSimpleDataSource",
@@ -35,12 +40,30 @@ enum Lender {
             "com.mysql.cj.jdbc.MysqlDataSource",
             "org.h2.jdbcx.JdbcDataSource");
 
-    static Lender of(Class<? extends DataSource> type) {
+    private static final ClassValue<Lender> BY_CLASS = new ClassValue<>() {
+        @Override
+        protected Lender computeValue(Class<?> type) {
+            return decide(type);
+        }
+    };
+
+    static Lender of(DataSource source) {
+        return BY_CLASS.get(source.getClass());
+    }
+
+    boolean isPool() {
+        return this == HIKARI || this == HIKARI_SUBCLASS || this == POOL;
+    }
+
+    private static Lender decide(Class<?> type) {
         if (WatchedDataSource.class.isAssignableFrom(type)) {
             return WATCHED;
         }
-        if (FOR_ANY_THREAD.contains(type.getName())) {
-            return ANY_THREAD;
+        if (POOLS.matcher(type.getName()).matches()) {
+            return POOL;
+        }
+        if (DRIVERS.contains(type.getName())) {
+            return DRIVER;
         }
         String borrowsIn = ClassUtils.getMethod(type, "getConnection", new Class<?>[0])
                 .getDeclaringClass()

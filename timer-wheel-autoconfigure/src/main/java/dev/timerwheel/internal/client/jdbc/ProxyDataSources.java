@@ -2,7 +2,6 @@ package dev.timerwheel.internal.client.jdbc;
 
 import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
-import net.ttddyy.dsproxy.support.ProxyDataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.DirectFieldAccessor;
@@ -10,12 +9,18 @@ import org.springframework.beans.DirectFieldAccessor;
 /** Looks through an application's own use of datasource-proxy, whose pool is seldom a bean. */
 final class ProxyDataSources {
 
+    private static final String TYPE = "net.ttddyy.dsproxy.support.ProxyDataSource";
+
     private ProxyDataSources() {}
 
     /** Returns the data source that this one passes its borrows to, if it is of that kind. */
     static @Nullable DataSource targetOf(DataSource dataSource) {
+        Class<?> type = dataSource.getClass();
+        while (type != null && !type.getName().equals(TYPE)) {
+            type = type.getSuperclass();
+        }
         // The application chooses the library's version, and older ones have no getter.
-        return dataSource instanceof ProxyDataSource && !AopUtils.isAopProxy(dataSource)
+        return type != null && !AopUtils.isAopProxy(dataSource)
                 ? (DataSource) new DirectFieldAccessor(dataSource).getPropertyValue("dataSource")
                 : null;
     }
@@ -30,7 +35,7 @@ final class ProxyDataSources {
         if (target == null) {
             return false;
         }
-        ((ProxyDataSource) dataSource).setDataSource(watch.apply(target));
-        return dataSource.getClass() == ProxyDataSource.class;
+        new DirectFieldAccessor(dataSource).setPropertyValue("dataSource", watch.apply(target));
+        return dataSource.getClass().getName().equals(TYPE);
     }
 }

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Reader;
@@ -15,11 +16,13 @@ import java.sql.ParameterMetaData;
 import java.sql.Ref;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
 import java.sql.SQLXML;
 import java.sql.Statement;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -29,13 +32,13 @@ enum Rule {
     /** Never reaches the server, or is meant for another thread. */
     LOCAL,
 
-    /** Runs a statement: refused after the deadline, cancelled at it, and aborted after the grace. */
+    /** Runs a statement, or may write without one: refused after the deadline, cancelled at it, aborted after the grace. */
     EXECUTE,
 
-    /** The same for a batch whose parts commit one by one, so that none of them may run after a cancel. */
-    AUTO_COMMITTED_BATCH,
+    /** The same for a batch, of which no later part may commit after a cancel. */
+    BATCH,
 
-    /** The same for work that is no execution of the caller's statement, which some drivers cancel in another way. */
+    /** The same for what writes nothing, such as a query of the metadata. */
     REQUEST,
 
     /** A request that seldom leaves the driver and is made too often to allocate for, so the interrupt is not held. */
@@ -47,7 +50,10 @@ enum Rule {
     /** Clean-up or a setting: never refused or cancelled, but aborted after the grace. */
     BOUNDED,
 
-    /** Becomes a rollback after the deadline. Once sent it is never cancelled, and has a grace of its own. */
+    /** Bounded too, and ends the transaction. */
+    ROLLBACK,
+
+    /** Once it is sent it is never cancelled, and has a grace of its own. */
     COMMIT;
 
     /** Values that may be no more than a handle to something on the server. */
@@ -61,25 +67,32 @@ enum Rule {
             InputStream.class,
             OutputStream.class,
             Reader.class,
-            Writer.class);
+            Writer.class,
+            ResultSetMetaData.class,
+            ParameterMetaData.class);
 
-    private static final Set<String> ALWAYS_LOCAL =
-            Set.of("cancel", "abort", "isClosed", "unwrap", "isWrapperFor", "clearWarnings", "getConnection");
+    /** The methods that hand out an object of the driver's, with which the application can send anything. */
+    static final Set<String> EXPOSING = Set.of("unwrap", "getCopyAPI", "getLargeObjectAPI");
 
-    private static final Pattern ENDS_TRANSACTION =
-            Pattern.compile("\\s*(?:(commit)|rollback)\\b[^;]*;?\\s*", Pattern.CASE_INSENSITIVE);
+    private static final Set<String> ALWAYS_LOCAL = Set.of(
+            "cancel", "cancelQuery", "abort", "isClosed", "isWrapperFor", "clearWarnings", "getConnection", "getAutoCommit");
+
+    private static final Pattern ENDS_OR_RELEASES = Pattern.compile(
+            "\\s*(?:(commit)|(rollback(?![^;]*\\bto\\b))|rollback|release|reset|discard|unlock|use|set(?!\\s+statement)"
+                    + "|select\\s+(?:pg_advisory_unlock\\w*|release_lock|set_config)(?=\\s*\\())\\b[^;]*;?\\s*",
+            Pattern.CASE_INSENSITIVE);
 
     private static final Map<Method, Rule> DECIDED = new ConcurrentHashMap<>();
 
     boolean refuses() {
-        return this == EXECUTE || this == AUTO_COMMITTED_BATCH || this == REQUEST || this == FETCH;
+        return executes() || this == REQUEST || this == FETCH;
     }
 
-    boolean cancels() {
-        return refuses() || this == DISCARD;
+    boolean executes() {
+        return this == EXECUTE || this == BATCH;
     }
 
-    /** Returns the rule for preparing a text that is executed under this one. Ending a transaction is never refused. */
+    /** Returns the rule for preparing a text that is executed under this one. */
     Rule toPrepare() {
         return this == EXECUTE ? REQUEST : BOUNDED;
     }
@@ -89,49 +102,64 @@ enum Rule {
         return rule != null ? rule : DECIDED.computeIfAbsent(method, Rule::decide);
     }
 
-    /** Returns the rule for executing this text. */
+    /** Returns the rule for executing this text. Releasing a lock or resetting the session is never refused. */
     static Rule ofSql(String sql) {
-        // Most statements are ruled out by their first letter, which is much cheaper than the pattern.
-        char first = sql.isEmpty() ? ' ' : Character.toLowerCase(sql.charAt(0));
-        if (first != 'c' && first != 'r' && !Character.isWhitespace(first)) {
+        if (isOrdinary(sql)) {
             return EXECUTE;
         }
-        var end = ENDS_TRANSACTION.matcher(sql);
-        if (!end.matches()) {
+        Matcher match = ENDS_OR_RELEASES.matcher(sql);
+        if (!match.matches()) {
             return EXECUTE;
         }
-        return end.group(1) != null ? COMMIT : BOUNDED;
+        return match.group(1) != null ? COMMIT : match.group(2) != null ? ROLLBACK : BOUNDED;
+    }
+
+    /** Rules out most statements by a few letters, which is much cheaper than the pattern. */
+    static boolean isOrdinary(String sql) {
+        if (startsWith(sql, 0, "select ")) {
+            return !startsWith(sql, 7, "pg_adv") && !startsWith(sql, 7, "release_") && !startsWith(sql, 7, "set_");
+        }
+        return startsWith(sql, 0, "insert") || startsWith(sql, 0, "update") || startsWith(sql, 0, "delete");
+    }
+
+    private static boolean startsWith(String sql, int offset, String word) {
+        return sql.regionMatches(true, offset, word, 0, word.length());
     }
 
     private static Rule decide(Method method) {
         Class<?> type = method.getDeclaringClass();
         String name = method.getName();
-        if (type == Object.class || ALWAYS_LOCAL.contains(name)) {
+        boolean mayFail = Stream.of(method.getExceptionTypes())
+                .anyMatch(thrown -> SQLException.class.isAssignableFrom(thrown) || thrown == IOException.class);
+        if (!mayFail || ALWAYS_LOCAL.contains(name)) {
             return LOCAL;
         }
-        if (type == Connection.class) {
-            return ofConnection(name);
+        if (EXPOSING.contains(name)) {
+            return REQUEST;
+        }
+        if (Connection.class.isAssignableFrom(type)) {
+            return ofConnection(method);
         }
         if (Statement.class.isAssignableFrom(type)) {
             return ofStatement(method);
         }
-        if (type == ResultSet.class) {
+        if (ResultSet.class.isAssignableFrom(type)) {
             return ofRows(method);
         }
-        if (type == DatabaseMetaData.class) {
+        if (DatabaseMetaData.class.isAssignableFrom(type)) {
             return method.getReturnType() == ResultSet.class ? REQUEST : BOUNDED;
         }
-        if (type == ResultSetMetaData.class || type == ParameterMetaData.class) {
+        if (ResultSetMetaData.class.isAssignableFrom(type) || ParameterMetaData.class.isAssignableFrom(type)) {
             // PostgreSQL looks the others up in its catalog.
             return name.matches("getColumn(Count|Label|Name)|getParameterCount") ? LOCAL : FETCH;
         }
-        return name.equals("free") || name.equals("close") ? BOUNDED : REQUEST;
+        return ofHandle(method);
     }
 
-    private static Rule ofConnection(String name) {
-        return switch (name) {
-            case "getAutoCommit" -> LOCAL;
+    private static Rule ofConnection(Method method) {
+        return switch (method.getName()) {
             case "commit" -> COMMIT;
+            case "rollback" -> method.getParameterCount() == 0 ? ROLLBACK : BOUNDED;
             case "prepareStatement", "prepareCall", "setSavepoint" -> REQUEST;
             case "createBlob", "createClob", "createNClob", "createSQLXML", "createArrayOf", "createStruct" -> REQUEST;
             default -> BOUNDED;
@@ -141,11 +169,11 @@ enum Rule {
     private static Rule ofStatement(Method method) {
         String name = method.getName();
         if (name.startsWith("execute")) {
-            return EXECUTE;
+            return name.endsWith("Batch") ? BATCH : EXECUTE;
         }
         return switch (name) {
             case "close" -> DISCARD;
-            case "getMoreResults", "getMetaData", "getParameterMetaData", "getObject" -> REQUEST;
+            case "getMoreResults", "getObject" -> REQUEST;
             case "addBatch", "clearBatch", "clearParameters", "wasNull", "getFetchSize", "setFetchSize" -> LOCAL;
             default -> method.getDeclaringClass() == Statement.class ? BOUNDED : ofValue(method);
         };
@@ -156,7 +184,8 @@ enum Rule {
             case "close" -> DISCARD;
             case "next", "isLast", "isAfterLast", "isBeforeFirst" -> FETCH;
             case "previous", "first", "last", "beforeFirst", "afterLast", "absolute", "relative" -> REQUEST;
-            case "insertRow", "updateRow", "deleteRow", "refreshRow", "moveToInsertRow", "getObject" -> REQUEST;
+            case "refreshRow", "moveToInsertRow", "getObject" -> REQUEST;
+            case "insertRow", "updateRow", "deleteRow" -> EXECUTE;
             case "getWarnings", "getCursorName", "moveToCurrentRow", "cancelRowUpdates" -> BOUNDED;
             default -> ofValue(method);
         };
@@ -170,5 +199,19 @@ enum Rule {
         }
         // The object may be a handle, or of a type that the driver has to look up.
         return method.getName().endsWith("Object") ? FETCH : LOCAL;
+    }
+
+    /** For a large object, its stream or an array. */
+    private static Rule ofHandle(Method method) {
+        String name = method.getName();
+        if (name.equals("free") || name.equals("close")) {
+            return BOUNDED;
+        }
+        if (name.matches("read|write|available") && method.getParameterCount() == (name.equals("write") ? 1 : 0)
+                && Stream.of(method.getParameterTypes()).allMatch(Class::isPrimitive)) {
+            // A single byte is nearly always buffered.
+            return FETCH;
+        }
+        return name.matches("set.*|write|flush|truncate") ? EXECUTE : REQUEST;
     }
 }

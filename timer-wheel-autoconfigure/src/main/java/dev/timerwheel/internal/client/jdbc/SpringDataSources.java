@@ -13,6 +13,7 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
 
 /** Looks through Spring's data sources to the pools behind them. Load it only if spring-jdbc is there. */
@@ -67,5 +68,11 @@ final class SpringDataSources {
     /** Returns whether this connection may borrow the real one only when it is first used. */
     static boolean isLazy(Connection connection) {
         return connection instanceof ConnectionProxy;
+    }
+
+    /** Returns whether a transaction or an open view on this thread may own a connection, and will close it. */
+    static boolean mayHoldConnections() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                || !TransactionSynchronizationManager.getResourceMap().isEmpty();
     }
 }

@@ -1,21 +1,14 @@
 package dev.timerwheel.internal.client.jdbc;
 
 import dev.timerwheel.Deadline;
-import java.lang.reflect.Constructor;
+import dev.timerwheel.Wait;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /** Internal. Stands before a result set, at no allocation for a row, which a reflective proxy cannot do. */
-public abstract class WatchedRows extends Front implements ResultSet {
-
-    private static final Constructor<?> SUBCLASS = generate(WatchedRows.class);
-
-    private final ResultSet rows;
-    private final ConnectionWatch watch;
-    private final @Nullable Statement statement;
+public abstract class WatchedRows extends JdbcWrapper implements ResultSet {
 
     private long rowsRead;
     private long nextRoundTrip;
@@ -26,49 +19,23 @@ public abstract class WatchedRows extends Front implements ResultSet {
     private boolean holdsCursors;
     private @Nullable ResultSetMetaData columns;
 
-    WatchedRows(JdbcProxy handler) {
-        super(handler);
-        this.rows = (ResultSet) handler.target;
-        this.watch = handler.watch;
-        this.statement = handler.statement;
-    }
-
-    /** Has the subclass generated, so that the first query does not spend its limit on that. */
-    static void prepare() {}
-
-    static WatchedRows of(JdbcProxy handler) {
-        return (WatchedRows) make(SUBCLASS, handler);
-    }
-
-    @SuppressWarnings("ReferenceEquality") // a pool's result may compare by what it wraps
-    final boolean standsBefore(ResultSet other) {
-        return rows == other;
-    }
+    WatchedRows() {}
 
     @Override
-    @SuppressWarnings("try") // a registration does its work by being open
     public boolean next() throws SQLException {
-        if (rowsRead++ >= nextRoundTrip && planFetches()) {
-            return watch.call(Rule.REQUEST, statement, rows::next);
+        ResultSet rows = own();
+        // On a virtual thread the interrupt would close the socket before the cancel is out, and the server would work on.
+        if ((rowsRead++ >= nextRoundTrip && planFetches()) || (streams && ConnectionWatch.isVirtualThread())) {
+            return handler.watch.send(Rule.REQUEST, handler.statement, handler.execution, rows::next);
         }
-        // The interrupt would close the socket before the cancel is out, and the server would work on.
-        if (streams && ConnectionWatch.isVirtualThread()) {
-            try (var held = Deadline.holdInterrupt()) {
-                return fetchNext();
-            }
-        }
-        return fetchNext();
-    }
-
-    private boolean fetchNext() throws SQLException {
-        Exchange fetch = watch.enterFetch(statement);
+        Wait wait = handler.watch.beginFetch(handler.statement, handler.execution);
         try {
             return rows.next();
         } catch (SQLException e) {
-            throw watch.fetchFailed(e);
+            throw handler.watch.fetchFailed(wait, e);
         } finally {
-            if (fetch != null) {
-                fetch.leave();
+            if (wait != null) {
+                wait.end();
             }
         }
     }
@@ -98,7 +65,7 @@ public abstract class WatchedRows extends Front implements ResultSet {
     /** Row mappers ask for this at every row. */
     @Override
     public ResultSetMetaData getMetaData() throws SQLException {
-        ResultSetMetaData own = rows.getMetaData();
+        ResultSetMetaData own = own().getMetaData();
         if (Deadline.current().isEmpty()) {
             return own;
         }
@@ -110,44 +77,51 @@ public abstract class WatchedRows extends Front implements ResultSet {
 
     @Override
     public void close() throws SQLException {
-        watch.cleanUp(Rule.DISCARD, statement, () -> {
-            rows.close();
+        handler.watch.cleanUp(Rule.DISCARD, handler.statement, () -> {
+            own().close();
             return true;
         });
     }
 
     /** Works out when the driver will ask for more rows, and returns whether that is now. A miss is bounded too. */
     private boolean planFetches() throws SQLException {
-        int size = rows.getFetchSize();
-        streams = statement != null && statement.getFetchSize() < 0;
+        int size = own().getFetchSize();
+        streams = Libraries.MYSQL && handler.statement != null && handler.statement.getFetchSize() < 0;
         long row = rowsRead - 1;
         nextRoundTrip = size <= 0 ? Long.MAX_VALUE : (row / size + 1) * size;
         return size > 0 && row > 0 && row % size == 0;
     }
 
     private @Nullable Object value(int index, @Nullable String label, @Nullable Class<?> type) throws SQLException {
+        ConnectionWatch watch = handler.watch;
         // Reading a cursor runs its query, and the first row shows whether there are any.
         if (rowsRead <= 1 || holdsCursors) {
-            Object value = watch.<@Nullable Object>call(Rule.REQUEST, statement, () -> read(index, label, type));
+            Object value = watch.<@Nullable Object>send(
+                    Rule.REQUEST, handler.statement, handler.execution, () -> read(index, label, type));
             holdsCursors |= value instanceof ResultSet;
             return value;
         }
-        Exchange fetch = watch.enterFetch(statement);
+        Wait wait = watch.beginFetch(handler.statement, handler.execution);
         try {
             return read(index, label, type);
         } catch (SQLException e) {
-            throw watch.fetchFailed(e);
+            throw watch.fetchFailed(wait, e);
         } finally {
-            if (fetch != null) {
-                fetch.leave();
+            if (wait != null) {
+                wait.end();
             }
         }
     }
 
     private @Nullable Object read(int index, @Nullable String label, @Nullable Class<?> type) throws SQLException {
+        ResultSet rows = own();
         if (type == null) {
-            return handler.watchedValue(label == null ? rows.getObject(index) : rows.getObject(label), null);
+            return handler.value(label == null ? rows.getObject(index) : rows.getObject(label), null);
         }
-        return handler.watchedValue(label == null ? rows.getObject(index, type) : rows.getObject(label, type), type);
+        return handler.value(label == null ? rows.getObject(index, type) : rows.getObject(label, type), type);
+    }
+
+    private ResultSet own() {
+        return (ResultSet) handler.target;
     }
 }

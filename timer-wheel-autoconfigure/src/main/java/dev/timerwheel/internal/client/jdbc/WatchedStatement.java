@@ -1,60 +1,63 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.lang.reflect.Constructor;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import org.jspecify.annotations.Nullable;
 
 /** Internal. Stands before a prepared statement. */
-public abstract class WatchedStatement extends Front implements PreparedStatement, ProxyJdbcObject {
+public abstract class WatchedStatement extends JdbcWrapper implements PreparedStatement {
 
-    private static final Constructor<?> SUBCLASS = generate(WatchedStatement.class);
+    WatchedStatement() {}
 
-    private final PreparedStatement statement;
-
-    WatchedStatement(JdbcProxy handler) {
-        super(handler);
-        this.statement = (PreparedStatement) handler.target;
+    @Override
+    public void setLong(int index, long value) throws SQLException {
+        if (handler.notesParameters()) {
+            handler.noteParameter(index, value);
+        }
+        own().setLong(index, value);
     }
 
-    /** Has the subclass generated, so that the first query does not spend its limit on that. */
-    static void prepare() {}
-
-    static WatchedStatement of(JdbcProxy handler) {
-        return (WatchedStatement) make(SUBCLASS, handler);
+    @Override
+    public void setString(int index, @Nullable String value) throws SQLException {
+        if (handler.notesParameters()) {
+            handler.noteParameter(index, value);
+        }
+        own().setString(index, value);
     }
 
-    /** {@code JdbcTemplate} sets an untyped number this way, and no driver asks its server about one. */
     @Override
     public void setObject(int index, @Nullable Object value) throws SQLException {
-        if (value instanceof Number) {
-            statement.setObject(index, value);
-            return;
+        if (handler.notesParameters()) {
+            handler.noteParameter(index, value);
         }
-        handler.watch.call(Rule.FETCH, statement, () -> {
-            statement.setObject(index, JdbcProxy.unwatched(value));
+        // JdbcTemplate sets an untyped number this way, and no driver asks its server about one.
+        handler.watch.call(value instanceof Number ? Rule.LOCAL : Rule.FETCH, own(), null, () -> {
+            own().setObject(index, targetOf(value));
             return true;
         });
     }
 
     @Override
     public @Nullable ResultSet executeQuery() throws SQLException {
-        ResultSet rows = handler.watch.<@Nullable ResultSet>call(handler.executing, statement, statement::executeQuery);
-        return rows == null ? null : handler.rows(rows);
+        return handler.rows(handler.<@Nullable ResultSet>execute(own()::executeQuery));
     }
 
     @Override
     public int executeUpdate() throws SQLException {
-        return handler.watch.call(handler.executing, statement, statement::executeUpdate);
+        Integer count = handler.execute(own()::executeUpdate);
+        return count == null ? 0 : count;
     }
 
     @Override
     public void close() throws SQLException {
-        handler.watch.cleanUp(Rule.DISCARD, statement, () -> {
-            statement.close();
+        handler.watch.cleanUp(Rule.DISCARD, own(), () -> {
+            own().close();
             return true;
         });
+    }
+
+    private PreparedStatement own() {
+        return (PreparedStatement) handler.target;
     }
 }

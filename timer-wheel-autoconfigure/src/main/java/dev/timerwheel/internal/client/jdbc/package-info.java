@@ -1,9 +1,10 @@
 /**
  * Internal. Carries a deadline to the database.
  *
- * <p>{@code Borrowing} bounds the wait for a connection. A {@code JdbcProxy} or a {@code Front} then stands before the
- * connection and all that it hands out. Each call is given a {@code Rule}, which the connection's {@code
- * ConnectionWatch} applies. A call that is in the driver at the deadline gets a {@code Rescue}.
+ * <p>{@code Borrowing} bounds the wait for a connection. A {@code JdbcWrapper} and its {@code JdbcProxy} then stand before
+ * the connection and all that it hands out. Each call is given a {@code Rule}, which the connection's {@code
+ * ConnectionWatch} applies inside a {@code ConnectionWait}. A call that is in the driver at the deadline gets a {@code
+ * Cancellation}. A session that {@code SessionState} finds dirty goes to {@code Eviction}.
  */
 @NullMarked
 package dev.timerwheel.internal.client.jdbc;
