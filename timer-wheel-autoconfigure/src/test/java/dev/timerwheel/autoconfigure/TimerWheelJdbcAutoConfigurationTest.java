@@ -1,16 +1,18 @@
 package dev.timerwheel.autoconfigure;
 
+import dev.timerwheel.internal.client.jdbc.WatchedConnection;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.util.Map;
 import javax.sql.DataSource;
-import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -24,9 +26,8 @@ class TimerWheelJdbcAutoConfigurationTest {
 
     private static final String URL = "jdbc:h2:mem:";
 
-    private final ApplicationContextRunner off =
+    private final ApplicationContextRunner on =
             new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
-    private final ApplicationContextRunner on = off.withPropertyValues("timer-wheel.jdbc.enabled=true");
 
     @Test
     void dataSourcesAreLeftAloneOnRequest() {
@@ -40,22 +41,22 @@ class TimerWheelJdbcAutoConfigurationTest {
         }
     }
 
-    @Test
-    void missingLibraryStopsStartUpAndIsNamed() {
-        on.withClassLoader(new FilteredClassLoader("net.ttddyy"))
+    @ParameterizedTest
+    @CsvSource({"soon, 'must be a duration such as 10s, or none'", "0, must be positive"})
+    void badCommitGraceStopsStartUpAndIsNamed(String value, String advice) {
+        on.withPropertyValues("timer-wheel.jdbc.commit-grace=" + value)
                 .run(context -> assertThat(context)
                         .getFailure()
                         .rootCause()
-                        .hasMessageContainingAll("timer-wheel.jdbc.enabled", "net.ttddyy:datasource-proxy"));
+                        .hasMessageContainingAll("timer-wheel.jdbc.commit-grace", advice));
     }
 
     @Test
-    void finalAndHiddenClassesAreProxiedByTheirInterfaces() {
-        on.withBean("final", DataSource.class, () -> {
-                    JdbcDataSource dataSource = new JdbcDataSource();
-                    dataSource.setURL(URL);
-                    return dataSource;
-                })
+    void finalClassCanBeInjectedAndIsReachedThroughAWrapper() {
+        JdbcDataSource h2 = new JdbcDataSource();
+        h2.setURL(URL);
+        on.withBean("final", DataSource.class, () -> h2)
+                .withBean("wrapper", DataSource.class, () -> new DelegatingDataSource(h2))
                 .withBean(
                         "hidden",
                         EmbeddedDatabase.class,
@@ -64,10 +65,11 @@ class TimerWheelJdbcAutoConfigurationTest {
                                 .generateUniqueName(true)
                                 .build())
                 .run(context -> {
-                    for (String name : new String[] {"final", "hidden"}) {
+                    assertThat(context.getBean(JdbcDataSource.class)).isSameAs(h2);
+                    for (String name : new String[] {"wrapper", "hidden"}) {
                         try (Connection connection =
                                 context.getBean(name, DataSource.class).getConnection()) {
-                            assertThat(connection).isInstanceOf(ProxyJdbcObject.class);
+                            assertThat(connection).isInstanceOf(WatchedConnection.class);
                         }
                     }
                     context.getBean(EmbeddedDatabase.class).shutdown();
@@ -80,7 +82,7 @@ class TimerWheelJdbcAutoConfigurationTest {
             assertThat(context.getBean(Tenants.class).determineCurrentLookupKey())
                     .isEqualTo("tenant");
             try (Connection connection = context.getBean(Tenants.class).getConnection()) {
-                assertThat(connection).isInstanceOf(ProxyJdbcObject.class);
+                assertThat(connection).isInstanceOf(WatchedConnection.class);
             }
         });
     }

@@ -88,7 +88,7 @@ final class Cancellation {
         boolean interrupted = false;
         lock.lock();
         try {
-            long endNanos = startNanos + watch.graces.grace().toNanos();
+            long endNanos = startNanos + watch.graces.grace.toNanos();
             while (sending && !watch.isAborted() && endNanos - System.nanoTime() > 0) {
                 interrupted |= !pause(endNanos - System.nanoTime());
             }

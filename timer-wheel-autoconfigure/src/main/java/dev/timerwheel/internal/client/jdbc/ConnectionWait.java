@@ -28,7 +28,7 @@ final class ConnectionWait {
         this.wait = wait;
         this.rule = rule;
         this.statement = statement;
-        Duration grace = rule == Rule.COMMIT ? watch.graces.commitGrace() : watch.graces.grace();
+        Duration grace = rule == Rule.COMMIT ? watch.graces.commitGrace : watch.graces.grace;
         if (grace != null) {
             wait.afterGrace(grace, this::abort);
         }

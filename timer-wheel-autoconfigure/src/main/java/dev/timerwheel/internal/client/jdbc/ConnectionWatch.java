@@ -340,7 +340,7 @@ final class ConnectionWatch {
         String sql = sqlOf(execution);
         if (rule.executes()) {
             transaction.beforeWork(wait, sql);
-            if (wait.isTimed() && connection.getAutoCommit() && (sql == null || !SqlText.isRead(sql))) {
+            if (wait.isTimed() && connection.getAutoCommit() && !SqlText.isRead(sql)) {
                 wait.mayTakeEffect();
             }
         }

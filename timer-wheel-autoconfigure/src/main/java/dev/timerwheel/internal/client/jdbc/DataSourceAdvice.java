@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.internal.tx.WatchedResource;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -41,7 +42,7 @@ final class DataSourceAdvice implements MethodInterceptor {
             }
         }
         if (arguments.length == 1) {
-            if (name.equals("isWrapperFor") && WatchedDataSource.class.equals(arguments[0])) {
+            if (name.equals("isWrapperFor") && WatchedResource.class.equals(arguments[0])) {
                 return true;
             }
             // Methods such as evictConnection and shouldClose must recognise the connection that they are given.

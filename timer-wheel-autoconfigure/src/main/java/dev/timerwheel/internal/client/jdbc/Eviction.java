@@ -45,7 +45,7 @@ final class Eviction {
     }
 
     /** Has the pool drop the connection when it comes back. Returns false if the pool cannot be told so. */
-    private static boolean mark(Connection connection) {
+    private static boolean mark(Connection connection) throws SQLException {
         return Libraries.HIKARI && Hikari.markEvicted(connection);
     }
 

@@ -8,21 +8,30 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
-/**
- * How long a connection may stay busy after its deadline.
- *
- * @param commitGrace null for no end
- */
-record Graces(TimerWheel wheel, Duration grace, @Nullable Duration commitGrace) {
+/** How long a connection of one data source may stay busy after its deadline. It also owns the threads for their cancels. */
+final class Graces {
+
+    final Duration grace;
+
+    /** Null for no end. */
+    final @Nullable Duration commitGrace;
+
+    private final TimerTemplate aborts;
+
+    Graces(TimerWheel wheel, Duration grace, @Nullable Duration commitGrace) {
+        // An abort may hang, so each gets a thread.
+        SimpleAsyncTaskExecutor threads = new SimpleAsyncTaskExecutor("timer-wheel-jdbc-abort-");
+        threads.setDaemon(true);
+        this.aborts = new TimerTemplate(wheel).withExecutor(threads);
+        this.grace = grace;
+        this.commitGrace = commitGrace;
+    }
 
     /** For an abort that no timed call covers. Returns null if the application is closing, or the wheel is full. */
     @Nullable
     TimerHandle afterGrace(Runnable abort) {
-        // An abort may hang, so each gets a thread.
-        SimpleAsyncTaskExecutor threads = new SimpleAsyncTaskExecutor("timer-wheel-jdbc-abort-");
-        threads.setDaemon(true);
         try {
-            return new TimerTemplate(wheel).withExecutor(threads).schedule(grace, abort);
+            return aborts.schedule(grace, abort);
         } catch (RejectedExecutionException e) {
             return null;
         }

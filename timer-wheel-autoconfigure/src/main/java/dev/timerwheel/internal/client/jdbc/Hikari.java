@@ -2,23 +2,30 @@ package dev.timerwheel.internal.client.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.ProxyConnection;
-import java.lang.reflect.Field;
+import dev.timerwheel.internal.client.PrivateField;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Evicts Hikari's connections and keeps its meters, through its private fields. Load it only if Hikari is there. */
 final class Hikari {
 
-    /** Null where reflection is barred, or this version has other fields. */
-    private static final @Nullable Fields FIELDS = Fields.find();
+    private static final PrivateField<Object> POOL =
+            new PrivateField<>("com.zaxxer.hikari.HikariDataSource", "pool", Object.class);
+    private static final PrivateField<Object> ENTRY =
+            new PrivateField<>("com.zaxxer.hikari.pool.ProxyConnection", "poolEntry", Object.class);
+    private static final PrivateField<Boolean> EVICT =
+            new PrivateField<>("com.zaxxer.hikari.pool.PoolEntry", "evict", boolean.class);
 
     private Hikari() {}
 
     static boolean is(Class<?> type) {
         return HikariDataSource.class.isAssignableFrom(type);
+    }
+
+    static @Nullable String shortfall() {
+        return POOL.whyMissing() != null ? POOL.whyMissing() : HikariBorrow.shortfall();
     }
 
     /**
@@ -27,50 +34,20 @@ final class Hikari {
      *
      * @return false if the connection is not Hikari's
      */
-    static boolean markEvicted(Connection connection) {
-        try {
-            Connection lent = Drivers.unwrap(connection, ProxyConnection.class);
-            if (FIELDS == null || lent == null) {
-                return false;
-            }
-            // After its close the connection may be another borrower's.
-            if (!lent.isClosed()) {
-                FIELDS.evict.setBoolean(FIELDS.entry.get(lent), true);
-            }
-            return true;
-        } catch (SQLException | IllegalAccessException | RuntimeException e) {
-            LogFactory.getLog(Hikari.class).debug("Not a connection that Hikari can evict", e);
-            return false;
+    static boolean markEvicted(Connection connection) throws SQLException {
+        ProxyConnection lent = Drivers.unwrap(connection, ProxyConnection.class);
+        Object entry = lent == null || EVICT.whyMissing() != null ? null : ENTRY.get(lent);
+        // After its close the connection may be another borrower's.
+        if (lent != null && entry != null && !lent.isClosed()) {
+            EVICT.set(entry, true);
         }
+        return entry != null;
     }
 
     /** Boot's meters of active and idle connections read the pool from a field of the bean, which is our subclass. */
     static void showPool(DataSource hikari, Object proxy) {
-        try {
-            if (FIELDS != null && proxy instanceof HikariDataSource && FIELDS.pool.get(proxy) == null) {
-                FIELDS.pool.set(proxy, ((HikariDataSource) hikari).getHikariPoolMXBean());
-            }
-        } catch (IllegalAccessException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
-    static Field open(Class<?> type, String name) throws NoSuchFieldException {
-        Field field = type.getDeclaredField(name);
-        field.setAccessible(true);
-        return field;
-    }
-
-    private record Fields(Field pool, Field entry, Field evict) {
-
-        static @Nullable Fields find() {
-            try {
-                Field entry = open(ProxyConnection.class, "poolEntry");
-                return new Fields(open(HikariDataSource.class, "pool"), entry, open(entry.getType(), "evict"));
-            } catch (NoSuchFieldException | RuntimeException e) {
-                LogFactory.getLog(Hikari.class).debug("Cannot look into Hikari", e);
-                return null;
-            }
+        if (proxy instanceof HikariDataSource && POOL.get(proxy) == null) {
+            POOL.set(proxy, ((HikariDataSource) hikari).getHikariPoolMXBean());
         }
     }
 }

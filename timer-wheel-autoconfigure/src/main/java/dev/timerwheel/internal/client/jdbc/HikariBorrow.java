@@ -19,6 +19,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.support.PropertiesLoaderUtils;
+import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -30,6 +31,9 @@ final class HikariBorrow {
 
     /** The versions whose borrow this is a copy of. */
     private static final String TESTED_VERSIONS = "(6\\.3|7\\.[01])\\..*";
+
+    private static final String UNTESTED = "Timer Wheel is not tested with this version or set-up of Hikari, so each"
+            + " borrow under a limit runs on a helper thread. The limit holds, but a short query takes longer";
 
     /** Allows for the time between our look at a connection and Hikari's. */
     private static final long MARGIN_MILLIS = 100;
@@ -50,8 +54,8 @@ final class HikariBorrow {
         this.bag = (ConcurrentBag<IConcurrentBagEntry>) read(members.bag, pool);
     }
 
-    static boolean isSupported() {
-        return MEMBERS != null;
+    static @Nullable String shortfall() {
+        return MEMBERS == null ? UNTESTED : null;
     }
 
     /** Returns null if only Hikari's own borrow will do: it has to start the pool, or to refuse, or to suspend. */
@@ -156,27 +160,26 @@ final class HikariBorrow {
         static @Nullable Members find() {
             try {
                 // With request boundaries, each borrow calls the driver.
-                if (!version().matches(TESTED_VERSIONS) || Boolean.getBoolean("com.zaxxer.hikari.enableRequestBoundaries")) {
-                    return null;
-                }
+                Assert.state(!Boolean.getBoolean("com.zaxxer.hikari.enableRequestBoundaries"), "Request boundaries are on");
+                Assert.state(version().matches(TESTED_VERSIONS), "Its version is " + version());
                 Class<?> entry = Class.forName("com.zaxxer.hikari.pool.PoolEntry", false, HikariPool.class.getClassLoader());
-                Field meters = Hikari.open(HikariPool.class.getSuperclass(), "metricsTracker");
-                Field leaks = Hikari.open(HikariPool.class, "leakTaskFactory");
+                Field meters = field(HikariPool.class.getSuperclass(), "metricsTracker");
+                Field leaks = field(HikariPool.class, "leakTaskFactory");
                 Method traceLeak = method(leaks.getType(), "schedule", entry);
                 return new Members(
-                        Hikari.open(HikariPool.class, "connectionBag"),
-                        Hikari.open(HikariPool.class, "aliveBypassWindowMs"),
+                        field(HikariPool.class, "connectionBag"),
+                        field(HikariPool.class, "aliveBypassWindowMs"),
                         meters,
                         leaks,
-                        Hikari.open(entry, "lastAccessed"),
-                        Hikari.open(entry, "evict"),
+                        field(entry, "lastAccessed"),
+                        field(entry, "evict"),
                         method(meters.getType(), "recordBorrowStats", entry, long.class),
                         method(meters.getType(), "recordBorrowTimeoutStats", long.class),
                         traceLeak,
                         method(entry, "createProxyConnection", traceLeak.getReturnType()),
                         method(HikariPool.class, "createTimeoutException", long.class));
             } catch (ReflectiveOperationException | IOException | RuntimeException e) {
-                LogFactory.getLog(HikariBorrow.class).debug("Cannot look into Hikari's pool", e);
+                LogFactory.getLog(HikariBorrow.class).warn(UNTESTED + ". " + e.getMessage());
                 return null;
             }
         }
@@ -184,6 +187,12 @@ final class HikariBorrow {
         private static String version() throws IOException {
             var pom = new ClassPathResource("/META-INF/maven/com.zaxxer/HikariCP/pom.properties", HikariPool.class);
             return PropertiesLoaderUtils.loadProperties(pom).getProperty("version", "");
+        }
+
+        private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+            Field field = type.getDeclaredField(name);
+            field.setAccessible(true);
+            return field;
         }
 
         private static Method method(Class<?> type, String name, Class<?>... parameters) throws NoSuchMethodException {

@@ -4,33 +4,51 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationStyle;
 
 /**
  * The properties of deadlines on SQL.
  *
- * @param enabled Whether the deadline reaches every DataSource bean. If unset, it follows 'timer-wheel.clients'.
  * @param grace How long after the deadline a cancelled statement or a rollback may take before its connection is
  *     aborted.
  * @param commitGrace How long after the deadline a commit that was sent in time may take before its connection is
- *     aborted. If unset, a commit is waited for.
+ *     aborted, or 'none' to wait for ever.
  */
 @ConfigurationProperties(JdbcDeadlineProperties.PREFIX)
 record JdbcDeadlineProperties(
-        @Nullable Boolean enabled,
         @DefaultValue("2s") Duration grace,
-        @Nullable Duration commitGrace) {
+        @DefaultValue(DEFAULT_COMMIT_GRACE) String commitGrace) {
 
     static final String PREFIX = "timer-wheel.jdbc";
 
+    private static final String DEFAULT_COMMIT_GRACE = "10s";
+
     JdbcDeadlineProperties {
         requirePositive("grace", grace);
-        requirePositive("commit-grace", commitGrace);
     }
 
-    private static void requirePositive(String name, @Nullable Duration value) {
-        if (value != null && (value.isNegative() || value.isZero())) {
+    /** Returns null for no end. */
+    @Nullable
+    Duration parseCommitGrace() {
+        String text = commitGrace.isBlank() ? DEFAULT_COMMIT_GRACE : commitGrace.strip();
+        if (text.equalsIgnoreCase("none")) {
+            return null;
+        }
+        Duration parsed;
+        try {
+            parsed = DurationStyle.detectAndParse(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    PREFIX + ".commit-grace must be a duration such as 10s, or none, but is '" + text + "'");
+        }
+        return requirePositive("commit-grace", parsed);
+    }
+
+    private static Duration requirePositive(String name, Duration value) {
+        if (value.isNegative() || value.isZero()) {
             throw new IllegalArgumentException(
                     PREFIX + "." + name + " must be positive, such as 500ms, but is " + value.toMillis() + "ms");
         }
+        return value;
     }
 }

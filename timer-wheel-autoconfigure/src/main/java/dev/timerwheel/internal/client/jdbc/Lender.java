@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.internal.tx.WatchedResource;
 import java.util.Set;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
@@ -56,7 +57,7 @@ enum Lender {
     }
 
     private static Lender decide(Class<?> type) {
-        if (WatchedDataSource.class.isAssignableFrom(type)) {
+        if (WatchedResource.class.isAssignableFrom(type)) {
             return WATCHED;
         }
         if (POOLS.matcher(type.getName()).matches()) {

@@ -6,6 +6,8 @@ import com.mysql.cj.jdbc.ConnectionImpl;
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.JdbcStatement;
 import com.mysql.cj.jdbc.StatementImpl;
+import dev.timerwheel.internal.client.PrivateField;
+import java.util.stream.Stream;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.net.Socket;
@@ -29,7 +31,6 @@ import org.mariadb.jdbc.client.Client;
 import org.mariadb.jdbc.client.impl.StandardClient;
 import org.mariadb.jdbc.export.HaMode;
 import org.mariadb.jdbc.export.SslMode;
-import org.springframework.beans.DirectFieldAccessor;
 
 /**
  * A session on MySQL or MariaDB, whose statement is cancelled by a {@code KILL} from a second connection. A balancer may
@@ -45,6 +46,21 @@ abstract class MySqlSession {
 
     /** By the driver's object for the session. */
     private static final Map<Object, Identity> IDENTITIES = Collections.synchronizedMap(new WeakHashMap<>());
+
+    private static final String MULTI_HOST = "com.mysql.cj.jdbc.ha.MultiHostConnectionProxy";
+    private static final PrivateField<Connection> CURRENT = new PrivateField<>(MULTI_HOST, "currentConnection", Connection.class);
+    private static final PrivateField<Boolean> CLOSED = new PrivateField<>(MULTI_HOST, "isClosed", boolean.class);
+    private static final PrivateField<Boolean> CLOSED_BY_USER = new PrivateField<>(MULTI_HOST, "closedExplicitly", boolean.class);
+    private static final PrivateField<Socket> SOCKET =
+            new PrivateField<>("org.mariadb.jdbc.client.impl.StandardClient", "socket", Socket.class);
+
+    static @Nullable String shortfall() {
+        return Stream.of(CURRENT, CLOSED, CLOSED_BY_USER, SOCKET)
+                .map(PrivateField::whyMissing)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
 
     /** Returns null for another driver. It takes no lock, so any thread may call it while a statement runs. */
     static @Nullable MySqlSession of(Connection connection) throws SQLException {
@@ -129,17 +145,17 @@ abstract class MySqlSession {
     /** With several hosts its connection is a chain of proxies, whose every method waits for the running statement. */
     private static final class ConnectorJ extends MySqlSession {
 
-        private final List<DirectFieldAccessor> proxies = new ArrayList<>(0);
+        private final List<Object> proxies = new ArrayList<>(0);
         private final JdbcConnection physical;
 
         private ConnectorJ(JdbcConnection outermost) {
             JdbcConnection connection = outermost;
-            while (connection instanceof Proxy) {
-                DirectFieldAccessor proxy = new DirectFieldAccessor(Proxy.getInvocationHandler(connection));
-                proxies.add(proxy);
-                connection = (JdbcConnection) proxy.getPropertyValue("currentConnection");
+            while (connection instanceof Proxy
+                    && CURRENT.get(Proxy.getInvocationHandler(connection)) instanceof JdbcConnection current) {
+                proxies.add(Proxy.getInvocationHandler(connection));
+                connection = current;
             }
-            physical = Objects.requireNonNull(connection);
+            physical = connection;
         }
 
         static @Nullable MySqlSession find(Connection connection) throws SQLException {
@@ -158,10 +174,10 @@ abstract class MySqlSession {
 
         @Override
         void abort() throws SQLException {
-            for (DirectFieldAccessor proxy : proxies) {
+            for (Object proxy : proxies) {
                 // Or it would take the closed socket as a reason to connect again, on the caller's thread.
-                proxy.setPropertyValue("closedExplicitly", true);
-                proxy.setPropertyValue("isClosed", true);
+                CLOSED_BY_USER.set(proxy, true);
+                CLOSED.set(proxy, true);
             }
             physical.abortInternal();
         }
@@ -216,7 +232,8 @@ abstract class MySqlSession {
         @Override
         void abort() throws SQLException {
             // A client with failover would take the closed socket as a reason to connect again.
-            if (hasOneHost() && new DirectFieldAccessor(client).getPropertyValue("socket") instanceof Socket socket) {
+            Socket socket = hasOneHost() ? SOCKET.get(client) : null;
+            if (socket != null) {
                 try {
                     socket.close();
                 } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.internal.tx.WatchedResource;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.util.Objects;
@@ -53,7 +54,7 @@ final class SpringDataSources {
         }
         if (dataSource instanceof TransactionAwareDataSourceProxy) {
             // It finds its transaction by the identity of its target, which must therefore stay.
-            return target instanceof WatchedDataSource;
+            return target instanceof WatchedResource;
         }
         ((DelegatingDataSource) dataSource).setTargetDataSource(watch.apply(target));
         if (dataSource instanceof LazyConnectionDataSourceProxy lazy) {

@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
-import net.ttddyy.dsproxy.proxy.ProxyConfig;
 import org.apache.commons.logging.Log;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
@@ -31,7 +30,6 @@ class BareClassPathTest {
         URL[] jars = Stream.of(
                         getClass(),
                         TimerWheel.class,
-                        ProxyConfig.class,
                         JdbcDataSource.class,
                         SpringProxy.class,
                         BeanUtils.class,
@@ -61,8 +59,8 @@ class BareClassPathTest {
             h2.setURL("jdbc:h2:mem:;DB_CLOSE_ON_EXIT=FALSE");
             try (TimerWheel wheel = TimerWheel.builder().build()) {
                 wheel.start();
-                var adapter = new DeadlineDataSourcePostProcessor(
-                        () -> wheel, Duration.ofMinutes(1), null, getClass().getClassLoader());
+                var adapter = new DataSourceAdapter(
+                        () -> wheel, Duration.ofMinutes(1), null);
                 DataSource source = (DataSource) adapter.postProcessAfterInitialization(h2, "h2");
                 TimerTemplate timers = new TimerTemplate(wheel);
                 try (Connection connection = timers.call(Duration.ofMinutes(1), source::getConnection);
@@ -73,8 +71,6 @@ class BareClassPathTest {
                     return "never stopped";
                 } catch (WheelTimeoutException e) {
                     return ((SQLException) e.getCause()).getSQLState();
-                } finally {
-                    adapter.destroy();
                 }
             }
         }

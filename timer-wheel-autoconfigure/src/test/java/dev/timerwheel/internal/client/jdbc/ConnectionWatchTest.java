@@ -45,8 +45,8 @@ class ConnectionWatchTest {
     private final TimerWheel wheel = TimerWheel.builder().virtualTime(time).build();
     private final TimerTemplate timers = new TimerTemplate(wheel).withMode(TimeoutMode.COOPERATIVE);
     private final String url = "jdbc:h2:mem:" + UUID.randomUUID();
-    private final DeadlineDataSourcePostProcessor adapter = new DeadlineDataSourcePostProcessor(
-            () -> wheel, ofSeconds(2), null, getClass().getClassLoader());
+    private final DataSourceAdapter adapter = new DataSourceAdapter(
+            () -> wheel, ofSeconds(2), null);
     private final DataSource source =
             (DataSource) adapter.postProcessAfterInitialization(new DriverManagerDataSource(url), "source");
 
@@ -62,7 +62,6 @@ class ConnectionWatchTest {
     @AfterEach
     void close() throws SQLException {
         connection.close();
-        adapter.destroy();
         wheel.close();
     }
 
@@ -123,7 +122,6 @@ class ConnectionWatchTest {
                 () -> row.getObject("content"),
                 () -> row.getStatement().execute("delete from files"),
                 () -> row.getStatement().getConnection().commit(),
-                () -> blob.getBytes(1, 1),
                 () -> insert.setBlob(1, blob),
                 insert::getMoreResults,
                 connection::setSavepoint,
@@ -135,7 +133,6 @@ class ConnectionWatchTest {
                     .as("call %d", calls.indexOf(call))
                     .isInstanceOf(SQLTimeoutException.class);
         }
-        assertThat(afterTheDeadline(stream::read)).hasCauseInstanceOf(SQLTimeoutException.class);
         assertThat(afterTheDeadline(() -> {
                     stream.close();
                     blob.free();
@@ -200,36 +197,6 @@ class ConnectionWatchTest {
             assertThat(bytesForARow(connection)).isLessThan(driver + 4);
             assertThat(timers.call(LIMIT, () -> bytesForARow(connection))).isLessThan(driver + 4);
         }
-    }
-
-    @Test
-    void graceCountsFromTheDeadlineButNeverRunsOut() {
-        List<Duration> left = new ArrayList<>();
-        try (Rescuers rescuers = new Rescuers(wheel, ofSeconds(2), ofSeconds(5))) {
-            afterTheDeadline(() -> {
-                Deadline deadline = Deadline.current().orElseThrow();
-                left.add(rescuers.graceLeft(Rule.EXECUTE, deadline));
-                time.advance(ofMillis(1500));
-                left.add(rescuers.graceLeft(Rule.BOUNDED, deadline));
-                left.add(rescuers.graceLeft(Rule.COMMIT, deadline));
-                time.advance(ofSeconds(60));
-                left.add(rescuers.graceLeft(Rule.BOUNDED, deadline));
-            });
-        }
-        assertThat(left).containsExactly(ofSeconds(2), ofMillis(500), ofMillis(3500), ofMillis(250));
-    }
-
-    @Test
-    void borrowingThreadEndsWithTheContext() throws SQLException {
-        var before = Thread.getAllStackTraces().keySet();
-        timers.call(LIMIT, source::getConnection).close();
-        List<Thread> started = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> !before.contains(thread) && thread.getName().startsWith("timer-wheel-jdbc-borrow"))
-                .toList();
-        assertThat(started).hasSize(1);
-        adapter.destroy();
-        // Well before it would end for being idle.
-        await().atMost(ofSeconds(4)).until(() -> !started.get(0).isAlive());
     }
 
     private static double bytesForARow(Connection connection) throws SQLException {

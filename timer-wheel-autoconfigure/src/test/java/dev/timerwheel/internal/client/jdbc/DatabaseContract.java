@@ -76,7 +76,6 @@ abstract class DatabaseContract extends ClientContract {
     /** With a grace that never ends in a test and none for a commit: a call that ends here was cancelled. */
     HikariDataSource patient;
 
-    private final List<DeadlineDataSourcePostProcessor> adapters = new ArrayList<>();
     private SingleConnectionDataSource adminConnection;
     private Relay relay;
     private ConfigurableApplicationContext context;
@@ -163,7 +162,6 @@ abstract class DatabaseContract extends ClientContract {
     @AfterAll
     void closeApplication() {
         patient.close();
-        adapters.forEach(DeadlineDataSourcePostProcessor::destroy);
         context.close();
         relay.close();
         admin.execute("drop table stock");
@@ -613,9 +611,8 @@ abstract class DatabaseContract extends ClientContract {
     }
 
     DataSource watched(DataSource source, Duration grace) {
-        DeadlineDataSourcePostProcessor adapter = new DeadlineDataSourcePostProcessor(
-                () -> context.getBean(TimerWheel.class), grace, null, getClass().getClassLoader());
-        adapters.add(adapter);
+        DataSourceAdapter adapter = new DataSourceAdapter(
+                () -> context.getBean(TimerWheel.class), grace, null);
         return (DataSource) adapter.postProcessAfterInitialization(source, "other");
     }
 

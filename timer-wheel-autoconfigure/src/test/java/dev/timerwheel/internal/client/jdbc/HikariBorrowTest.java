@@ -35,8 +35,8 @@ class HikariBorrowTest {
 
     private final TimerWheel wheel = TimerWheel.builder().build();
     private final TimerTemplate timers = new TimerTemplate(wheel);
-    private final DeadlineDataSourcePostProcessor adapter = new DeadlineDataSourcePostProcessor(
-            () -> wheel, LIMIT, null, getClass().getClassLoader());
+    private final DataSourceAdapter adapter = new DataSourceAdapter(
+            () -> wheel, LIMIT, null);
     private final Contested pool = new Contested();
     private final DataSource watched = (DataSource) adapter.postProcessAfterInitialization(pool, "pool");
     private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
@@ -59,7 +59,6 @@ class HikariBorrowTest {
     @AfterEach
     void close() {
         pool.close();
-        adapter.destroy();
         wheel.close();
     }
 
@@ -123,7 +122,7 @@ class HikariBorrowTest {
         validators.clear();
         age(entries().get(0));
         try (Connection connection = timers.call(LIMIT, watched::getConnection)) {
-            Object leak = ReflectionTestUtils.getField(JdbcProxy.unwatched(connection), "leakTask");
+            Object leak = ReflectionTestUtils.getField(JdbcWrapper.targetOf(connection), "leakTask");
             assertThat((Exception) ReflectionTestUtils.getField(leak, "exception"))
                     .hasStackTraceContaining("leakIsTracedToTheCaller");
         }

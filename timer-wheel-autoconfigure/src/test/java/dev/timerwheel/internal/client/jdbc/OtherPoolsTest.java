@@ -111,9 +111,10 @@ class OtherPoolsTest {
                     caller.timesOut(timers, LIMIT, () -> jdbc.execute("select 1"));
                     relay.comeBack();
                     assertAnswers(context);
-                    assertThat(context.getBean(DeadlineDataSourcePostProcessor.class)
-                                    .shortfall("logged"))
-                            .isNull();
+                    assertThat(context.getBean(DataSourceAdapter.class)
+                                    .clients())
+                            .singleElement()
+                            .matches(client -> client.shortfall() == null);
                 });
         assertThat(pool.isClosed()).isTrue();
     }

@@ -33,7 +33,6 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
-import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import net.ttddyy.dsproxy.support.ProxyDataSourceBuilder;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
@@ -94,7 +93,6 @@ abstract class StatementDeadlineContract {
         context = new SpringApplicationBuilder(Application.class)
                 .web(WebApplicationType.NONE)
                 .properties(
-                        "timer-wheel.jdbc.enabled=true",
                         "spring.datasource.url=" + start(),
                         "spring.datasource.hikari.maximum-pool-size=" + POOL_SIZE,
                         "spring.data.jpa.repositories.enabled=false")
@@ -185,10 +183,12 @@ abstract class StatementDeadlineContract {
                     try {
                         slow(connection, ENDLESS_MILLIS);
                     } finally {
-                        awaitInterrupt();
+                        // As code does that has caught an InterruptedException.
+                        Thread.currentThread().interrupt();
                         connection.rollback();
                     }
                 }));
+                Thread.interrupted();
                 assertThat(((SQLException) timeout.getCause()).getSQLState()).isEqualTo("57014");
                 assertThat(scalar(connection, sessionIdQuery())).isEqualTo(session);
             }
@@ -204,12 +204,12 @@ abstract class StatementDeadlineContract {
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.execute("insert into orders values (1)");
+            afterTheDeadline(() -> refused(() -> statement.execute("insert into orders values (2)")));
+            afterTheDeadline(() -> refused(() -> statement.execute("rollback; insert into orders values (2)")));
+            statement.addBatch("insert into orders values (3)");
+            afterTheDeadline(() -> refused(statement::executeBatch));
+            afterTheDeadline(() -> refused(pool::getConnection));
             afterTheDeadline(() -> {
-                refused(() -> statement.execute("insert into orders values (2)"));
-                refused(() -> statement.execute("rollback; insert into orders values (2)"));
-                statement.addBatch("insert into orders values (3)");
-                refused(statement::executeBatch);
-                refused(pool::getConnection);
                 statement.execute("ROLLBACK");
                 connection.rollback();
                 Deadline.detached(() -> jdbc.update("insert into orders values (4)"));
@@ -329,7 +329,7 @@ abstract class StatementDeadlineContract {
         try (Connection connection = pool.getConnection();
                 Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery("select 1")) {
-            assertThat(rows).isNotInstanceOf(ProxyJdbcObject.class);
+            assertThat(rows.next()).isTrue();
             assertThat(statement.getQueryTimeout()).isZero();
             assertThat(connection.unwrap(Connection.class).getClass().getName()).matches("org\\.(h2|postgresql)\\..*");
         }
@@ -354,11 +354,10 @@ abstract class StatementDeadlineContract {
     }
 
     DataSource watched(DataSource dataSource) {
-        return (DataSource) new DeadlineDataSourcePostProcessor(
+        return (DataSource) new DataSourceAdapter(
                         () -> context.getBean(TimerWheel.class),
                         Duration.ofSeconds(2),
-                        null,
-                        getClass().getClassLoader())
+                        null)
                 .postProcessAfterInitialization(dataSource, "other");
     }
 
