@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.util.concurrent.Executor;
 import dev.timerwheel.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
@@ -205,6 +206,11 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
     private @Nullable Object invoke(Method method, @Nullable Object first, DriverCall<@Nullable Object> call)
             throws SQLException {
         Rule rule = Rule.of(method);
+        if (first instanceof Executor executor && method.getName().equals("abort") && MySqlSession.of(watch.connection) != null) {
+            // The drivers' own may wait for the statement that it is meant to end.
+            executor.execute(() -> Eviction.abort(watch.connection));
+            return null;
+        }
         if (rule == Rule.LOCAL) {
             return call.call();
         }

@@ -239,6 +239,7 @@ abstract class MySqlSession {
                 } catch (IOException e) {
                     throw new SQLException(e);
                 }
+                physical.close();
             } else {
                 physical.abort(Runnable::run);
             }

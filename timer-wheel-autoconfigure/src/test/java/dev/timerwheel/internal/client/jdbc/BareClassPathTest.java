@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.lang.reflect.Proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
@@ -61,13 +62,16 @@ class BareClassPathTest {
                 wheel.start();
                 var adapter = new DataSourceAdapter(
                         () -> wheel, Duration.ofMinutes(1), null);
-                DataSource source = (DataSource) adapter.postProcessAfterInitialization(h2, "h2");
+                DataSource source = (DataSource) adapter.adapt((DataSource) Proxy.newProxyInstance(
+                        getClass().getClassLoader(),
+                        new Class<?>[] {DataSource.class},
+                        (self, method, arguments) -> method.invoke(h2, arguments)));
                 TimerTemplate timers = new TimerTemplate(wheel);
                 try (Connection connection = timers.call(Duration.ofMinutes(1), source::getConnection);
                         Statement statement = connection.createStatement()) {
                     timers.run(
                             Duration.ofMillis(200),
-                            () -> statement.execute("select max(x + rand()) from system_range(1, 1000000000000)"));
+                            () -> statement.execute("select max(x + rand()) from system_range(1, 100000000)"));
                     return "never stopped";
                 } catch (WheelTimeoutException e) {
                     return ((SQLException) e.getCause()).getSQLState();
