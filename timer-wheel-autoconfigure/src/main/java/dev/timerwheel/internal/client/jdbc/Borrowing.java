@@ -88,7 +88,8 @@ final class Borrowing {
         };
     }
 
-    private static Connection fromHikari(DataSource source, DriverCall<Connection> call, Wait wait) throws SQLException {
+    private static Connection fromHikari(DataSource source, DriverCall<Connection> call, Wait wait)
+            throws SQLException {
         HikariBorrow pool = HikariBorrow.of(source);
         Connection fresh = pool == null ? null : pool.lendIfFresh(wait);
         if (fresh == null && pool != null && pool.tracesLeaks()) {

@@ -41,7 +41,12 @@ final class Cancellation {
     private volatile @Nullable Throwable failure;
 
     /** @param sending whether the first cancel is due even if the caller has left the driver by then */
-    Cancellation(ConnectionWatch watch, ConnectionWait operation, Rule rule, @Nullable Statement statement, boolean sending) {
+    Cancellation(
+            ConnectionWatch watch,
+            ConnectionWait operation,
+            Rule rule,
+            @Nullable Statement statement,
+            boolean sending) {
         this.watch = watch;
         this.operation = operation;
         this.rule = rule;

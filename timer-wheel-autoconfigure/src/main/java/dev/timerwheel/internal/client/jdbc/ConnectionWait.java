@@ -64,7 +64,8 @@ final class ConnectionWait {
     }
 
     private void cancel() {
-        // Asked now, since the interrupt that follows takes a virtual thread out of the driver and leaves the server busy.
+        // Asked now, since the interrupt that follows takes a virtual thread out of the driver and leaves the server
+        // busy.
         boolean unwatched = !wait.isWaiting() && findUnwatchedWork();
         if ((wait.isWaiting() || coversDriverObjects()) && (rule.refuses() || rule == Rule.DISCARD)) {
             Cancellation starting = new Cancellation(watch, this, rule, statement, unwatched);

@@ -116,7 +116,8 @@ final class ConnectionWatch {
                 beforeSending(wait, rule, execution);
                 return call.call();
             });
-            SQLWarning unreplicated = wait.wasStopped() && rule.executes() ? Drivers.stoppedReplication(statement) : null;
+            SQLWarning unreplicated =
+                    wait.wasStopped() && rule.executes() ? Drivers.stoppedReplication(statement) : null;
             if (unreplicated != null) {
                 wait.check(unreplicated);
             }
@@ -219,7 +220,8 @@ final class ConnectionWatch {
     void reclaimIfLeaked(Wait borrow) {
         Thread borrower = Thread.currentThread();
         loan = borrow.onLeak(() -> {
-            if (Thread.currentThread() != borrower || (Libraries.SPRING_JDBC && SpringDataSources.mayHoldConnections())) {
+            if (Thread.currentThread() != borrower
+                    || (Libraries.SPRING_JDBC && SpringDataSources.mayHoldConnections())) {
                 return;
             }
             late = true;

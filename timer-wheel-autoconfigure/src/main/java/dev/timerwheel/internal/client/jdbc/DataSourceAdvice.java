@@ -33,7 +33,8 @@ final class DataSourceAdvice implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String name = invocation.getMethod().getName();
         @Nullable Object[] arguments = invocation.getArguments();
-        if (name.equals("getConnection") && Connection.class.isAssignableFrom(invocation.getMethod().getReturnType())) {
+        if (name.equals("getConnection")
+                && Connection.class.isAssignableFrom(invocation.getMethod().getReturnType())) {
             try {
                 return borrow(invocation);
             } finally {

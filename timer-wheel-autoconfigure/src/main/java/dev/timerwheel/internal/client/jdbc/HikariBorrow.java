@@ -78,7 +78,8 @@ final class HikariBorrow {
     @Nullable
     Connection lendIfFresh(Wait wait) throws SQLException {
         long start = ClockSource.currentTime();
-        IConcurrentBagEntry entry = wait.holdInterrupt().<@Nullable IConcurrentBagEntry, SQLException>call(() -> take(0));
+        IConcurrentBagEntry entry =
+                wait.holdInterrupt().<@Nullable IConcurrentBagEntry, SQLException>call(() -> take(0));
         if (entry == null) {
             entry = wait.forceInterrupt()
                     .<@Nullable IConcurrentBagEntry, SQLException>call(() -> take(source.getConnectionTimeout()));
@@ -160,9 +161,11 @@ final class HikariBorrow {
         static @Nullable Members find() {
             try {
                 // With request boundaries, each borrow calls the driver.
-                Assert.state(!Boolean.getBoolean("com.zaxxer.hikari.enableRequestBoundaries"), "Request boundaries are on");
+                Assert.state(
+                        !Boolean.getBoolean("com.zaxxer.hikari.enableRequestBoundaries"), "Request boundaries are on");
                 Assert.state(version().matches(TESTED_VERSIONS), "Its version is " + version());
-                Class<?> entry = Class.forName("com.zaxxer.hikari.pool.PoolEntry", false, HikariPool.class.getClassLoader());
+                Class<?> entry =
+                        Class.forName("com.zaxxer.hikari.pool.PoolEntry", false, HikariPool.class.getClassLoader());
                 Field meters = field(HikariPool.class.getSuperclass(), "metricsTracker");
                 Field leaks = field(HikariPool.class, "leakTaskFactory");
                 Method traceLeak = method(leaks.getType(), "schedule", entry);

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.util.concurrent.Executor;
 import dev.timerwheel.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
@@ -19,6 +18,7 @@ import java.sql.Statement;
 import java.sql.Wrapper;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cglib.proxy.Dispatcher;
 import org.springframework.cglib.proxy.MethodInterceptor;
@@ -206,7 +206,9 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
     private @Nullable Object invoke(Method method, @Nullable Object first, DriverCall<@Nullable Object> call)
             throws SQLException {
         Rule rule = Rule.of(method);
-        if (first instanceof Executor executor && method.getName().equals("abort") && MySqlSession.of(watch.connection) != null) {
+        if (first instanceof Executor executor
+                && method.getName().equals("abort")
+                && MySqlSession.of(watch.connection) != null) {
             // The drivers' own may wait for the statement that it is meant to end.
             executor.execute(() -> Eviction.abort(watch.connection));
             return null;
@@ -274,7 +276,10 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
 
     private @Nullable Object wrap(Method method, @Nullable Object result) {
         Class<?> type = method.getReturnType();
-        if (result == null || type.isPrimitive() || type == String.class || result instanceof JdbcWrapper own && own.handler.watch == watch) {
+        if (result == null
+                || type.isPrimitive()
+                || type == String.class
+                || result instanceof JdbcWrapper own && own.handler.watch == watch) {
             return result;
         }
         if (Rule.EXPOSING.contains(method.getName())) {

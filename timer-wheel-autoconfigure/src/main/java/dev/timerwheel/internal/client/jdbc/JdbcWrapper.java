@@ -1,14 +1,14 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.sql.CallableStatement;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.Statement;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.Arrays;
-import java.sql.CallableStatement;
-import java.sql.DatabaseMetaData;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -137,10 +137,11 @@ public abstract class JdbcWrapper {
     /** Names JDBC's own interface too, since some libraries look only at those that a class itself declares. */
     private static Class<?>[] interfacesOf(Class<?> type) {
         Stream<Class<?>> standard = STANDARD.stream().filter(each -> each.isAssignableFrom(type));
-        Stream<Class<?>> vendors = ClassUtils.getAllInterfacesForClassAsSet(type, JdbcWrapper.class.getClassLoader())
-                .stream()
-                .filter(each -> Modifier.isPublic(each.getModifiers()) && !each.isSealed())
-                .filter(each -> !each.getName().matches("(java|org\\.springframework\\.(aop|cglib|core))\\..*"));
+        Stream<Class<?>> vendors =
+                ClassUtils.getAllInterfacesForClassAsSet(type, JdbcWrapper.class.getClassLoader()).stream()
+                        .filter(each -> Modifier.isPublic(each.getModifiers()) && !each.isSealed())
+                        .filter(each ->
+                                !each.getName().matches("(java|org\\.springframework\\.(aop|cglib|core))\\..*"));
         return Stream.concat(standard, vendors).toArray(Class<?>[]::new);
     }
 
@@ -153,7 +154,8 @@ public abstract class JdbcWrapper {
         boolean mayPassAWrapper = result == Statement.class
                 || result == Connection.class
                 || method.getName().equals("isWrapperFor")
-                || Arrays.stream(method.getParameterTypes()).anyMatch(type -> type == Object.class || type.isInterface());
+                || Arrays.stream(method.getParameterTypes())
+                        .anyMatch(type -> type == Object.class || type.isInterface());
         return Rule.of(method) != Rule.LOCAL || mayPassAWrapper || JdbcProxy.setsParameter(method)
                 ? TO_THE_PROXY
                 : STRAIGHT_ON;

@@ -7,7 +7,6 @@ import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.JdbcStatement;
 import com.mysql.cj.jdbc.StatementImpl;
 import dev.timerwheel.internal.client.PrivateField;
-import java.util.stream.Stream;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.net.Socket;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
@@ -48,9 +48,11 @@ abstract class MySqlSession {
     private static final Map<Object, Identity> IDENTITIES = Collections.synchronizedMap(new WeakHashMap<>());
 
     private static final String MULTI_HOST = "com.mysql.cj.jdbc.ha.MultiHostConnectionProxy";
-    private static final PrivateField<Connection> CURRENT = new PrivateField<>(MULTI_HOST, "currentConnection", Connection.class);
+    private static final PrivateField<Connection> CURRENT =
+            new PrivateField<>(MULTI_HOST, "currentConnection", Connection.class);
     private static final PrivateField<Boolean> CLOSED = new PrivateField<>(MULTI_HOST, "isClosed", boolean.class);
-    private static final PrivateField<Boolean> CLOSED_BY_USER = new PrivateField<>(MULTI_HOST, "closedExplicitly", boolean.class);
+    private static final PrivateField<Boolean> CLOSED_BY_USER =
+            new PrivateField<>(MULTI_HOST, "closedExplicitly", boolean.class);
     private static final PrivateField<Socket> SOCKET =
             new PrivateField<>("org.mariadb.jdbc.client.impl.StandardClient", "socket", Socket.class);
 
@@ -75,7 +77,8 @@ abstract class MySqlSession {
             if (session != null && session.identity() == null) {
                 Identity identity = Identity.of(session.physical());
                 // A proxy that speaks the protocol has ids of its own, and itself takes a KILL to the right server.
-                IDENTITIES.put(session.key(), identity.id == session.id() ? identity : new Identity(session.id(), null));
+                IDENTITIES.put(
+                        session.key(), identity.id == session.id() ? identity : new Identity(session.id(), null));
             }
             return session == null || session.hasOneHost();
         } catch (SQLException | RuntimeException e) {
@@ -166,7 +169,9 @@ abstract class MySqlSession {
         @Override
         void kill(String what, @Nullable Statement statement) throws SQLException {
             // As its own cancel does, so that a batch does not go on to its next part.
-            if (statement != null && hasOneHost() && statement.unwrap(JdbcStatement.class) instanceof StatementImpl own) {
+            if (statement != null
+                    && hasOneHost()
+                    && statement.unwrap(JdbcStatement.class) instanceof StatementImpl own) {
                 own.setCancelStatus(Query.CancelStatus.CANCELED_BY_USER);
             }
             super.kill(what, statement);

@@ -75,7 +75,14 @@ enum Rule {
     static final Set<String> EXPOSING = Set.of("unwrap", "getCopyAPI", "getLargeObjectAPI");
 
     private static final Set<String> ALWAYS_LOCAL = Set.of(
-            "cancel", "cancelQuery", "abort", "isClosed", "isWrapperFor", "clearWarnings", "getConnection", "getAutoCommit");
+            "cancel",
+            "cancelQuery",
+            "abort",
+            "isClosed",
+            "isWrapperFor",
+            "clearWarnings",
+            "getConnection",
+            "getAutoCommit");
 
     private static final Pattern ENDS_OR_RELEASES = Pattern.compile(
             "\\s*(?:(commit)|(rollback(?![^;]*\\bto\\b))|rollback|release|reset|discard|unlock|use|set(?!\\s+statement)"
@@ -207,7 +214,8 @@ enum Rule {
         if (name.equals("free") || name.equals("close")) {
             return BOUNDED;
         }
-        if (name.matches("read|write|available") && method.getParameterCount() == (name.equals("write") ? 1 : 0)
+        if (name.matches("read|write|available")
+                && method.getParameterCount() == (name.equals("write") ? 1 : 0)
                 && Stream.of(method.getParameterTypes()).allMatch(Class::isPrimitive)) {
             // A single byte is nearly always buffered.
             return FETCH;

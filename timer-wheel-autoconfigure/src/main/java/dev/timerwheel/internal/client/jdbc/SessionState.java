@@ -40,7 +40,8 @@ final class SessionState {
     /** @param sent false if it was refused */
     void noteStopped(@Nullable String sql, boolean sent, boolean wasCleanUp) {
         latestWasStopped = true;
-        boolean mayReset = !isPlain(sql) || (!sent && sql != null && FUNCTION_CALL.matcher(sql).matches());
+        boolean mayReset = !isPlain(sql)
+                || (!sent && sql != null && FUNCTION_CALL.matcher(sql).matches());
         dirty |= used && (wasCleanUp || mayReset);
     }
 

@@ -24,7 +24,8 @@ public abstract class WatchedRows extends JdbcWrapper implements ResultSet {
     @Override
     public boolean next() throws SQLException {
         ResultSet rows = own();
-        // On a virtual thread the interrupt would close the socket before the cancel is out, and the server would work on.
+        // On a virtual thread the interrupt would close the socket before the cancel is out, and the server would work
+        // on.
         if ((rowsRead++ >= nextRoundTrip && planFetches()) || (streams && ConnectionWatch.isVirtualThread())) {
             return handler.watch.send(Rule.REQUEST, handler.statement, handler.execution, rows::next);
         }

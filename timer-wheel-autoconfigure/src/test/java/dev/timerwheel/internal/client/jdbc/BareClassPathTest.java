@@ -1,12 +1,12 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.lang.reflect.Proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import io.micrometer.context.ContextSnapshot;
+import java.lang.reflect.Proxy;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.sql.Connection;
@@ -60,8 +60,7 @@ class BareClassPathTest {
             h2.setURL("jdbc:h2:mem:;DB_CLOSE_ON_EXIT=FALSE");
             try (TimerWheel wheel = TimerWheel.builder().build()) {
                 wheel.start();
-                var adapter = new DataSourceAdapter(
-                        () -> wheel, Duration.ofMinutes(1), null);
+                var adapter = new DataSourceAdapter(() -> wheel, Duration.ofMinutes(1), null);
                 DataSource source = (DataSource) adapter.adapt((DataSource) Proxy.newProxyInstance(
                         getClass().getClassLoader(),
                         new Class<?>[] {DataSource.class},

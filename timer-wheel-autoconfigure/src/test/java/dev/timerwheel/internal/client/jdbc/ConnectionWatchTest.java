@@ -1,11 +1,9 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.awaitility.Awaitility.await;
 
 import com.sun.management.ThreadMXBean;
 import dev.timerwheel.Deadline;
@@ -25,7 +23,6 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -45,8 +42,7 @@ class ConnectionWatchTest {
     private final TimerWheel wheel = TimerWheel.builder().virtualTime(time).build();
     private final TimerTemplate timers = new TimerTemplate(wheel).withMode(TimeoutMode.COOPERATIVE);
     private final String url = "jdbc:h2:mem:" + UUID.randomUUID();
-    private final DataSourceAdapter adapter = new DataSourceAdapter(
-            () -> wheel, ofSeconds(2), null);
+    private final DataSourceAdapter adapter = new DataSourceAdapter(() -> wheel, ofSeconds(2), null);
     private final DataSource source =
             (DataSource) adapter.postProcessAfterInitialization(new DriverManagerDataSource(url), "source");
 

@@ -565,15 +565,25 @@ abstract class DatabaseContract extends ClientContract {
         VirtualTime time = new VirtualTime();
         try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build()) {
             AtomicBoolean begun = new AtomicBoolean();
+            AtomicBoolean ended = new AtomicBoolean();
             CompletableFuture<Void> clock = CompletableFuture.runAsync(
                     () -> {
                         eventually().until(() -> begun.get() && moment.call());
                         time.advance(HANG);
+                        // The graces then pass in real time.
+                        while (!ended.get()) {
+                            StatementDeadlineContract.pause(ofMillis(10));
+                            time.advance(ofMillis(10));
+                        }
                     },
                     OWN_THREAD);
             WheelTimeoutException timeout = caller.timesOut(new TimerTemplate(wheel), HANG, () -> {
                 begun.set(true);
-                work.run();
+                try {
+                    work.run();
+                } finally {
+                    ended.set(true);
+                }
             });
             clock.join();
             return timeout;
@@ -611,8 +621,7 @@ abstract class DatabaseContract extends ClientContract {
     }
 
     DataSource watched(DataSource source, Duration grace) {
-        DataSourceAdapter adapter = new DataSourceAdapter(
-                () -> context.getBean(TimerWheel.class), grace, null);
+        DataSourceAdapter adapter = new DataSourceAdapter(() -> context.getBean(TimerWheel.class), grace, null);
         return (DataSource) adapter.postProcessAfterInitialization(source, "other");
     }
 

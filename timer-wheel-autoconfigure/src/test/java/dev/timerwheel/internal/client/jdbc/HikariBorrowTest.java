@@ -35,8 +35,7 @@ class HikariBorrowTest {
 
     private final TimerWheel wheel = TimerWheel.builder().build();
     private final TimerTemplate timers = new TimerTemplate(wheel);
-    private final DataSourceAdapter adapter = new DataSourceAdapter(
-            () -> wheel, LIMIT, null);
+    private final DataSourceAdapter adapter = new DataSourceAdapter(() -> wheel, LIMIT, null);
     private final Contested pool = new Contested();
     private final DataSource watched = (DataSource) adapter.postProcessAfterInitialization(pool, "pool");
     private final SimpleMeterRegistry meters = new SimpleMeterRegistry();

@@ -111,8 +111,7 @@ class OtherPoolsTest {
                     caller.timesOut(timers, LIMIT, () -> jdbc.execute("select 1"));
                     relay.comeBack();
                     assertAnswers(context);
-                    assertThat(context.getBean(DataSourceAdapter.class)
-                                    .clients())
+                    assertThat(context.getBean(DataSourceAdapter.class).clients())
                             .singleElement()
                             .matches(client -> client.shortfall() == null);
                 });

@@ -354,10 +354,7 @@ abstract class StatementDeadlineContract {
     }
 
     DataSource watched(DataSource dataSource) {
-        return (DataSource) new DataSourceAdapter(
-                        () -> context.getBean(TimerWheel.class),
-                        Duration.ofSeconds(2),
-                        null)
+        return (DataSource) new DataSourceAdapter(() -> context.getBean(TimerWheel.class), Duration.ofSeconds(2), null)
                 .postProcessAfterInitialization(dataSource, "other");
     }
 
