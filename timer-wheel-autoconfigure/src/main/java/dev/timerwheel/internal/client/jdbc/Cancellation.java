@@ -154,10 +154,17 @@ final class Cancellation {
             acknowledged = e instanceof MySqlSession.OtherServerException;
             failure = e;
         } finally {
-            lock.lock();
+            noteSent(acknowledged);
+        }
+    }
+
+    private void noteSent(boolean acknowledged) {
+        lock.lock();
+        try {
             sending = false;
             unacknowledged |= !acknowledged;
             changed.signalAll();
+        } finally {
             lock.unlock();
         }
     }

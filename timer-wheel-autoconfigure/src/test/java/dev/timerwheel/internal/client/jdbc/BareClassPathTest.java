@@ -61,7 +61,7 @@ class BareClassPathTest {
             try (TimerWheel wheel = TimerWheel.builder().build()) {
                 wheel.start();
                 var adapter = new DataSourceAdapter(() -> wheel, Duration.ofMinutes(1), null);
-                DataSource source = (DataSource) adapter.adapt((DataSource) Proxy.newProxyInstance(
+                DataSource source = adapter.adapt((DataSource) Proxy.newProxyInstance(
                         getClass().getClassLoader(),
                         new Class<?>[] {DataSource.class},
                         (self, method, arguments) -> method.invoke(h2, arguments)));
