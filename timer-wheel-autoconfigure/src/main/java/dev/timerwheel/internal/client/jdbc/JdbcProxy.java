@@ -279,7 +279,7 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
         if (result == null
                 || type.isPrimitive()
                 || type == String.class
-                || result instanceof JdbcWrapper own && own.handler.watch == watch) {
+                || (result instanceof JdbcWrapper own && own.handler.watch == watch)) {
             return result;
         }
         if (Rule.EXPOSING.contains(method.getName())) {
