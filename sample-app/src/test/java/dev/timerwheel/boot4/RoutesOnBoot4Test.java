@@ -9,6 +9,9 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
+import io.micrometer.observation.ObservationRegistry;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,6 +69,9 @@ class RoutesOnBoot4Test {
     @Autowired
     private TimerWheel wheel;
 
+    @Autowired
+    private ObservationRegistry observations;
+
     @ParameterizedTest
     @ValueSource(strings = {"/slow/sleep", "/slow/callable", "/slow/future"})
     void requestThatHangsGets503(String path) throws Exception {
@@ -93,6 +99,28 @@ class RoutesOnBoot4Test {
         HttpResponse<String> response = client.send(request, BodyHandlers.ofString());
         assertThat(response.statusCode()).isEqualTo(503);
         assertThat(response.body()).contains("Whitelabel Error Page", "status=503");
+    }
+
+    @Test
+    void observationHandlersHearOfATimeoutOffTheAlarmThreads() throws Exception {
+        BlockingQueue<String> threads = new LinkedBlockingQueue<>();
+        observations.observationConfig().observationHandler(new ObservationHandler<>() {
+            @Override
+            public boolean supportsContext(Observation.Context context) {
+                return true;
+            }
+
+            @Override
+            public void onEvent(Observation.Event event, Observation.Context context) {
+                if (event.getName().equals("timerwheel.timeout")) {
+                    threads.add(Thread.currentThread().getName());
+                }
+            }
+        });
+
+        client.send(get("/slow/future"), BodyHandlers.discarding());
+
+        assertThat(threads.poll(30, TimeUnit.SECONDS)).doesNotStartWith("timer-wheel-expiry");
     }
 
     @Test

@@ -57,9 +57,14 @@ public final class RequestCall {
         return refusal;
     }
 
-    /** Starts the call for the caller's budget, if there is one. Returns the answer if that is spent or malformed. */
+    /** Returns whether the caller has sent a budget, well-formed or not. */
+    public boolean hasBudget() {
+        return budget != null || malformed != null;
+    }
+
+    /** Starts the call for that budget. Returns the answer if it is spent or malformed, and else null. */
     public @Nullable Problem startBudget(Starter starter) {
-        return malformed != null || budget == null ? malformed : start(budget, starter);
+        return malformed != null ? malformed : start(Objects.requireNonNull(budget), starter);
     }
 
     /** Returns whether it has a route or a budget. If not, its call only learns what has taken effect. */

@@ -60,10 +60,12 @@ final class TimedRequest {
     static void enterBudget(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         TimedRequest timed = of(request);
-        Problem refusal = timed == null
-                ? null
-                : timed.call.startBudget((site, policy, waited) -> timed.keep(site.startBudgetHere(policy, waited)));
-        if (timed != null && refusal != null) {
+        if (timed == null || !timed.call.hasBudget()) {
+            chain.doFilter(request, response);
+            return;
+        }
+        Problem refusal = timed.call.startBudget((site, policy, waited) -> timed.keep(site.startBudgetHere(policy, waited)));
+        if (refusal != null) {
             timed.passedFilters = true;
             ServletAnswers.send(refusal, (HttpServletRequest) request, (HttpServletResponse) response);
             return;
@@ -71,9 +73,7 @@ final class TimedRequest {
         try {
             chain.doFilter(request, response);
         } finally {
-            if (timed != null) {
-                timed.bindings.stream().skip(1).forEach(BlockingCall::unbind);
-            }
+            timed.bindings.get(1).unbind();
         }
     }
 
