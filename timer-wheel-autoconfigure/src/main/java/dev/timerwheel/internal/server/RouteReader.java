@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.server;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.timerwheel.TimeoutMode;
@@ -41,7 +42,7 @@ final class RouteReader {
 
     // The name may have dots in it, and an element of a list has an index after it.
     private static final Pattern KEY =
-            Pattern.compile("(.+)\\.(paths|methods|limit|mode)(?:\\.(\\d+)|\\[(\\d+)])?", Pattern.CASE_INSENSITIVE);
+            Pattern.compile("(.+)\\.(paths|methods|limit|mode)(?:\\.\\d+|\\[\\d+])?", Pattern.CASE_INSENSITIVE);
     private static final Pattern COMMA_OUTSIDE_BRACES = Pattern.compile(",(?![^{]*})");
 
     private final Environment environment;
@@ -56,10 +57,10 @@ final class RouteReader {
         List<Route> routes = new ArrayList<>();
         for (Draft draft : drafts()) {
             Route route = new Route(
-                    draft.name,
+                    draft.name(),
                     paths(draft),
                     methods(draft),
-                    policy(draft.name, draft.property("limit"), draft.property("mode")));
+                    policy(draft.name(), draft.property("limit"), draft.property("mode")));
             routes.forEach(earlier -> requireApart(earlier, route));
             routes.add(route);
         }
@@ -79,15 +80,22 @@ final class RouteReader {
     private Collection<Draft> drafts() {
         Map<String, Draft> drafts = new TreeMap<>();
         for (NamedProperty property : NamedProperty.readAll(environment, ROUTES)) {
+            Map.Entry<String, String> text = Map.entry(ROUTES + "." + property.key(), property.value());
             Matcher key = KEY.matcher(property.key());
             if (!key.matches()) {
-                throw invalid(
-                        Map.entry(ROUTES + "." + property.key(), property.value()),
+                throw invalid(text,
                         "A route has paths, methods, limit and mode, as in " + ROUTES + ".orders.paths=/orders/**.");
             }
             // An environment variable has neither the case nor the punctuation of the name in a file.
             String plain = key.group(1).toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
-            drafts.computeIfAbsent(plain, unused -> new Draft()).add(key, property);
+            List<Setting> known = drafts.computeIfAbsent(plain, unused -> new Draft(new ArrayList<>())).settings();
+            Setting setting = new Setting(key.group(1), key.group(2).toLowerCase(Locale.ROOT), property);
+            for (Setting other : known) {
+                if (setting.isForAnotherRouteThan(other)) {
+                    throw invalid(text, "Properties cannot tell the routes " + other.route() + " and " + setting.route() + " apart. Rename one of them.");
+                }
+            }
+            known.add(setting);
         }
         return drafts.values();
     }
@@ -107,7 +115,7 @@ final class RouteReader {
             }
         }
         if (patterns.isEmpty()) {
-            throw invalid(property, "The route " + draft.name + " has no paths. Give it some, such as /orders/**.");
+            throw invalid(property, "The route " + draft.name() + " has no paths. Give it some, such as /orders/**.");
         }
         return patterns;
     }
@@ -184,48 +192,34 @@ final class RouteReader {
         return new InvalidConfigurationPropertyValueException(property.getKey(), property.getValue(), reason);
     }
 
-    /** The text of one route's properties. As elsewhere in Boot, a list comes whole from the first source that has it. */
-    private static final class Draft {
+    /** One property of a route, or one element of a list. */
+    private record Setting(String route, String field, NamedProperty property) {
+
+        /** So placeOrder may override place-order from another file, but v11 is not merged into v1-1. */
+        boolean isForAnotherRouteThan(Setting other) {
+            boolean bothDefine = field.equals("paths") && other.field.equals("paths") && !property.variable() && !other.property.variable();
+            return (bothDefine || property.source().equals(other.property.source())) && !words().equals(other.words());
+        }
+
+        private String words() {
+            return route.replaceAll("(?<=\\p{Ll})(?=\\p{Lu})|_", "-").toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** @param settings highest precedence first */
+    private record Draft(List<Setting> settings) {
 
         /** The spelling of the last source, which is a file sooner than an environment variable. */
-        String name = "";
-
-        private final Map<String, Map<String, String>> elementsByField = new HashMap<>();
-        private final Set<String> complete = new HashSet<>();
-
-        /** The name under which the files, and that under which the environment variables, have given paths. */
-        private final Map<Boolean, String> namesWithPaths = new HashMap<>();
-
-        void add(Matcher key, NamedProperty property) {
-            name = key.group(1);
-            String field = key.group(2).toLowerCase(Locale.ROOT);
-            String other = field.equals("paths") ? namesWithPaths.put(property.variable(), name) : null;
-            if (other != null && !words(other).equals(words(name))) {
-                throw invalid(
-                        Map.entry(ROUTES + "." + property.key(), property.value()),
-                        "Properties cannot tell the routes " + other + " and " + name + " apart. Rename one of them.");
-            }
-            String index = Objects.requireNonNullElse(key.group(3), Objects.requireNonNullElse(key.group(4), ""));
-            Map<String, String> elements = elementsByField.computeIfAbsent(field, unused -> new LinkedHashMap<>());
-            boolean laterSource =
-                    !elements.isEmpty() && (index.isEmpty() || elements.containsKey("") || elements.containsKey(index));
-            if (laterSource) {
-                complete.add(field);
-            } else if (!complete.contains(field)) {
-                elements.put(index, property.value());
-            }
+        String name() {
+            return settings.get(settings.size() - 1).route();
         }
 
-        /** So placeOrder is a spelling of place-order, but v11 is not one of v1-1. */
-        private static String words(String name) {
-            return name.replaceAll("(?<=\\p{Ll})(?=\\p{Lu})|_", "-").toLowerCase(Locale.ROOT);
-        }
-
+        /** As elsewhere in Boot, a list comes whole from the first source that has it. */
         Map.Entry<String, String> property(String field) {
+            List<NamedProperty> all = settings.stream().filter(setting -> setting.field().equals(field)).map(Setting::property).toList();
             return Map.entry(
-                    ROUTES + "." + name + "." + field,
-                    String.join(
-                            ",", elementsByField.getOrDefault(field, Map.of()).values()));
+                    ROUTES + "." + name() + "." + field,
+                    all.stream().filter(each -> each.source().equals(all.get(0).source())).map(NamedProperty::value).collect(joining(",")));
         }
     }
 }
