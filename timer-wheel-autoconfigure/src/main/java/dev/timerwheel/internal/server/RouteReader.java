@@ -12,13 +12,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -83,16 +79,21 @@ final class RouteReader {
             Map.Entry<String, String> text = Map.entry(ROUTES + "." + property.key(), property.value());
             Matcher key = KEY.matcher(property.key());
             if (!key.matches()) {
-                throw invalid(text,
+                throw invalid(
+                        text,
                         "A route has paths, methods, limit and mode, as in " + ROUTES + ".orders.paths=/orders/**.");
             }
             // An environment variable has neither the case nor the punctuation of the name in a file.
             String plain = key.group(1).toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
-            List<Setting> known = drafts.computeIfAbsent(plain, unused -> new Draft(new ArrayList<>())).settings();
+            List<Setting> known = drafts.computeIfAbsent(plain, unused -> new Draft(new ArrayList<>()))
+                    .settings();
             Setting setting = new Setting(key.group(1), key.group(2).toLowerCase(Locale.ROOT), property);
             for (Setting other : known) {
                 if (setting.isForAnotherRouteThan(other)) {
-                    throw invalid(text, "Properties cannot tell the routes " + other.route() + " and " + setting.route() + " apart. Rename one of them.");
+                    throw invalid(
+                            text,
+                            "Properties cannot tell the routes " + other.route() + " and " + setting.route()
+                                    + " apart. Rename one of them.");
                 }
             }
             known.add(setting);
@@ -197,7 +198,10 @@ final class RouteReader {
 
         /** So placeOrder may override place-order from another file, but v11 is not merged into v1-1. */
         boolean isForAnotherRouteThan(Setting other) {
-            boolean bothDefine = field.equals("paths") && other.field.equals("paths") && !property.variable() && !other.property.variable();
+            boolean bothDefine = field.equals("paths")
+                    && other.field.equals("paths")
+                    && !property.variable()
+                    && !other.property.variable();
             return (bothDefine || property.source().equals(other.property.source())) && !words().equals(other.words());
         }
 
@@ -216,10 +220,16 @@ final class RouteReader {
 
         /** As elsewhere in Boot, a list comes whole from the first source that has it. */
         Map.Entry<String, String> property(String field) {
-            List<NamedProperty> all = settings.stream().filter(setting -> setting.field().equals(field)).map(Setting::property).toList();
+            List<NamedProperty> all = settings.stream()
+                    .filter(setting -> setting.field().equals(field))
+                    .map(Setting::property)
+                    .toList();
             return Map.entry(
                     ROUTES + "." + name() + "." + field,
-                    all.stream().filter(each -> each.source().equals(all.get(0).source())).map(NamedProperty::value).collect(joining(",")));
+                    all.stream()
+                            .filter(each -> each.source().equals(all.get(0).source()))
+                            .map(NamedProperty::value)
+                            .collect(joining(",")));
         }
     }
 }

@@ -11,7 +11,6 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
-import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
@@ -362,14 +361,6 @@ abstract class RouteContract {
 
     static HttpRequest.Builder browser(HttpRequest.Builder request) {
         return request.header("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8");
-    }
-
-    /** Sends something that no rollback undoes, as a client would. */
-    static String charge() {
-        try (Wait wait = Deadline.waitFor("ledger")) {
-            wait.mayTakeEffect();
-        }
-        return "charged";
     }
 
     static HttpRequest.Builder as(String user, HttpRequest.Builder request) {

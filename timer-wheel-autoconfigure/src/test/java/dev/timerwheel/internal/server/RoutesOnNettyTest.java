@@ -8,11 +8,10 @@ import static org.springframework.security.config.Customizer.withDefaults;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.call.Ledger;
+import io.r2dbc.spi.ConnectionFactory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -30,11 +29,13 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.r2dbc.ConnectionFactoryBuilder;
 import org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
+import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.security.authentication.BadCredentialsException;
 import org.springframework.security.authentication.ReactiveAuthenticationManager;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
@@ -54,7 +55,6 @@ import org.springframework.web.reactive.socket.WebSocketHandler;
 import org.springframework.web.reactive.socket.server.WebSocketService;
 import org.springframework.web.reactive.socket.server.support.HandshakeWebSocketService;
 import org.springframework.web.reactive.socket.server.upgrade.ReactorNettyRequestUpgradeStrategy;
-import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebSession;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -149,6 +149,11 @@ class RoutesOnNettyTest extends RouteContract {
         }
 
         @Bean
+        ConnectionFactory connections() {
+            return ConnectionFactoryBuilder.withUrl("r2dbc:h2:mem:///charges").build();
+        }
+
+        @Bean
         SecurityWebFilterChain security(ServerHttpSecurity http) {
             return http.csrf(csrf -> csrf.disable())
                     .httpBasic(withDefaults())
@@ -235,8 +240,10 @@ class RoutesOnNettyTest extends RouteContract {
         private final VirtualTime time;
 
         private final TimerTemplate timers;
+        private final DatabaseClient database;
 
-        Handlers(VirtualTime time, TimerTemplate timers) {
+        Handlers(VirtualTime time, TimerTemplate timers, ConnectionFactory connections) {
+            this.database = DatabaseClient.create(connections);
             this.timers = timers;
             this.time = time;
         }
@@ -259,11 +266,15 @@ class RoutesOnNettyTest extends RouteContract {
         }
 
         @RequestMapping("/charge")
-        public Mono<String> chargeThenWait(ServerWebExchange exchange) {
-            RequestCall request = exchange.getAttribute(RequestCall.class.getName());
-            Ledger.transactionBegan(request.innermost().chain()).accept(TransactionOutcome.COMMITTED);
-            return Mono.fromFuture(timers.timeout(ofSeconds(3), new CompletableFuture<String>()))
-                    .doOnSubscribe(subscription -> EVENTS.add("waiting"));
+        public Mono<String> chargeThenWait() {
+            Mono<String> limited = Mono.fromFuture(() -> {
+                CompletableFuture<String> never = timers.timeout(ofSeconds(3), new CompletableFuture<>());
+                EVENTS.add("waiting");
+                return never;
+            });
+            return database.sql("create table if not exists charges(cents int); insert into charges values (100)")
+                    .then()
+                    .then(limited);
         }
 
         @GetMapping("/hang")

@@ -10,6 +10,7 @@ import static org.springframework.security.config.Customizer.withDefaults;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import jakarta.servlet.DispatcherType;
@@ -400,7 +401,9 @@ abstract class ServletRouteContract extends RouteContract {
 
         @RequestMapping("/charge")
         String chargeThenWait() {
-            charge();
+            try (Wait wait = Deadline.waitFor("ledger")) {
+                wait.mayTakeEffect();
+            }
             limited();
             return "done";
         }

@@ -64,7 +64,8 @@ final class TimedRequest {
             chain.doFilter(request, response);
             return;
         }
-        Problem refusal = timed.call.startBudget((site, policy, waited) -> timed.keep(site.startBudgetHere(policy, waited)));
+        Problem refusal =
+                timed.call.startBudget((site, policy, waited) -> timed.keep(site.startBudgetHere(policy, waited)));
         if (refusal != null) {
             timed.passedFilters = true;
             ServletAnswers.send(refusal, (HttpServletRequest) request, (HttpServletResponse) response);

@@ -24,7 +24,9 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
     /** The request has passed Spring Security, and its caller's budget applies from here. */
     static Mono<Void> enterBudget(ServerWebExchange exchange, WebFilterChain chain) {
         RequestCall call = callOf(exchange);
-        return call == null || !call.hasBudget() ? chain.filter(exchange) : TimedExchange.run(call, call::startBudget, exchange, chain);
+        return call == null || !call.hasBudget()
+                ? chain.filter(exchange)
+                : TimedExchange.run(call, call::startBudget, exchange, chain);
     }
 
     /** Well outside Spring Security. */

@@ -3,9 +3,9 @@ package dev.timerwheel.internal.server.webflux;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.call.ApiMembers;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.Outcome;
+import dev.timerwheel.internal.reactor.CallContext;
 import dev.timerwheel.internal.server.Failures;
 import dev.timerwheel.internal.server.Problem;
 import dev.timerwheel.internal.server.RequestCall;
@@ -50,7 +50,7 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
     private static final MethodInterceptor SHIELD_WRITES = invocation -> {
         Object result = invocation.proceed();
         return result instanceof Mono<?> write
-                ? write.contextWrite(context -> context.delete(Deadline.class)).cache()
+                ? write.contextWrite(CallContext::detach).cache()
                 : result;
     };
 
@@ -65,34 +65,23 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
         this.response = new Response(exchange.getResponse());
     }
 
-    /** @param start starts the call, if the request has it, and returns the answer if it is refused */
+    /** @param start starts the call, and returns the answer if it is refused */
     static Mono<Void> run(
             RequestCall request,
             Function<RequestCall.Starter, @Nullable Problem> start,
             ServerWebExchange exchange,
             WebFilterChain chain) {
         return Mono.deferContextual(context -> {
-            Deadline around = context.getOrDefault(Deadline.class, null);
-            AtomicReference<@Nullable Call> started = new AtomicReference<>();
             // The threads are shared, and so never interrupted.
-            Problem refusal = start.apply((site, policy, waited) -> {
-                Call call = site.start(
-                        policy.with(TimeoutMode.COOPERATIVE),
-                        around == null ? null : ApiMembers.callOf(around),
-                        waited);
-                started.set(call);
-                return call;
-            });
-            Call call = started.get();
+            Problem refusal = start.apply((site, policy, waited) ->
+                    site.start(policy.with(TimeoutMode.COOPERATIVE), CallContext.callIn(context), waited));
             if (refusal != null) {
                 return TimeoutExceptionHandler.send(refusal, exchange);
-            } else if (call == null) {
-                return chain.filter(exchange);
             }
+            Call call = request.innermost();
             return request.isTimed()
                     ? new TimedExchange(exchange, call).race(chain, context)
-                    : inside(call, Mono.defer(() -> chain.filter(exchange)))
-                            .doFinally(signal -> call.complete(Outcome.SUCCESS, null));
+                    : filterIn(call, chain, exchange).doFinally(signal -> call.complete(Outcome.SUCCESS, null));
         });
     }
 
@@ -115,9 +104,8 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
         }
     }
 
-    private static Mono<Void> inside(Call call, Mono<Void> work) {
-        return work.contextWrite(context ->
-                call.isEnforced() ? context.put(Deadline.class, ApiMembers.newDeadline(call, null)) : context);
+    private static Mono<Void> filterIn(Call call, WebFilterChain chain, ServerWebExchange exchange) {
+        return Mono.defer(() -> chain.filter(exchange)).contextWrite(context -> CallContext.put(context, call));
     }
 
     private static WebSession shield(WebSession session) {
@@ -127,9 +115,8 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
     }
 
     private Mono<Void> race(WebFilterChain chain, ContextView context) {
-        Mono<Void> work = inside(call, Mono.defer(() -> chain.filter(this)))
-                .onErrorResume(this::failed)
-                .then(Mono.defer(this::begin));
+        Mono<Void> work =
+                filterIn(call, chain, this).onErrorResume(this::failed).then(Mono.defer(this::begin));
         // Second, so that a handler which blocks the server's thread gets to give its late answer.
         Mono<Void> deadline = Mono.defer(() -> {
             ContextSnapshot caller = SNAPSHOTS.captureAll(context);
@@ -199,8 +186,8 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
 
         /** The session is saved as the response commits. Only the source of the body is to see the deadline. */
         private Mono<Void> withoutDeadline(Function<ContextView, Mono<Void>> write) {
-            return Mono.deferContextual(inside ->
-                    Mono.defer(() -> write.apply(inside)).contextWrite(context -> context.delete(Deadline.class)));
+            return Mono.deferContextual(
+                    inside -> Mono.defer(() -> write.apply(inside)).contextWrite(CallContext::detach));
         }
 
         private Mono<DataBuffer> beginningWith(Mono<? extends DataBuffer> body) {
