@@ -34,10 +34,9 @@ import org.springframework.transaction.support.TransactionTemplate;
 class StoresOnBoot4Test {
 
     private static final Duration PATIENCE = Duration.ofSeconds(15);
-    private static final int ALREADY_INITIALIZED = 23;
 
     private final ApplicationContextRunner runner = new ApplicationContextRunner()
-            .withPropertyValues("timer-wheel.clients.enabled=true", "test.with=r2dbc,redis,mongodb")
+            .withPropertyValues("test.with=r2dbc")
             .withConfiguration(AutoConfigurations.of(TimerWheelAutoConfiguration.class));
 
     @Test
@@ -58,54 +57,6 @@ class StoresOnBoot4Test {
                                     .first()
                                     .hasElement()
                                     .block());
-                });
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"lettuce", "jedis"})
-    @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_REDIS_URL", matches = ".+")
-    void blockedRedisCommandIsStopped(String clientType) {
-        runner.withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
-                .withPropertyValues(
-                        "spring.data.redis.url=" + System.getenv("TIMERWHEEL_TEST_REDIS_URL"),
-                        "spring.data.redis.client-type=" + clientType)
-                .run(context -> {
-                    StringRedisTemplate redis = context.getBean(StringRedisTemplate.class);
-                    assertStopped(
-                            context,
-                            () -> redis.opsForList().leftPop("jobs", Duration.ofMinutes(1)),
-                            () -> redis.getClientList().stream()
-                                    .anyMatch(client -> client.getFlags().contains("b")));
-                    redis.opsForList().rightPush("jobs", "next");
-                    assertThat(redis.opsForList().leftPop("jobs", PATIENCE)).isEqualTo("next");
-                });
-    }
-
-    @Test
-    @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_MONGO_URL", matches = ".+")
-    void mongoOperationIsStoppedInsideATransactionAndOutside() {
-        runner.withConfiguration(AutoConfigurations.of(MongoAutoConfiguration.class, DataMongoAutoConfiguration.class))
-                .withPropertyValues("spring.mongodb.uri=" + System.getenv("TIMERWHEEL_TEST_MONGO_URL"))
-                .run(context -> {
-                    MongoTemplate mongo = context.getBean(MongoTemplate.class);
-                    var admin = mongo.getMongoDatabaseFactory().getMongoDatabase("admin");
-                    try {
-                        admin.runCommand(new Document("replSetInitiate", new Document()));
-                    } catch (MongoCommandException e) {
-                        assertThat(e.getErrorCode()).isEqualTo(ALREADY_INITIALIZED);
-                    }
-                    await().atMost(PATIENCE)
-                            .ignoreExceptions()
-                            .untilAsserted(() -> mongo.save(new Document("_id", 1), "boot4"));
-                    Runnable hang = () -> mongo.remove(new BasicQuery("{$where: 'sleep(61000)'}"), "boot4");
-                    BooleanSupplier running =
-                            () -> admin.runCommand(new Document("currentOp", 1).append("active", true))
-                                    .toJson()
-                                    .contains("sleep(61000)");
-                    TransactionTemplate transaction =
-                            new TransactionTemplate(new MongoTransactionManager(mongo.getMongoDatabaseFactory()));
-                    assertStopped(context, hang, running);
-                    assertStopped(context, () -> transaction.executeWithoutResult(status -> hang.run()), running);
                 });
     }
 

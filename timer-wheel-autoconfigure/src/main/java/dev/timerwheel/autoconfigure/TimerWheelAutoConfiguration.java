@@ -13,9 +13,9 @@ import dev.timerwheel.internal.client.feign.FeignDeadlineConfiguration;
 import dev.timerwheel.internal.client.grpc.GrpcDeadlineConfiguration;
 import dev.timerwheel.internal.client.http.HttpClientDeadlineConfiguration;
 import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
-import dev.timerwheel.internal.client.mongo.MongoDeadlineConfiguration;
+import dev.timerwheel.internal.client.mongo.MongoAdapter;
 import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
-import dev.timerwheel.internal.client.redis.RedisDeadlineConfiguration;
+import dev.timerwheel.internal.client.redis.RedisAdapter;
 import dev.timerwheel.internal.client.webclient.WebClientDeadlineConfiguration;
 import dev.timerwheel.internal.endpoint.EndpointConfiguration;
 import dev.timerwheel.internal.limits.LimitsConfiguration;
@@ -71,8 +71,8 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     WebClientDeadlineConfiguration.class,
     GrpcDeadlineConfiguration.class,
     GrpcServerConfiguration.class,
-    RedisDeadlineConfiguration.class,
-    MongoDeadlineConfiguration.class,
+    RedisAdapter.class,
+    MongoAdapter.class,
 })
 public final class TimerWheelAutoConfiguration {
 

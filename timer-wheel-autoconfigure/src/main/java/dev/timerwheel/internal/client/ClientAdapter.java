@@ -18,6 +18,8 @@ import org.springframework.core.Ordered;
 /**
  * Carries the deadline to every bean of one type, and lists those beans for the endpoint. A bean that cannot be adapted is
  * left alone with a warning, so that the application starts as it would without us.
+ *
+ * <p>To add one, give it {@link ConditionalOnClient} and {@code ConditionalOnClass}, and import it in the auto-configuration.
  */
 public abstract class ClientAdapter<T>
         implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, Ordered, ClientSurvey {

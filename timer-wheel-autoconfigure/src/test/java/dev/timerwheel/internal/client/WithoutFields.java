@@ -11,7 +11,7 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.core.OverridingClassLoader;
 import org.springframework.util.ClassUtils;
 
-/** Loads us and the HTTP libraries anew, as a later version of them would be that has renamed some private fields. */
+/** Loads us and some libraries anew, as a later version of them would be that has renamed some private fields. */
 public final class WithoutFields extends OverridingClassLoader {
 
     private final Set<String> renamed;
@@ -29,7 +29,7 @@ public final class WithoutFields extends OverridingClassLoader {
 
     @Override
     protected boolean isEligibleForOverriding(String name) {
-        return name.matches("(dev\\.timerwheel|feign|org\\.springframework\\.(http|web|cloud))\\..*");
+        return name.matches("(dev\\.timerwheel|feign|net\\.javacrumbs|org\\.springframework\\.(http|web|cloud|data\\.redis))\\..*");
     }
 
     @Override

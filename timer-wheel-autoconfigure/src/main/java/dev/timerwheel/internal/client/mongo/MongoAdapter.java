@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.client.mongo;
 
+import dev.timerwheel.internal.client.ConditionalOnClient;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.mongodb.ClientSessionOptions;
@@ -17,7 +19,9 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 
 /** Guards the databases and sessions that a {@link MongoDatabaseFactory} gives out. */
-final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
+@ConditionalOnClass(name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
+@ConditionalOnClient(ClientKind.MONGO)
+public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
 
     private static final String SHORTFALL =
             "Inside a limit, the driver uses the time left in place of socketTimeoutMS, "

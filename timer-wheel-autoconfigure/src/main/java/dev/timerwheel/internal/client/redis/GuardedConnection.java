@@ -1,5 +1,8 @@
 package dev.timerwheel.internal.client.redis;
 
+import java.lang.reflect.Proxy;
+import java.lang.reflect.InvocationHandler;
+import org.springframework.util.ClassUtils;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.SameClassProxy;
@@ -31,7 +34,7 @@ final class GuardedConnection {
     private static final Set<String> MODES = Set.of("multi", "watch", "select", "openPipeline");
 
     /** Methods that do not talk to Redis, beside those that begin with "is". */
-    private static final Set<String> LOCAL = Set.of("close", "getSubscription", "toString");
+    private static final Set<String> LOCAL = Set.of("close", "getSubscription");
 
     private final Supplier<RedisConnection> source;
     private final Driver driver;
@@ -60,21 +63,18 @@ final class GuardedConnection {
         }
     }
 
+    /** Not one of Spring's proxies, each of which reads all methods of its interfaces anew. */
     private Object proxy(Supplier<Object> part) {
-        ProxyFactory proxy = new ProxyFactory(part.get());
-        proxy.addAdvice(new Part(part));
-        return proxy.getProxy(RedisConnection.class.getClassLoader());
+        Class<?> type = part.get().getClass();
+        return Proxy.newProxyInstance(type.getClassLoader(), ClassUtils.getAllInterfacesForClass(type), new Part(part));
     }
 
     private @Nullable Object send(Command command, Supplier<@Nullable Object> invocation) {
-        if (command.isOnCacheLock() && Deadline.current().isPresent()) {
-            // That lock never expires, so its holder must learn that it has it, and release it.
-            if (command.name().equals("set")) {
+        // A cache's lock never expires, so its holder must learn that it has it, and release it.
+        if ((command.isOnCacheLock() && Deadline.current().isPresent()) || isLateUnlock()) {
+            if (command.isOnCacheLock() && command.name().equals("set")) {
                 Deadline.current().ifPresent(Deadline::check);
             }
-            return Deadline.detached(() -> send(command, invocation));
-        }
-        if (isLateUnlock()) {
             return Deadline.detached(() -> send(command, invocation));
         }
         boolean late = isLate();
@@ -188,7 +188,7 @@ final class GuardedConnection {
     }
 
     /** The advice on the connection, or on a group or a cursor that it has given out. */
-    private final class Part implements MethodInterceptor {
+    private final class Part implements MethodInterceptor, InvocationHandler {
 
         private final Supplier<Object> part;
         private final RedisConnection origin = target;
@@ -198,18 +198,25 @@ final class GuardedConnection {
         }
 
         @Override
-        @SuppressWarnings("ReferenceEquality")
         public @Nullable Object invoke(MethodInvocation call) {
-            Method method = call.getMethod();
+            return invoke(this, call.getMethod(), call.getArguments());
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given) {
+            @Nullable Object[] arguments = given == null ? new Object[0] : given;
             String name = method.getName();
             ReflectionUtils.makeAccessible(method);
-            Supplier<@Nullable Object> invocation =
-                    () -> ReflectionUtils.invokeMethod(method, part.get(), call.getArguments());
-            boolean ofConnection = call.getThis() instanceof RedisConnection;
+            Supplier<@Nullable Object> invocation = () -> ReflectionUtils.invokeMethod(method, part.get(), arguments);
+            if (method.getDeclaringClass() == Object.class) {
+                return name.equals("equals") ? (Object) (proxy == arguments[0]) : invocation.get();
+            }
+            boolean ofConnection = part.get() == target;
             if (method.getReturnType().getName().endsWith("Commands") && !name.equals("getNativeConnection")) {
                 return invocation.get() == null ? null : proxy(() -> Objects.requireNonNull(invocation.get()));
             }
-            if (call.getThis() instanceof Cursor && (dropped || origin != target) && !name.startsWith("is")) {
+            if (part.get() instanceof Cursor && (dropped || origin != target) && !name.startsWith("is")) {
                 return refuse(name); // it reads from the dropped connection, and would close that once more
             }
             if (ofConnection && name.equals("close")) {
@@ -222,7 +229,7 @@ final class GuardedConnection {
             if (closed || name.startsWith("is") || LOCAL.contains(name)) {
                 return invocation.get();
             }
-            Object result = send(new Command(name, call.getArguments()), invocation);
+            Object result = send(new Command(name, arguments), invocation);
             return result instanceof Cursor<?> cursor && method.getReturnType() == Cursor.class
                     ? proxy(() -> cursor)
                     : result;

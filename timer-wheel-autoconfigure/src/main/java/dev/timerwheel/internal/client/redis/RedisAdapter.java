@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.client.redis;
 
+import dev.timerwheel.internal.client.ConditionalOnClient;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.ClientAdapter;
@@ -11,7 +13,9 @@ import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Guards the connections that a {@link RedisConnectionFactory} gives out inside a timed call. */
-final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
+@ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
+@ConditionalOnClient(ClientKind.REDIS)
+public final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
 
     RedisAdapter() {
         super(ClientKind.REDIS, RedisConnectionFactory.class);
