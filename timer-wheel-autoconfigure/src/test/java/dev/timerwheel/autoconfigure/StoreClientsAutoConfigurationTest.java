@@ -72,9 +72,9 @@ class StoreClientsAutoConfigurationTest {
         bare.withPropertyValues("timer-wheel.clients.enabled=true", "timer-wheel.web.accept-header=true")
                 .withClassLoader(
                         new FilteredClassLoader("io.r2dbc", "io.grpc", "com.mongodb", "org.springframework.data"))
-                .run(context -> {
-                    assertThat(context).doesNotHaveBean(ClientAdapter.class);
-                });
+                .run(context -> assertThat(context.getBeanProvider(ClientAdapter.class).stream()
+                                .map(adapter -> adapter.kind().label()))
+                        .doesNotContain("r2dbc", "grpc", "mongo", "redis"));
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.client;
 
-import org.springframework.util.ClassUtils;
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,6 +19,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.ClassUtils;
 
 /** A version of ShedLock or Spring Data Redis that has renamed a private field stops no application. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -41,7 +41,8 @@ class LaterLibrariesTest {
         @Override
         public void run() {
             // Spring reads annotations through this loader.
-            ClassLoader former = ClassUtils.overrideThreadContextClassLoader(getClass().getClassLoader());
+            ClassLoader former =
+                    ClassUtils.overrideThreadContextClassLoader(getClass().getClassLoader());
             try {
                 start();
             } finally {

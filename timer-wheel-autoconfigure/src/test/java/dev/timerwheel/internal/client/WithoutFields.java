@@ -29,7 +29,8 @@ public final class WithoutFields extends OverridingClassLoader {
 
     @Override
     protected boolean isEligibleForOverriding(String name) {
-        return name.matches("(dev\\.timerwheel|feign|net\\.javacrumbs|org\\.springframework\\.(http|web|cloud|data\\.redis))\\..*");
+        return name.matches(
+                "(dev\\.timerwheel|feign|net\\.javacrumbs|org\\.springframework\\.(http|web|cloud|data\\.redis))\\..*");
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.timerwheel.internal.client.mongo;
 
-import dev.timerwheel.internal.client.ConditionalOnClient;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.mongodb.ClientSessionOptions;
@@ -11,15 +9,18 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ConditionalOnClient;
 import dev.timerwheel.internal.client.SameClassProxy;
 import dev.timerwheel.internal.tx.WatchedResource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 
 /** Guards the databases and sessions that a {@link MongoDatabaseFactory} gives out. */
-@ConditionalOnClass(name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
+@ConditionalOnClass(
+        name = {"org.springframework.data.mongodb.MongoDatabaseFactory", "com.mongodb.client.MongoDatabase"})
 @ConditionalOnClient(ClientKind.MONGO)
 public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
 

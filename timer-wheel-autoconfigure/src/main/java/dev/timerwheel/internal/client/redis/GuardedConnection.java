@@ -1,13 +1,12 @@
 package dev.timerwheel.internal.client.redis;
 
-import java.lang.reflect.Proxy;
-import java.lang.reflect.InvocationHandler;
-import org.springframework.util.ClassUtils;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.SameClassProxy;
 import dev.timerwheel.internal.client.UnreachableException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -18,10 +17,10 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.core.Cursor;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**

@@ -1,14 +1,14 @@
 package dev.timerwheel.internal.client.redis;
 
-import dev.timerwheel.internal.client.ConditionalOnClient;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ConditionalOnClient;
 import dev.timerwheel.internal.client.SameClassProxy;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
