@@ -15,7 +15,6 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.client.ClientSurvey;
-import dev.timerwheel.internal.client.HttpSurvey;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -49,7 +48,7 @@ import org.springframework.web.service.annotation.GetExchange;
 import org.springframework.web.service.registry.HttpServiceGroup.ClientType;
 import org.springframework.web.service.registry.ImportHttpServices;
 
-/** The switch reaches Boot 4's builders and service groups, which the library is not compiled against. */
+/** A deadline reaches Boot 4's builders and service groups, which the library is not compiled against. */
 @SuppressWarnings({"deprecation", "removal"}) // applications still have RestTemplate
 class HttpClientsOnBoot4Test {
 
@@ -67,7 +66,7 @@ class HttpClientsOnBoot4Test {
                     WebClientAutoConfiguration.class,
                     TimerWheelAutoConfiguration.class))
             .withUserConfiguration(Groups.class)
-            .withPropertyValues("timer-wheel.clients.enabled=true", "spring.http.clients.read-timeout=60s");
+            .withPropertyValues("spring.http.clients.read-timeout=60s");
 
     @BeforeAll
     static void startServer() throws IOException {
@@ -105,7 +104,8 @@ class HttpClientsOnBoot4Test {
                                     .retrieve()
                                     .bodyToMono(String.class)
                                     .block()));
-            assertThat(context.getBean(HttpSurvey.class).clients())
+            assertThat(context.getBean("timerWheelHttpSurvey", ClientSurvey.class)
+                            .clients())
                     .hasSize(2)
                     .extracting(ClientSurvey.Client::shortfall)
                     .containsOnlyNulls();

@@ -1,5 +1,6 @@
 package dev.timerwheel.http;
 
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.http.DeadlineRequestFactory;
 import java.util.Objects;
 import org.springframework.http.client.ClientHttpRequestFactory;
@@ -16,6 +17,6 @@ public final class DeadlineHttp {
      * <p>The properties under {@code timer-wheel.web} are those of the application whose limit the request runs in.
      */
     public static ClientHttpRequestFactory wrap(ClientHttpRequestFactory factory) {
-        return DeadlineRequestFactory.around(Objects.requireNonNull(factory, "factory"));
+        return DeadlineRequestFactory.around(Objects.requireNonNull(factory, "factory"), BudgetHeader::ofCurrentLimit);
     }
 }

@@ -51,6 +51,10 @@ abstract class NestedLimit extends CallState {
         return site.name;
     }
 
+    public final Guard guard() {
+        return site.guard;
+    }
+
     public final @Nullable Call parent() {
         return parent;
     }

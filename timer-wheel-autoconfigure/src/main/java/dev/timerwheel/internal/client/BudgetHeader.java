@@ -1,14 +1,22 @@
 package dev.timerwheel.internal.client;
 
+import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.Guard;
 import java.math.BigInteger;
 import java.net.InetAddress;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -23,16 +31,23 @@ import org.springframework.util.PatternMatchUtils;
  */
 public record BudgetHeader(String name, boolean enabled, List<String> sendTo) {
 
-    public static final BudgetHeader DEFAULT = new BudgetHeader("X-Request-Timeout-Ms", true, List.of());
+    private static final BudgetHeader DEFAULT = new BudgetHeader("X-Request-Timeout-Ms", true, List.of());
+
+    /** For a request that was not told the budget: a header that the application has set itself is left alone. */
+    public static final BudgetHeader NONE = new BudgetHeader(DEFAULT.name, false, List.of());
+
+    private static final Map<Guard, BudgetHeader> OF_WHEELS = Collections.synchronizedMap(new WeakHashMap<>());
 
     /** A stream that has only an idle limit has centuries left, which is no budget. */
     private static final Duration LONGEST = Duration.ofDays(365);
 
     private static final Pattern DIGITS = Pattern.compile("[0-9]+");
     private static final Pattern HOST_PATTERN = Pattern.compile("[\\w*][\\w*.-]*|\\[[0-9a-f:.]+]");
-    private static final Pattern USER_OR_PORT = Pattern.compile("^.*@|:[0-9]*$");
     private static final String OCTET = "(25[0-5]|(2[0-4]|1\\d|[1-9])?\\d)";
     private static final Pattern ADDRESS = Pattern.compile("(" + OCTET + "\\.){3}" + OCTET + "|\\[.*]");
+
+    /** {@code URI} has no host for a name with an underscore, as Docker Compose makes them. */
+    private static final Pattern HOST_OF_URL = Pattern.compile("(?:\\w+:)?//(?:[^/?#]*@)?(\\[[^]]*]|[^:/?#]*)");
 
     /** A name with no dot is no number, since resolvers read 134744072 as an address. */
     private static final Pattern PRIVATE_NAME =
@@ -47,9 +62,21 @@ public record BudgetHeader(String name, boolean enabled, List<String> sendTo) {
                 list(binder, "send-to").stream().map(BudgetHeader::hostPattern).toList());
     }
 
+    /** Returns the header of the application whose limit this thread is in, for a client that no application wired. */
+    public static BudgetHeader ofCurrentLimit() {
+        Call call = CallStack.current();
+        return call == null ? NONE : OF_WHEELS.getOrDefault(call.guard(), DEFAULT);
+    }
+
+    /** Makes this the header of {@link #ofCurrentLimit} under the limits of a wheel. */
+    public BudgetHeader useFor(TimerWheel wheel) {
+        OF_WHEELS.put(WheelInternals.of(wheel).guard(), this);
+        return this;
+    }
+
     /** Returns the value to send, if any. A smaller one among those that the request has been given stays. */
-    public Optional<String> valueFor(URI target, Duration left, Collection<String> given) {
-        if (left.compareTo(LONGEST) > 0 || !mayBeTold(target)) {
+    public Optional<String> valueFor(String url, Duration left, Collection<String> given) {
+        if (left.compareTo(LONGEST) > 0 || !enabled || isWithheldFrom(url)) {
             return Optional.empty();
         }
         return Optional.of(given.stream()
@@ -59,14 +86,14 @@ public record BudgetHeader(String name, boolean enabled, List<String> sendTo) {
                 .toString());
     }
 
-    public boolean mayBeTold(URI target) {
-        // URI.getHost() is null for a name with an underscore, as Docker Compose makes them.
-        String authority = target.getRawAuthority();
-        if (!enabled || authority == null) {
-            return enabled;
+    /** Returns whether a request that carries the budget must lose it when it is redirected to this URL. */
+    public boolean isWithheldFrom(String url) {
+        Matcher parts = HOST_OF_URL.matcher(url);
+        if (!enabled || !parts.lookingAt()) {
+            return false;
         }
-        String host = USER_OR_PORT.matcher(authority).replaceAll("").toLowerCase(Locale.ROOT);
-        return isPrivate(host) || sendTo.stream().anyMatch(p -> PatternMatchUtils.simpleMatch(p, withoutRootDot(host)));
+        String host = parts.group(1).toLowerCase(Locale.ROOT);
+        return !isPrivate(host) && !PatternMatchUtils.simpleMatch(sendTo.toArray(String[]::new), withoutRootDot(host));
     }
 
     private static boolean isPrivate(String host) {

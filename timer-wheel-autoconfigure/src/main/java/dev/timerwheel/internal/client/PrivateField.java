@@ -24,7 +24,8 @@ public final class PrivateField<V> {
         boolean present = ClassUtils.isPresent(owner, loader);
         Field found = present ? ReflectionUtils.findField(ClassUtils.resolveClassName(owner, loader), name) : null;
         boolean fits = found != null
-                && (type.isAssignableFrom(found.getType()) || found.getType().isAssignableFrom(type))
+                && (ClassUtils.isAssignable(type, found.getType())
+                        || found.getType().isAssignableFrom(type))
                 && found.trySetAccessible();
         this.field = fits ? found : null;
         this.whyMissing = present && !fits

@@ -1,67 +1,89 @@
 package dev.timerwheel.internal.client.feign;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.BudgetHeader;
+import dev.timerwheel.internal.client.HttpMethods;
+import dev.timerwheel.internal.client.WaitingInputStream;
 import feign.Client;
 import feign.Request;
 import feign.Response;
 import java.io.IOException;
-import java.math.BigInteger;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A Feign client that heeds the deadline of the thread that calls it. */
 final class DeadlineClient implements Client {
 
-    /** A stream that has only an idle limit has centuries left, which is no budget. */
-    private static final Duration LONGEST_BUDGET = Duration.ofDays(365);
+    private static final Pattern ORIGIN = Pattern.compile("^\\w+://[^/?#]*");
 
     final Client own;
 
-    private final Client stoppable;
-    private final Wire wire;
-    private final @Nullable String header;
+    private final FeignTransport transport;
+    private final BudgetHeader header;
 
-    DeadlineClient(Client own, @Nullable String header) {
+    DeadlineClient(Client own, BudgetHeader header) {
         this.own = own;
-        this.wire = Wire.of(own, CancellingApacheClients::isCancelling);
-        this.stoppable = wire == Wire.URL_CONNECTION ? new DisconnectingClient(own) : own;
+        this.transport = FeignTransport.of(own);
         this.header = header;
+    }
+
+    /** A retry may go to another host, and clean-up may put another body to the same path. */
+    static Wait waitFor(@Nullable Request request) {
+        Wait wait = Deadline.waitFor("feign");
+        if (request != null && wait.isLimited()) {
+            byte[] body = Objects.requireNonNullElse(request.body(), new byte[0]);
+            String pathAndQuery = ORIGIN.matcher(request.url()).replaceFirst("");
+            wait.operation(List.of(request.httpMethod(), pathAndQuery, ByteBuffer.wrap(body)));
+        }
+        return wait;
     }
 
     @Override
     public Response execute(Request request, Request.Options options) throws IOException {
-        // A limit that only reports shows no deadline, but wants to know of the wait.
-        Deadline.Registration wait = Deadline.blockedOn(Attempt.WAIT);
-        try (wait) {
-            Deadline deadline = Deadline.current().orElse(null);
-            return deadline == null ? own.execute(request, options) : execute(request, options, deadline);
+        Wait wait = waitFor(request);
+        boolean bodyIsOpen = false;
+        try {
+            Request told = wait.budget().map(left -> withBudget(request, left)).orElse(request);
+            Client client =
+                    wait.isLimited() ? transport.stoppedBy(wait, told == request ? BudgetHeader.NONE : header) : own;
+            Response response = wait.call(() -> {
+                if (HttpMethods.mayTakeEffect(request.httpMethod().name())) {
+                    wait.mayTakeEffect();
+                }
+                return client.execute(told, options);
+            });
+            Response.Body body = response.body();
+            if (!wait.isTimed() || body == null || body.isRepeatable()) {
+                return response;
+            }
+            InputStream waiting = waiting(body, wait);
+            bodyIsOpen = true;
+            return response.toBuilder().body(waiting, body.length()).build();
+        } finally {
+            if (!bodyIsOpen) {
+                wait.close();
+            }
         }
     }
 
-    private Response execute(Request request, Request.Options options, Deadline deadline) throws IOException {
-        deadline.check();
-        Duration left = deadline.remaining();
-        Request told = header == null || left.compareTo(LONGEST_BUDGET) > 0
-                ? request
-                : withBudget(request, header, left.toMillis());
-        return new Attempt(deadline).send(stoppable, told, capped(options, left.toMillis() + 1));
-    }
-
-    /** A smaller budget that the request already has stays. */
-    private static Request withBudget(Request request, String header, long millis) {
+    private Request withBudget(Request request, Duration left) {
         Map<String, Collection<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         headers.putAll(request.headers());
-        BigInteger least = headers.getOrDefault(header, List.of()).stream()
-                .filter(given -> given.matches("[0-9]+"))
-                .map(BigInteger::new)
-                .reduce(BigInteger.valueOf(millis), BigInteger::min);
-        headers.put(header, List.of(least.toString()));
+        Optional<String> millis = header.valueFor(request.url(), left, headers.getOrDefault(header.name(), List.of()));
+        if (millis.isEmpty()) {
+            return request;
+        }
+        headers.put(header.name(), List.of(millis.get()));
         return Request.create(
                 request.httpMethod(),
                 request.url(),
@@ -71,19 +93,15 @@ final class DeadlineClient implements Client {
                 request.requestTemplate());
     }
 
-    private Request.Options capped(Request.Options options, long millis) {
-        if (wire == Wire.APACHE) {
-            return options;
-        }
-        // Feign's client for java.net.http would make, and keep, a new client for each connect timeout.
-        long connect = wire == Wire.URL_CONNECTION
-                ? cap(options.connectTimeoutMillis(), millis)
-                : options.connectTimeoutMillis();
-        long read = cap(options.readTimeoutMillis(), millis);
-        return new Request.Options(connect, MILLISECONDS, read, MILLISECONDS, options.isFollowRedirects());
-    }
-
-    private static long cap(int timeoutMillis, long capMillis) {
-        return Math.min(timeoutMillis > 0 ? timeoutMillis : Integer.MAX_VALUE, capMillis);
+    private static InputStream waiting(Response.Body body, Wait wait) throws IOException {
+        return new WaitingInputStream(body.asInputStream(), wait) {
+            /** Closing may read the rest of the body, so it needs the wait's stops too. */
+            @Override
+            public void close() throws IOException {
+                try (wait) {
+                    body.close();
+                }
+            }
+        };
     }
 }

@@ -1,9 +1,8 @@
 package dev.timerwheel.internal.client.feign;
 
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
-import dev.timerwheel.internal.client.FeignSurvey;
-import dev.timerwheel.internal.client.SentHeader;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
@@ -13,6 +12,7 @@ import org.springframework.core.env.Environment;
 /** Carries deadlines to Feign clients. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "feign.Capability")
+@ConditionalOnClient(ClientKind.FEIGN)
 public class FeignDeadlineConfiguration {
 
     @Bean
@@ -21,15 +21,7 @@ public class FeignDeadlineConfiguration {
     }
 
     @Bean
-    @ConditionalOnClient(ClientKind.FEIGN)
     DeadlineCapability timerWheelFeignCapability(Environment environment) {
-        return new DeadlineCapability(SentHeader.of(environment));
-    }
-
-    @Bean
-    @ConditionalOnClient(ClientKind.FEIGN)
-    @ConditionalOnClass(name = "feign.hc5.ApacheHttp5Client")
-    static CancellingApacheClients timerWheelFeignApacheClients() {
-        return new CancellingApacheClients();
+        return new DeadlineCapability(BudgetHeader.of(environment));
     }
 }

@@ -1,4 +1,4 @@
-/** Internal. Carries the deadline to Feign's clients. */
+/** Carries the deadline to Feign's clients. */
 @NullMarked
 package dev.timerwheel.internal.client.feign;
 

@@ -1,7 +1,9 @@
 package dev.timerwheel.internal.client.http;
 
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.Callbacks;
 import dev.timerwheel.internal.client.FinishingBuilder;
+import dev.timerwheel.internal.client.PrivateField;
 import dev.timerwheel.internal.client.ServiceGroups;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -12,31 +14,31 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.http.client.AbstractClientHttpRequestFactoryWrapper;
-import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
-/** Internal. Makes each {@code RestClient} and {@code RestTemplate} that is a bean, or is built by one, heed the deadline. */
-public final class BlockingClients implements BeanPostProcessor, PriorityOrdered {
-
-    static final String SIMPLE_SHORTFALL = "HttpURLConnection cannot be closed during a read of the body, so that"
-            + " read can outlast the deadline. Use another request factory, such as JdkClientHttpRequestFactory";
+/** Makes each {@code RestClient} and {@code RestTemplate} that is a bean, or is built by one, heed the deadline. */
+final class BlockingClients implements BeanPostProcessor, PriorityOrdered {
 
     /** Where Boot 3 and Boot 4 have {@code RestTemplateBuilder} and its customizer. */
-    static final List<String> TEMPLATE_PACKAGES =
+    private static final List<String> TEMPLATE_PACKAGES =
             List.of("org.springframework.boot.web.client", "org.springframework.boot.restclient");
 
-    private static final String SPRINGS_BUILDER = "org.springframework.web.client.DefaultRestClientBuilder";
+    private static final String SPRINGS_CLIENT = "org.springframework.web.client.DefaultRestClient";
+    private static final PrivateField<ClientHttpRequestFactory> CLIENT_FACTORY =
+            new PrivateField<>(SPRINGS_CLIENT, "clientRequestFactory", ClientHttpRequestFactory.class);
+
+    /** The template's getter would return the factory with the interceptors around it. */
+    private static final PrivateField<ClientHttpRequestFactory> TEMPLATE_FACTORY = new PrivateField<>(
+            "org.springframework.http.client.support.HttpAccessor", "requestFactory", ClientHttpRequestFactory.class);
 
     private final BudgetHeader header;
 
-    /** Takes the name of the header that carries the budget, or null to send none. */
-    public BlockingClients(@Nullable String header) {
-        this.header = new BudgetHeader(header);
+    BlockingClients(BudgetHeader header) {
+        this.header = header;
     }
 
     /** Comes before any advice, which would hide the client behind a proxy. */
@@ -51,80 +53,70 @@ public final class BlockingClients implements BeanPostProcessor, PriorityOrdered
             adapt(template);
             return template;
         }
-        if (SpringField.CLIENT_FACTORY.isDeclaredBy(bean)) {
-            return adapt((RestClient) bean);
+        if (bean instanceof RestClient client) {
+            return adapt(client);
         }
-        if (bean.getClass().getName().equals(SPRINGS_BUILDER)) {
+        if (bean.getClass().getName().equals(SPRINGS_CLIENT + "Builder")) {
             return FinishingBuilder.around(RestClient.Builder.class, bean, client -> adapt((RestClient) client));
         }
         return isTemplateBuilder(bean.getClass()) ? withCustomizer(bean) : bean;
     }
 
-    public static boolean isTemplateBuilder(Class<?> type) {
-        return type.getName().endsWith(".RestTemplateBuilder") && TEMPLATE_PACKAGES.contains(type.getPackageName());
-    }
-
     /** Returns which rule a {@code RestClient} or {@code RestTemplate} cannot meet, or null if it meets all. */
-    public static @Nullable String shortfall(Object client) {
-        SpringField field = client instanceof RestTemplate ? SpringField.TEMPLATE_FACTORY : SpringField.CLIENT_FACTORY;
-        ClientHttpRequestFactory factory = field.read(client, ClientHttpRequestFactory.class);
-        if (factory == null) {
-            return Objects.requireNonNullElse(
-                    SpringField.shortfall(field),
-                    "It is not one of Spring's own clients, so its request factory is out of reach");
-        }
-        String hidden = null;
-        while (factory instanceof DeadlineRequestFactory || factory instanceof BufferingClientHttpRequestFactory) {
-            if (factory instanceof BufferingClientHttpRequestFactory) {
-                hidden = SpringField.shortfall(SpringField.BUFFERED_REQUEST, SpringField.BUFFERED_RESPONSE);
-            }
-            factory = ((AbstractClientHttpRequestFactoryWrapper) factory).getDelegate();
-        }
-        if (Transport.of(factory) == Transport.UNKNOWN) {
-            return "A late request is refused, but one that is under way may not be stopped on "
-                    + factory.getClass().getName();
-        }
-        return hidden != null ? hidden : shortfallOf(Transport.of(factory));
+    static @Nullable String shortfall(Object client) {
+        PrivateField<ClientHttpRequestFactory> field =
+                client instanceof RestTemplate ? TEMPLATE_FACTORY : CLIENT_FACTORY;
+        ClientHttpRequestFactory factory = field.get(client);
+        return factory != null
+                ? DeadlineRequestFactory.shortfall(factory)
+                : Objects.requireNonNullElse(
+                        field.whyMissing(),
+                        "It is not one of Spring's own clients, so its request factory is out of reach");
     }
 
     /** The same for the clients that Boot's builders make, given its builder of request factories if there is one. */
-    public static @Nullable String shortfallOfBuilt(@Nullable Object factoryBuilder) {
-        String hidden = SpringField.shortfall(SpringField.CLIENT_FACTORY, SpringField.TEMPLATE_FACTORY);
-        return hidden != null || factoryBuilder == null ? hidden : shortfallOf(Transport.of(factoryBuilder));
+    static @Nullable String shortfallOfBuilt(@Nullable Object factoryBuilder) {
+        String missing =
+                CLIENT_FACTORY.whyMissing() != null ? CLIENT_FACTORY.whyMissing() : TEMPLATE_FACTORY.whyMissing();
+        // A builder of the application's own says nothing of what it builds.
+        return missing != null
+                        || factoryBuilder == null
+                        || Transport.of(factoryBuilder).getClass() == Transport.class
+                ? missing
+                : Transport.of(factoryBuilder).shortfall();
+    }
+
+    static boolean isTemplateBuilder(Class<?> type) {
+        return type.getName().endsWith(".RestTemplateBuilder") && TEMPLATE_PACKAGES.contains(type.getPackageName());
     }
 
     /** Returns the bean for the service groups that use {@code RestClient}. */
-    public FactoryBean<?> serviceGroups() {
+    FactoryBean<?> serviceGroups() {
         return new ServiceGroups(ServiceGroups.REST_CLIENT, group -> {
             RestClient.Builder builder = (RestClient.Builder) group;
-            adaptedFactory(SpringField.CLIENT_FACTORY, builder.build()).ifPresent(builder::requestFactory);
+            adaptedFactory(CLIENT_FACTORY, builder.build()).ifPresent(builder::requestFactory);
         });
     }
 
-    private static @Nullable String shortfallOf(Transport transport) {
-        String hidden = transport.whyHidden();
-        return hidden == null && transport == Transport.SIMPLE ? SIMPLE_SHORTFALL : hidden;
-    }
-
     private RestClient adapt(RestClient client) {
-        return adaptedFactory(SpringField.CLIENT_FACTORY, client)
+        return adaptedFactory(CLIENT_FACTORY, client)
                 .map(factory -> client.mutate().requestFactory(factory).build())
                 .orElse(client);
     }
 
-    /** The template's getter would return the factory with the interceptors around it. */
     private void adapt(RestTemplate template) {
-        adaptedFactory(SpringField.TEMPLATE_FACTORY, template).ifPresent(template::setRequestFactory);
+        adaptedFactory(TEMPLATE_FACTORY, template).ifPresent(template::setRequestFactory);
     }
 
     /**
      * Empty if the client is adapted already, or its factory is out of reach. A proxy or a mock has none, and the target
      * of a scoped proxy is a bean itself.
      */
-    private Optional<ClientHttpRequestFactory> adaptedFactory(SpringField field, Object client) {
-        ClientHttpRequestFactory own = field.read(client, ClientHttpRequestFactory.class);
+    private Optional<ClientHttpRequestFactory> adaptedFactory(
+            PrivateField<ClientHttpRequestFactory> field, Object client) {
+        ClientHttpRequestFactory own = field.get(client);
         return Optional.ofNullable(own)
-                .map(factory -> DeadlineRequestFactory.around(factory, header))
+                .map(factory -> DeadlineRequestFactory.around(factory, () -> header))
                 .filter(adapted -> adapted != own);
     }
 

@@ -1,27 +1,40 @@
 package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.BudgetHeader;
+import dev.timerwheel.internal.client.HttpMethods;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedOutputStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.StreamingHttpOutputMessage.Body;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.util.function.SingletonSupplier;
 
 /** A request that heeds the deadline of the thread that executes it. */
 class DeadlineRequest implements ClientHttpRequest {
 
-    private final ClientHttpRequest request;
-    private final BudgetHeader header;
+    final ClientHttpRequest own;
 
-    volatile @Nullable Exchange exchange; // set by execute; an upload may read it on the client's thread
+    /** {@link BudgetHeader#NONE} once it is known that the request does not carry the budget. */
+    BudgetHeader header;
 
-    private DeadlineRequest(ClientHttpRequest request, BudgetHeader header) {
-        this.request = request;
+    @Nullable
+    Body body;
+
+    private DeadlineRequest(ClientHttpRequest own, BudgetHeader header) {
+        this.own = own;
         this.header = header;
     }
 
@@ -34,73 +47,102 @@ class DeadlineRequest implements ClientHttpRequest {
 
     @Override
     public ClientHttpResponse execute() throws IOException {
-        // Also without a deadline, for a limit that only reports.
-        Deadline.Registration wait = Deadline.blockedOn(Exchange.WAIT);
-        try (wait) {
-            Deadline deadline = Deadline.current().orElse(null);
-            if (deadline == null) {
-                return request.execute();
-            }
-            deadline.check();
-            header.addTo(request.getHeaders(), deadline);
-            Exchange started = new Exchange(deadline, request);
-            exchange = started;
-            return started.send(request);
+        Wait wait = Deadline.waitFor("http");
+        if (!wait.isTimed()) {
+            return send(wait);
         }
+        try {
+            if (!wait.isLimited()) {
+                return new DeadlineResponse(send(wait), wait);
+            }
+            wait.operation(new Identity(SingletonSupplier.of(this::identify)));
+            List<String> given = getHeaders().getValuesAsList(header.name());
+            wait.budget()
+                    .flatMap(left -> header.valueFor(getURI().toString(), left, given))
+                    .ifPresentOrElse(
+                            millis -> getHeaders().set(header.name(), millis), () -> header = BudgetHeader.NONE);
+            return Transport.of(own).send(this, wait);
+        } catch (Throwable e) {
+            wait.close();
+            throw e;
+        }
+    }
+
+    ClientHttpResponse send(Wait wait) throws IOException {
+        return wait.call(() -> {
+            if (HttpMethods.mayTakeEffect(getMethod().name())) {
+                wait.mayTakeEffect();
+            }
+            return own.execute();
+        });
+    }
+
+    boolean isRepeatable() {
+        return body == null || body.repeatable();
     }
 
     @Override
     public OutputStream getBody() throws IOException {
-        return request.getBody();
+        return own.getBody();
     }
 
     @Override
     public HttpMethod getMethod() {
-        return request.getMethod();
+        return own.getMethod();
     }
 
     @Override
     public URI getURI() {
-        return request.getURI();
+        return own.getURI();
     }
 
     @Override
     public Map<String, Object> getAttributes() {
-        return request.getAttributes();
+        return own.getAttributes();
     }
 
     @Override
     public HttpHeaders getHeaders() {
-        return request.getHeaders();
+        return own.getHeaders();
+    }
+
+    /** A retry may go to another host, and clean-up may put another body to the same path. */
+    private List<?> identify() {
+        CRC32 checksum = new CRC32();
+        try {
+            if (body != null && body.repeatable()) {
+                body.writeTo(new CheckedOutputStream(OutputStream.nullOutputStream(), checksum));
+            }
+        } catch (IOException | RuntimeException unwritable) {
+            checksum.reset();
+        }
+        return Arrays.asList(getMethod(), getURI().getRawPath(), getURI().getRawQuery(), checksum.getValue());
+    }
+
+    /** Lazy, since a wait compares operations only once the deadline has passed. */
+    private record Identity(Supplier<List<?>> parts) {
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Identity that && parts.get().equals(that.parts.get());
+        }
+
+        @Override
+        public int hashCode() {
+            return parts.get().hashCode();
+        }
     }
 
     private static final class Streaming extends DeadlineRequest implements StreamingHttpOutputMessage {
 
-        private final StreamingHttpOutputMessage message;
-
         Streaming(ClientHttpRequest request, BudgetHeader header) {
             super(request, header);
-            this.message = (StreamingHttpOutputMessage) request;
         }
 
         @Override
-        public void setBody(Body body) {
-            message.setBody(new Body() {
-                @Override
-                public void writeTo(OutputStream out) throws IOException {
-                    Exchange started = exchange;
-                    if (started == null) {
-                        body.writeTo(out);
-                    } else {
-                        started.upload(body, out);
-                    }
-                }
-
-                @Override
-                public boolean repeatable() {
-                    return body.repeatable();
-                }
-            });
+        public void setBody(Body upload) {
+            body = upload;
+            ((StreamingHttpOutputMessage) own).setBody(upload);
         }
     }
 }

@@ -1,5 +1,5 @@
 /**
- * Internal. Carries the deadline to Spring's HTTP clients. A blocking client keeps its own request factory, and with it
+ * Carries the deadline to Spring's blocking HTTP clients. A client keeps its own request factory, and with it
  * every setting, behind a wrapper. An interceptor would not do: it makes Spring buffer uploads, and sees no connection.
  */
 @NullMarked

@@ -2,13 +2,16 @@ package dev.timerwheel.internal.client.webclient;
 
 import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.HttpMethods;
+import dev.timerwheel.internal.client.NettyCancel;
 import dev.timerwheel.internal.reactor.CallContext;
 import dev.timerwheel.internal.reactor.Origin;
 import dev.timerwheel.internal.reactor.ReactiveWait;
 import dev.timerwheel.internal.reactor.WaitSubscriber;
 import java.util.List;
+import java.util.Optional;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -18,6 +21,8 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+import reactor.netty.http.client.HttpClientRequest;
 
 /** The application's filters may wait, retry or change threads, so one of ours goes on each side of them. */
 record DeadlineFilters(BudgetHeader header) {
@@ -47,23 +52,30 @@ record DeadlineFilters(BudgetHeader header) {
 
         private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
             Disposable.Swap sent = Disposables.swap();
+            NettyCancel cancel = new NettyCancel();
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
                         // A body cannot be compared, and clean-up may send another one to the same address.
                         if (!HttpMethods.mayTakeEffect(request.method().name())) {
                             wait.operation(request.url());
                         }
                         wait.check();
+                        wait.onExpiry(cancel::prepare);
                         return next.exchange(request)
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))
-                                .contextWrite(context ->
-                                        CallContext.put(context, origin).put(BudgetFilter.class, wait));
+                                .contextWrite(context -> CallContext.put(context, origin)
+                                        .put(BudgetFilter.class, wait)
+                                        .put(NettyCancel.class, cancel));
                     })
                     .map(response -> response.mutate()
-                            .body(body -> limit(body, origin, sent))
+                            .body(body -> limit(body, origin, () -> {
+                                cancel.prepare();
+                                // Jetty aborts when the exchange is cancelled, and not when only the body is.
+                                sent.dispose();
+                            }))
                             .build());
         }
 
-        private static Flux<DataBuffer> limit(Flux<DataBuffer> body, Origin requester, Disposable exchange) {
+        private static Flux<DataBuffer> limit(Flux<DataBuffer> body, Origin requester, Runnable stop) {
             return Flux.deferContextual(context -> {
                         Origin reader = CallContext.originIn(context, requester);
                         return !reader.isTimed()
@@ -72,10 +84,8 @@ record DeadlineFilters(BudgetHeader header) {
                                         reader,
                                         CLIENT,
                                         wait -> body.doOnCancel(() -> {
-                                            // Jetty aborts when the exchange is cancelled, and not when only the body
-                                            // is.
                                             if (wait.isLate()) {
-                                                exchange.dispose();
+                                                stop.run();
                                             }
                                         }));
                     })
@@ -98,13 +108,25 @@ record DeadlineFilters(BudgetHeader header) {
                     wait.mayTakeEffect();
                 }
                 List<String> given = request.headers().getValuesAsList(header.name());
-                return next.exchange(wait.budget()
-                        .flatMap(left -> header.valueFor(request.url(), left, given))
-                        .map(value -> ClientRequest.from(request)
-                                .headers(headers -> headers.set(header.name(), value))
-                                .build())
-                        .orElse(request));
+                Optional<String> millis = wait.budget()
+                        .flatMap(left -> header.valueFor(request.url().toString(), left, given));
+                BudgetHeader told = millis.isPresent() ? header : BudgetHeader.NONE;
+                return next.exchange(ClientRequest.from(request)
+                        .headers(headers -> millis.ifPresent(value -> headers.set(header.name(), value)))
+                        .httpRequest(sending -> watchOnNetty(sending, told, context.get(NettyCancel.class)))
+                        .build());
             });
+        }
+
+        /** Reactor Netty comes here for each redirect too. The other connectors copy the first request's headers. */
+        private static void watchOnNetty(ClientHttpRequest sending, BudgetHeader told, NettyCancel cancel) {
+            if (sending.getClass().getSimpleName().equals("ReactorClientHttpRequest")) {
+                HttpClientRequest own = sending.getNativeRequest();
+                cancel.watch((Connection) own);
+                if (told.isWithheldFrom(String.valueOf(own.resourceUrl()))) {
+                    sending.getHeaders().remove(told.name());
+                }
+            }
         }
     }
 }

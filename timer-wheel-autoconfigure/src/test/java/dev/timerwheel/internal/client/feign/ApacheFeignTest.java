@@ -15,8 +15,13 @@ class ApacheFeignTest extends FeignContract {
     }
 
     @Override
-    Wire wire() {
-        return Wire.APACHE;
+    String shortfall() {
+        return "none";
+    }
+
+    @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize();
     }
 
     @Override

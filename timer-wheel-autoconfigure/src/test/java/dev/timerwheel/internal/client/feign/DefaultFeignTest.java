@@ -11,7 +11,7 @@ class DefaultFeignTest extends FeignContract {
     }
 
     @Override
-    Wire wire() {
-        return Wire.URL_CONNECTION;
+    String shortfall() {
+        return "HttpURLConnection cannot be closed";
     }
 }

@@ -3,14 +3,12 @@ package dev.timerwheel.internal.client.feign;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimedRun;
-import dev.timerwheel.internal.client.ClientSurvey;
-import dev.timerwheel.internal.client.FeignSurvey;
 import dev.timerwheel.internal.client.http.HttpContract;
 import dev.timerwheel.internal.client.http.OtherService;
 import feign.Response;
 import feign.Retryer;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -34,8 +32,8 @@ abstract class FeignContract extends HttpContract {
 
     abstract String[] properties();
 
-    /** Returns what the survey should find beneath the client. */
-    abstract Wire wire();
+    /** Returns how the survey's reason begins, or "none". */
+    abstract String shortfall();
 
     @BeforeAll
     void startApplication() {
@@ -48,8 +46,10 @@ abstract class FeignContract extends HttpContract {
 
     @Test
     void surveyTellsWhatTheClientCannotDo() {
-        assertThat(context.getBean(FeignSurvey.class).clients())
-                .isEqualTo(List.of(new ClientSurvey.Client(Remote.class.getName(), wire().shortfall())));
+        assertThat(context.getBean(FeignSurvey.class).clients()).singleElement().satisfies(client -> {
+            assertThat(client.bean()).isEqualTo(Remote.class.getName());
+            assertThat(Objects.toString(client.shortfall(), "none")).startsWith(shortfall());
+        });
     }
 
     @Test
@@ -61,6 +61,22 @@ abstract class FeignContract extends HttpContract {
     void queryIsSentAsItIsWithoutADeadline() {
         String text = "a b&c=/%ä";
         assertThat(timers().call(HANG, () -> remote.echo(text))).isEqualTo(remote.echo(text));
+    }
+
+    @Test
+    void retryIsToldFromCleanUpByItsBody() {
+        assertRetryIsToldFromCleanUpByItsBody();
+    }
+
+    @Override
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() {
+        Response response = remote.held();
+        return () -> {
+            service.finishHeld();
+            try (response) {
+                assertThat(response.body().asInputStream()).hasContent("held");
+            }
+        };
     }
 
     @Override

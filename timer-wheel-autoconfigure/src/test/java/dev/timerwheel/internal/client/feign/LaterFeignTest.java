@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.WithoutFields;
 import dev.timerwheel.internal.client.http.OtherService;
 import feign.Client;
@@ -18,6 +19,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.cloud.openfeign.loadbalancer.FeignBlockingLoadBalancerClient;
+import org.springframework.mock.env.MockEnvironment;
 
 /** On a Feign and a Spring Cloud that lack the private fields which we read, clients still start and send. */
 @Tag("slow")
@@ -42,7 +44,7 @@ class LaterFeignTest {
 
         @Override
         public void run() {
-            DeadlineCapability capability = new DeadlineCapability(OtherService.HEADER);
+            DeadlineCapability capability = new DeadlineCapability(BudgetHeader.of(new MockEnvironment()));
             try (OtherService service = new OtherService();
                     TimerWheel wheel = TimerWheel.builder().build()) {
                 for (Client client : List.of(new Client.Default(null, null), new ApacheHttp5Client())) {
@@ -52,14 +54,15 @@ class LaterFeignTest {
                             .target(Remote.class, service.url());
                     assertThat(new TimerTemplate(wheel).call(ofMinutes(1), remote::budget))
                             .matches("\\[\\d+]");
-                    assertThat(Wire.of(client, any -> true)).isEqualTo(Wire.HIDDEN);
+                    assertThat(DeadlineCapability.shortfall(client)).contains("has no field");
                 }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
             Client balancer =
                     new FeignBlockingLoadBalancerClient(new Client.Default(null, null), null, null, List.of());
-            assertThat(Wire.of(capability.enrich(balancer), any -> true)).isEqualTo(Wire.HIDDEN);
+            assertThat(DeadlineCapability.shortfall(capability.enrich(balancer)))
+                    .contains("has no field");
         }
     }
 }

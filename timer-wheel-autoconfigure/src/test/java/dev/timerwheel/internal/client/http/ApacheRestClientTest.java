@@ -16,6 +16,11 @@ class ApacheRestClientTest extends RestClientContract {
     }
 
     @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize();
+    }
+
+    @Override
     protected AutoCloseable exhaustPool() {
         return holdEveryConnection();
     }

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.client.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
@@ -9,11 +10,15 @@ import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
 import dev.timerwheel.support.Relay;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.WebApplicationType;
@@ -21,7 +26,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** What the clients of HTTP have in common: a Boot application with the switch on, and the service that it calls. */
+/** What the clients of HTTP have in common: a Boot application, and the service that it calls. */
 public abstract class HttpContract extends ClientContract {
 
     protected final OtherService service = new OtherService();
@@ -39,7 +44,7 @@ public abstract class HttpContract extends ClientContract {
         application = builder.sources(Defaults.class)
                 .web(WebApplicationType.NONE)
                 .lazyInitialization(true)
-                .properties("timer-wheel.clients.enabled=true", "service.url=" + url())
+                .properties("service.url=" + url())
                 .run();
         return application;
     }
@@ -73,6 +78,49 @@ public abstract class HttpContract extends ClientContract {
         AtomicReference<String> body = new AtomicReference<>();
         caller.timesOut(timers(), LIMIT, () -> body.set(get("/half-until-close")));
         assertThat(body).hasNullValue();
+    }
+
+    @Test
+    protected void getTakesNoEffect() {
+        assertThat(Caller.all()
+                        .get(0)
+                        .timesOut(timers(), LIMIT, () -> get("/hang"))
+                        .mayHaveTakenEffect())
+                .isFalse();
+    }
+
+    /** The body never ends, so a response that nobody has closed stays stalled. */
+    @Test
+    @Tag("slow")
+    protected void headersThatArriveAtTheDeadlineLeakNothing() throws Exception {
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < 400; i++) {
+            long startNanos = System.nanoTime();
+            quickCall();
+            Duration limit = Duration.ofNanos((long) ((System.nanoTime() - startNanos) * random.nextDouble(0.2, 1.5)));
+            Caller.all().get(i % Caller.all().size()).timesOut(timers(), limit, () -> get("/half"));
+        }
+    }
+
+    /** Also after a timeout in the body, which is another place than that of the retry. */
+    protected final void assertRetryIsToldFromCleanUpByItsBody() {
+        long before = service.received("/half");
+        Caller.all().get(0).timesOut(timers(), LIMIT.multipliedBy(5), () -> {
+            assertThat(catchThrowable(() -> post("/half", "done"))).isNotNull();
+            post("/half", "done");
+        });
+        assertThat(service.received("/half") - before).isLessThan(2);
+
+        AtomicReference<String> cleanUp = new AtomicReference<>();
+        Caller.all().get(0).timesOut(timers(), LIMIT, () -> {
+            awaitDeadline();
+            try {
+                post("/echo", "done");
+            } finally {
+                cleanUp.set(post("/echo", "failed"));
+            }
+        });
+        assertThat(cleanUp).hasValue("/echo failed");
     }
 
     @Override

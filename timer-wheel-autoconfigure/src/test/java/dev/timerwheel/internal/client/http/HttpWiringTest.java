@@ -15,13 +15,14 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.http.DeadlineHttp;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientSurvey;
-import dev.timerwheel.internal.client.HttpSurvey;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -55,6 +56,7 @@ import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.mock.http.client.MockClientHttpRequest;
 import org.springframework.test.web.client.MockRestServiceServer;
@@ -66,7 +68,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.service.annotation.GetExchange;
 import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 
-/** Which clients the switch reaches, and what it leaves as it was. */
+/** Which clients are reached, and what stays as it was. */
 class HttpWiringTest {
 
     private static final OtherService SERVICE = new OtherService();
@@ -74,14 +76,13 @@ class HttpWiringTest {
     private static final TimerWheel WHEEL = TimerWheel.builder().build();
     private static final TimerTemplate TIMERS = new TimerTemplate(WHEEL);
 
-    private final ApplicationContextRunner off = new ApplicationContextRunner()
+    private final ApplicationContextRunner on = new ApplicationContextRunner()
             .withConfiguration(AutoConfigurations.of(
                     HttpClientAutoConfiguration.class,
                     RestClientAutoConfiguration.class,
                     RestTemplateAutoConfiguration.class,
                     WebClientAutoConfiguration.class,
                     TimerWheelAutoConfiguration.class));
-    private final ApplicationContextRunner on = off.withPropertyValues("timer-wheel.clients.enabled=true");
 
     @AfterAll
     static void stop() throws IOException {
@@ -122,8 +123,8 @@ class HttpWiringTest {
     }
 
     @Test
-    void headerHasTheConfiguredNameAndKeepsASmallerValue() {
-        on.withPropertyValues("timer-wheel.web.header=X-Left").run(context -> {
+    void headerHasTheFirstConfiguredNameAndKeepsASmallerValue() {
+        on.withPropertyValues("timer-wheel.web.header= X-Left, X-Other").run(context -> {
             RestClient client = context.getBean(RestClient.Builder.class).build();
             UnaryOperator<String> given = value -> client.get()
                     .uri(SERVICE.url() + "/header?X-Left")
@@ -155,6 +156,29 @@ class HttpWiringTest {
                                     response.getStatusCode().toString());
                     assertThat(withAMinute(status, SERVICE.url() + "/redirect")).startsWith("302");
                 });
+    }
+
+    @Test
+    void factoryWrappedByHandHasTheApplicationsHeaderEvenWithTheWiringOff() {
+        RestTemplate template = new RestTemplate(DeadlineHttp.wrap(new JdkClientHttpRequestFactory()));
+        on.withPropertyValues("timer-wheel.clients.enabled=false", "timer-wheel.web.header=X-Left")
+                .run(context -> assertThat(context.getBean(TimerTemplate.class)
+                                .call(ofMinutes(1), () -> get(template).apply(SERVICE.url() + "/header?X-Left")))
+                        .matches("\\[\\d+]"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/hang", "/half"})
+    void shortenedReadTimeoutThatFiresFirstIsTheTimeout(String path) {
+        RestTemplate template = new RestTemplate(DeadlineHttp.wrap(new SimpleClientHttpRequestFactory()));
+        TimerWheel ringsNoAlarm = TimerWheel.builder().build();
+        ringsNoAlarm.close();
+        assertThat(new Caller(COOPERATIVE, false)
+                        .timesOut(
+                                new TimerTemplate(ringsNoAlarm),
+                                ofMillis(500),
+                                () -> template.getForObject(SERVICE.url() + path, String.class)))
+                .hasRootCauseInstanceOf(SocketTimeoutException.class);
     }
 
     @Test
@@ -294,18 +318,16 @@ class HttpWiringTest {
     }
 
     @Test
-    void surveyIsTheSameWithTheSwitchOnOrOffAndCreatesNoBean() {
-        for (ApplicationContextRunner runner : List.of(on, off)) {
-            runner.withUserConfiguration(Clients.class, OutOfReach.class).run(context -> {
-                Map<String, String> shortfalls = survey(context);
-                assertThat(shortfalls.remove("plainTemplate")).contains("HttpURLConnection");
-                assertThat(shortfalls.remove("ownFactory")).contains("may not be stopped");
-                assertThat(shortfalls.remove("hiddenService")).contains("takes no client or builder");
-                assertThat(shortfalls)
-                        .containsOnlyKeys("built", "created", "scoped", "service", "owner", "lazy")
-                        .allSatisfy((bean, shortfall) -> assertThat(shortfall).isEmpty());
-            });
-        }
+    void surveyListsClientsAndBuildersAndCreatesNoBean() {
+        on.withUserConfiguration(Clients.class, OutOfReach.class).run(context -> {
+            Map<String, String> shortfalls = survey(context);
+            assertThat(shortfalls.remove("plainTemplate")).contains("HttpURLConnection");
+            assertThat(shortfalls.remove("ownFactory")).contains("may not be stopped");
+            assertThat(shortfalls.remove("hiddenService")).contains("takes no client or builder");
+            assertThat(shortfalls)
+                    .containsOnlyKeys("built", "created", "scoped", "lazy", "restClientBuilder", "restTemplateBuilder")
+                    .allSatisfy((bean, shortfall) -> assertThat(shortfall).isEmpty());
+        });
     }
 
     @Test
@@ -318,8 +340,8 @@ class HttpWiringTest {
         on.withUserConfiguration(Clients.class)
                 .withPropertyValues("spring.http.client.factory=simple")
                 .run(context -> assertThat(survey(context))
-                        .extractingByKeys("built", "service", "owner")
-                        .containsOnly(BlockingClients.SIMPLE_SHORTFALL));
+                        .extractingByKeys("built", "restClientBuilder", "restTemplateBuilder")
+                        .containsOnly(new UrlConnectionTransport().shortfall()));
     }
 
     @Test

@@ -13,6 +13,11 @@ class JettyRestClientTest extends RestClientContract {
     }
 
     @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize();
+    }
+
+    @Override
     protected AutoCloseable exhaustPool() {
         return holdEveryConnection();
     }

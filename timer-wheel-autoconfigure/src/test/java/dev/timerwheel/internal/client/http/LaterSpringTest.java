@@ -1,13 +1,12 @@
 package dev.timerwheel.internal.client.http;
 
 import static java.time.Duration.ofMinutes;
-import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.WithoutFields;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Tag;
@@ -19,6 +18,7 @@ import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.JettyClientHttpRequestFactory;
 import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.mock.env.MockEnvironment;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
@@ -26,21 +26,28 @@ import org.springframework.web.client.RestTemplate;
 @Tag("slow")
 class LaterSpringTest {
 
-    private static final EnumSet<SpringField> FACTORIES =
-            EnumSet.of(SpringField.CLIENT_FACTORY, SpringField.TEMPLATE_FACTORY);
+    private static final String CLIENT = "org.springframework.http.client.";
 
     @Test
     void clientsHideTheirFactories() {
-        WithoutFields.run(names(EnumSet.allOf(SpringField.class)), EveryClient.class);
+        WithoutFields.run(
+                Set.of(
+                        "org.springframework.web.client.DefaultRestClient.clientRequestFactory",
+                        CLIENT + "support.HttpAccessor.requestFactory"),
+                EveryClient.class);
     }
 
     @Test
     void requestsHideTheirConnections() {
-        WithoutFields.run(names(EnumSet.complementOf(FACTORIES)), EveryClient.class);
-    }
-
-    private static Set<String> names(Set<SpringField> fields) {
-        return fields.stream().map(field -> field.owner + "." + field.field).collect(toSet());
+        WithoutFields.run(
+                Set.of(
+                        CLIENT + "BufferingClientHttpRequestWrapper.request",
+                        CLIENT + "HttpComponentsClientHttpRequest.httpClient",
+                        CLIENT + "JdkClientHttpRequest.httpClient",
+                        CLIENT + "JettyClientHttpRequest.request",
+                        CLIENT + "ReactorClientHttpRequest.httpClient",
+                        CLIENT + "SimpleClientHttpRequest.connection"),
+                EveryClient.class);
     }
 
     static class EveryClient implements Runnable {
@@ -55,6 +62,7 @@ class LaterSpringTest {
                 for (ClientHttpRequestFactory factory : List.of(
                         new HttpComponentsClientHttpRequestFactory(),
                         jetty,
+                        new JdkClientHttpRequestFactory(),
                         new ReactorClientHttpRequestFactory(),
                         new SimpleClientHttpRequestFactory(),
                         new BufferingClientHttpRequestFactory(new JdkClientHttpRequestFactory()))) {
@@ -66,7 +74,7 @@ class LaterSpringTest {
         }
 
         private static void sendsOn(ClientHttpRequestFactory factory, String url) {
-            BlockingClients clients = new BlockingClients(OtherService.HEADER);
+            BlockingClients clients = new BlockingClients(BudgetHeader.of(new MockEnvironment()));
             RestClient client = ((RestClient.Builder)
                             clients.postProcessAfterInitialization(RestClient.builder(), "builder"))
                     .requestFactory(factory)

@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -39,7 +40,7 @@ public final class OtherService implements AutoCloseable {
 
     public OtherService() {
         try {
-            listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+            listener = new ServerSocket(0, 256, InetAddress.getLoopbackAddress());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -123,7 +124,9 @@ public final class OtherService implements AutoCloseable {
             case "/echo" -> ok(socket, target + " " + body);
             case "/header" ->
                 ok(socket, values(head, target.substring("/header?".length())).toString());
-            case "/redirect" -> write(socket, "HTTP/1.1 302 Found\r\nLocation: /quick\r\nContent-Length: 0\r\n\r\n");
+            case "/redirect" -> redirect(socket, "/quick");
+            case "/redirect-to" ->
+                redirect(socket, URLDecoder.decode(target.substring("/redirect-to?".length()), US_ASCII));
             case "/busy" -> write(socket, "HTTP/1.1 503 Busy\r\nRetry-After: 50\r\nContent-Length: 0\r\n\r\n");
             case "/hang" -> stall(socket, in, "");
             case "/half" -> stall(socket, in, CHUNKED + "4\r\nhalf\r\n");
@@ -196,6 +199,10 @@ public final class OtherService implements AutoCloseable {
         write(
                 socket,
                 "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: " + body.length() + "\r\n\r\n" + body);
+    }
+
+    private static void redirect(Socket socket, String location) throws IOException {
+        write(socket, "HTTP/1.1 302 Found\r\nLocation: " + location + "\r\nContent-Length: 0\r\n\r\n");
     }
 
     private static void write(Socket socket, String text) throws IOException {

@@ -15,6 +15,11 @@ class ReactorRestClientTest extends RestClientContract {
     }
 
     @Override
+    protected int connectionsKeptFor(int threads) {
+        return poolSize();
+    }
+
+    @Override
     protected AutoCloseable exhaustPool() {
         return holdEveryConnection();
     }

@@ -3,7 +3,6 @@ package dev.timerwheel.internal.client.http;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.http.DeadlineHttp;
 import dev.timerwheel.internal.client.Caller;
@@ -33,7 +32,7 @@ abstract class RestClientContract extends HttpContract {
     @BeforeAll
     void startApplication() {
         ApplicationContext context = start(new SpringApplicationBuilder()
-                .properties("spring.http.client.read-timeout=60s")
+                .properties("spring.http.client.read-timeout=60s", "spring.http.clients.read-timeout=60s")
                 .initializers((GenericApplicationContext beans) ->
                         beans.registerBean(ClientHttpRequestFactoryBuilder.class, this::factory)));
         RestClient.Builder builder = context.getBean(RestClient.Builder.class).baseUrl(url());
@@ -65,21 +64,19 @@ abstract class RestClientContract extends HttpContract {
     }
 
     @Test
-    void bodyCanBeReadAfterTheLimitOfACallThatReturnedInTime() throws Exception {
-        List<Deadline> deadline = new ArrayList<>();
-        // A limit can pass on a busy machine before the headers are in.
-        ClientHttpResponse response = eventually()
-                .ignoreExceptions()
-                .until(
-                        () -> timers().call(LIMIT.multipliedBy(2), () -> {
-                            deadline.add(0, Deadline.current().orElseThrow());
-                            return open("/quick");
-                        }),
-                        opened -> true);
-        try (response) {
-            Thread.sleep(deadline.get(0).remaining().toMillis() + 1);
-            assertThat(response.getBody()).hasContent("ok");
-        }
+    void retryIsToldFromCleanUpByItsBody() {
+        assertRetryIsToldFromCleanUpByItsBody();
+    }
+
+    @Override
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() {
+        ClientHttpResponse response = open("/held");
+        return () -> {
+            service.finishHeld();
+            try (response) {
+                assertThat(response.getBody()).hasContent("held");
+            }
+        };
     }
 
     @Override

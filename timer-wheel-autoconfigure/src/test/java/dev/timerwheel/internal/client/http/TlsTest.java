@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
+import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.feign.DeadlineCapability;
 import feign.Client;
 import feign.Feign;
@@ -34,6 +35,7 @@ import org.springframework.boot.ssl.SslBundles;
 import org.springframework.boot.ssl.jks.JksSslStoreBundle;
 import org.springframework.boot.ssl.jks.JksSslStoreDetails;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.mock.env.MockEnvironment;
 import org.springframework.web.client.RestClient;
 
 /** Under a deadline, a client still trusts the certificate that only its own settings know. */
@@ -101,7 +103,7 @@ class TlsTest {
     void socketFactoryOfFeignsDefaultClientStays() {
         Remote remote = Feign.builder()
                 .client(new Client.Default(bundle.createSslContext().getSocketFactory(), null))
-                .addCapability(new DeadlineCapability(OtherService.HEADER))
+                .addCapability(new DeadlineCapability(BudgetHeader.of(new MockEnvironment())))
                 .target(Remote.class, url());
         assertThat(TIMERS.call(ofMinutes(1), remote::get)).isEqualTo("!");
     }

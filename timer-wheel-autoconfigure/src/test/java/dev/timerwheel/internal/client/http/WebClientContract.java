@@ -15,11 +15,14 @@ abstract class WebClientContract extends HttpContract {
     /** Returns the value of Boot's property. */
     abstract String connector();
 
+    void customize(WebClient.Builder builder) {}
+
     @BeforeAll
     void startApplication() {
         client = start(new SpringApplicationBuilder().properties("spring.http.reactiveclient.connector=" + connector()))
                 .getBean(WebClient.Builder.class)
                 .baseUrl(url())
+                .apply(this::customize)
                 .build();
     }
 

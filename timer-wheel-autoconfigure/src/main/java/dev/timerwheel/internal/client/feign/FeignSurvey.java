@@ -1,7 +1,7 @@
-package dev.timerwheel.internal.client;
+package dev.timerwheel.internal.client.feign;
 
-import dev.timerwheel.internal.client.feign.CancellingApacheClients;
-import dev.timerwheel.internal.client.feign.Wire;
+import dev.timerwheel.internal.client.ClientKind;
+import dev.timerwheel.internal.client.ClientSurvey;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -16,19 +16,11 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Internal. Finds the application's Feign clients. Spring Cloud's types are known by name, as Feign runs without. */
-public final class FeignSurvey implements ClientSurvey {
+/** Finds the application's Feign clients. Spring Cloud's types are known by name, as Feign runs without. */
+record FeignSurvey(ConfigurableListableBeanFactory beans, Environment environment) implements ClientSurvey {
 
     private static final String ANNOTATION = "org.springframework.cloud.openfeign.FeignClient";
     private static final String CONTEXTS = "feignContext";
-
-    private final ConfigurableListableBeanFactory beans;
-    private final Environment environment;
-
-    public FeignSurvey(ConfigurableListableBeanFactory beans, Environment environment) {
-        this.beans = beans;
-        this.environment = environment;
-    }
 
     @Override
     public ClientKind kind() {
@@ -46,7 +38,8 @@ public final class FeignSurvey implements ClientSurvey {
                 clients.add(
                         new Client(name, shortfall(MergedAnnotations.from(type).get(ANNOTATION))));
             } else if (isFeignProxy(beans.getSingleton(name))) {
-                clients.add(new Client(name, "It was built with Feign's own builder. Declare it as a @FeignClient"));
+                clients.add(
+                        new Client(name, false, "It was built with Feign's own builder. Declare it as a @FeignClient"));
             }
         }
         return clients;
@@ -65,12 +58,7 @@ public final class FeignSurvey implements ClientSurvey {
         String id = declaration.getString("contextId");
         feign.Client client =
                 clientOf(environment.resolvePlaceholders(id.isEmpty() ? declaration.getString("name") : id));
-        return (client == null ? Wire.URL_CONNECTION : Wire.of(client, this::isCancellableBean)).shortfall();
-    }
-
-    private boolean isCancellableBean(Object apache) {
-        return CancellingApacheClients.covers(apache)
-                && beans.getBeansOfType(apache.getClass(), false, false).containsValue(apache);
+        return DeadlineCapability.shortfall(client == null ? new feign.Client.Default(null, null) : client);
     }
 
     /** Each declaration has a context of its own, with perhaps its own client, from when it is first injected. */

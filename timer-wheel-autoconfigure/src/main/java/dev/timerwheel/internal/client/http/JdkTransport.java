@@ -1,0 +1,66 @@
+package dev.timerwheel.internal.client.http;
+
+import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.PrivateField;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.net.http.HttpResponse;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.cglib.proxy.Enhancer;
+import org.springframework.cglib.proxy.Factory;
+import org.springframework.cglib.proxy.InvocationHandler;
+import org.springframework.http.client.ClientHttpResponse;
+
+/** The JDK's client is stopped through its future. An interrupt would lose a response that arrives with it. */
+final class JdkTransport extends Transport {
+
+    private final PrivateField<HttpClient> clientField =
+            new PrivateField<>("org.springframework.http.client.JdkClientHttpRequest", "httpClient", HttpClient.class);
+
+    private final Factory proxies;
+
+    JdkTransport() {
+        Enhancer enhancer = new Enhancer();
+        enhancer.setSuperclass(ClientProxy.class);
+        enhancer.setContextClass(ClientProxy.class);
+        enhancer.setCallback((InvocationHandler) (proxy, method, arguments) -> proxy);
+        proxies = (Factory) enhancer.create();
+    }
+
+    @Override
+    ClientHttpResponse send(DeadlineRequest request, Wait wait) throws IOException {
+        HttpClient client = clientField.get(request.own);
+        if (client != null) {
+            InvocationHandler watchFuture = (proxy, method, arguments) -> {
+                Object result = AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
+                if (result instanceof CompletableFuture<?> response) {
+                    wait.onExpiry(() -> stop(response));
+                }
+                return result;
+            };
+            clientField.set(request.own, (HttpClient) proxies.newInstance(watchFuture));
+        }
+        return super.send(request, wait);
+    }
+
+    @Override
+    @Nullable
+    String shortfall() {
+        return clientField.whyMissing();
+    }
+
+    private static void stop(CompletableFuture<?> response) throws IOException {
+        response.cancel(true);
+        if (response.isDone()
+                && !response.isCompletedExceptionally()
+                && ((HttpResponse<?>) response.join()).body() instanceof Closeable body) {
+            body.close();
+        }
+    }
+
+    /** No proxy can be defined in the JDK's own package. */
+    abstract static class ClientProxy extends HttpClient {}
+}
