@@ -87,6 +87,9 @@ public final class CallStack {
         if (cell[SHOWN] instanceof Shown shown && shown.over == top && !shown.call.hasEndedInTime()) {
             return shown.call;
         }
+        while (top instanceof Visit visit && visit.isOver()) {
+            top = top.below;
+        }
         return top == null ? null : top.call;
     }
 

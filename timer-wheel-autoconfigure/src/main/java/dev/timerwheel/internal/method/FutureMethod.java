@@ -51,6 +51,11 @@ final class FutureMethod extends TimedMethod {
                     ahead.completeExceptionally(failure);
                 }
             });
+            ahead.whenComplete((value, failure) -> {
+                if (failure != null && !call.isFinished()) {
+                    call.cancel(Stages.outcomeOf(failure));
+                }
+            });
         }
         Object returned;
         try {

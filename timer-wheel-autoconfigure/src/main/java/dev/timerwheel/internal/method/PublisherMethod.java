@@ -4,6 +4,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
+import dev.timerwheel.internal.reactor.Coroutines;
 import dev.timerwheel.internal.reactor.Flows;
 import dev.timerwheel.internal.reactor.StoppableSubscriber;
 import dev.timerwheel.internal.reactor.TimedSubscriber;
@@ -15,6 +16,7 @@ import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.aop.ProxyMethodInvocation;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -43,6 +45,9 @@ final class PublisherMethod extends TimedMethod {
         long startNanos = WheelInternals.of(wheel()).nowNanos();
         Outcome outcome = Outcome.ERROR;
         Object returned = null;
+        if (shape == Shape.SUSPEND || shape == Shape.SUSPEND_FLOW) {
+            ((ProxyMethodInvocation) invocation).setArguments(Coroutines.withDeadlineIn(invocation.getArguments()));
+        }
         try {
             returned = invocation.proceed();
             outcome = Outcome.SUCCESS;

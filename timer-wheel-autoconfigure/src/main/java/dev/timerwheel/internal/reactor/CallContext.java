@@ -16,7 +16,8 @@ import reactor.util.context.ContextView;
 /**
  * How a timed call travels in Reactor's context. A stream's enforced call is there as its {@link Deadline}, which the
  * application may read and set. What the application is not to see is there as an {@link Origin}: a call that is not
- * enforced, and that of a thread in {@code block()}. No other subscriber gets its thread's, since it may live on for long.
+ * enforced, and that of a thread in {@code block()}. No other subscriber gets its thread's, since it may live on for long,
+ * but for the one with which Spring MVC waits for a handler's result.
  */
 public final class CallContext {
 
@@ -57,27 +58,35 @@ public final class CallContext {
         return context.put(Origin.class, origin);
     }
 
-    /** The hook by which a thread that calls {@code block()} hands its call to all that it waits for. */
-    static Publisher<Object> followBlockedCaller(Publisher<Object> source) {
-        return CallStack.current() == null
+    /** The hook by which a thread hands its call to a stream that it, or Spring MVC for its request, waits for. */
+    static Publisher<Object> followWaitingCaller(Publisher<Object> source) {
+        Call call = CallStack.current();
+        return call == null
                 ? source
-                : Operators.<Object, Object>liftPublisher((lifted, subscriber) -> blocks(subscriber)
-                                ? new ContextSubscriber(
-                                        subscriber, put(subscriber.currentContext(), Origin.blockedHere()))
-                                : subscriber)
+                : Operators.<Object, Object>liftPublisher((lifted, subscriber) -> follow(call, subscriber))
                         .apply(source);
     }
 
-    /** With automatic context propagation, Reactor has put one subscriber of its own in between. */
-    private static boolean blocks(CoreSubscriber<?> subscriber) {
-        return !subscriber.currentContext().hasKey(Origin.class)
-                && (isOfBlock(subscriber)
-                        || Scannable.from(subscriber).actuals().limit(1).anyMatch(CallContext::isOfBlock));
+    /** Returns the subscriber to which one of Reactor's operators signals, or null for anything else. */
+    static @Nullable Object actualOf(@Nullable Object operator) {
+        return operator instanceof Scannable scannable ? scannable.scanUnsafe(Scannable.Attr.ACTUAL) : null;
     }
 
-    private static boolean isOfBlock(Object subscriber) {
-        String name = subscriber.getClass().getName();
-        return name.startsWith("reactor.core.publisher.Blocking") && name.endsWith("Subscriber");
+    private static CoreSubscriber<? super Object> follow(Call call, CoreSubscriber<? super Object> subscriber) {
+        Context context = subscriber.currentContext();
+        Object waiter = context.hasKey(Origin.class) ? null : subscriber;
+        // Reactor may have put two subscribers of its own in between.
+        for (int hops = 0; waiter != null && hops <= 2; hops++) {
+            String name = waiter.getClass().getName();
+            if (name.startsWith("reactor.core.publisher.Blocking") && name.endsWith("Subscriber")) {
+                return new ContextSubscriber(subscriber, put(context, Origin.blockedHere()));
+            }
+            if (name.endsWith(".ReactiveTypeHandler$DeferredResultSubscriber") && callIn(context) == null) {
+                return new ContextSubscriber(subscriber, put(context, call));
+            }
+            waiter = actualOf(waiter);
+        }
+        return subscriber;
     }
 
     private record ContextSubscriber(CoreSubscriber<? super Object> actual, Context currentContext)

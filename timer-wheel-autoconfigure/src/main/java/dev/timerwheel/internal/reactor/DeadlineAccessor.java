@@ -2,9 +2,12 @@ package dev.timerwheel.internal.reactor;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.internal.call.ApiMembers;
+import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
+import dev.timerwheel.internal.call.Visit;
 import io.micrometer.context.ThreadLocalAccessor;
 import org.jspecify.annotations.Nullable;
+import reactor.core.CoreSubscriber;
 
 /**
  * Shows the {@link Deadline} of a Reactor {@code Context} on the thread that runs an operator.
@@ -15,11 +18,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
 
-    /** Has a task see the stream's deadline that this thread sees, if it sees one. */
+    /** Has a task see the stream's deadline that this thread sees, or else that of the operator which schedules it. */
     static Runnable carry(Runnable task) {
         CallStack.Shown shown = CallStack.shown();
         if (shown == null || CallStack.current() != shown.call()) {
-            return task;
+            return CallContext.actualOf(task) instanceof CoreSubscriber<?> subscriber
+                    ? visiting(CallContext.callIn(subscriber.currentContext()), task)
+                    : task;
         }
         return () -> {
             CallStack.Shown before = CallStack.shown();
@@ -28,6 +33,24 @@ final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
                 task.run();
             } finally {
                 CallStack.restore(before);
+            }
+        };
+    }
+
+    /** A stream is cancelled at its deadline, so what it schedules afterwards releases something. */
+    private static Runnable visiting(@Nullable Call call, Runnable task) {
+        if (call == null) {
+            return task;
+        }
+        boolean stopped = call.hasTimedOut();
+        return () -> {
+            Visit visit = Visit.begin(call, stopped);
+            try {
+                task.run();
+            } finally {
+                if (visit != null) {
+                    visit.unbind();
+                }
             }
         };
     }

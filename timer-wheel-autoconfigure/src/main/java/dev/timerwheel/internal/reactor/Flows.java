@@ -22,7 +22,8 @@ public final class Flows {
      */
     public static Object transform(Object flow, UnaryOperator<Publisher<Object>> operator) {
         Flow<Object> transformed = (collector, continuation) -> {
-            CoroutineContext context = continuation.getContext().minusKey(Job.Key);
+            CoroutineContext context =
+                    Coroutines.withDeadline(continuation.getContext().minusKey(Job.Key));
             Publisher<Object> publisher = Flux.from(operator.apply(ReactorFlowKt.asFlux(cast(flow), context)))
                     .contextWrite(view -> view.put(Flows.class, context));
             return FlowKt.buffer(ReactiveFlowKt.asFlow(publisher), 0, BufferOverflow.SUSPEND)

@@ -34,7 +34,7 @@ public final class ReactorHooks implements BeanFactoryPostProcessor, DisposableB
         if (contexts > 0) {
             ContextRegistry.getInstance().registerThreadLocalAccessor(new DeadlineAccessor());
             Schedulers.onScheduleHook(KEY, DeadlineAccessor::carry);
-            Hooks.onLastOperator(KEY, CallContext::followBlockedCaller);
+            Hooks.onLastOperator(KEY, CallContext::followWaitingCaller);
         } else {
             ContextRegistry.getInstance().removeThreadLocalAccessor(Deadline.class);
             Schedulers.resetOnScheduleHook(KEY);

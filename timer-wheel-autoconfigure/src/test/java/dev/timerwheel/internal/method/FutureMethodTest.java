@@ -9,6 +9,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
@@ -17,15 +18,22 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.WheelTimeoutException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.MDC;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 
 class FutureMethodTest {
 
@@ -34,6 +42,7 @@ class FutureMethodTest {
 
     private final CompletableFuture<String> work = new CompletableFuture<>();
 
+    @EnableAsync
     static class Work {
 
         @WheelTimeout("100ms")
@@ -55,6 +64,13 @@ class FutureMethodTest {
         CompletableFuture<String> answer(
                 Callable<CompletableFuture<String>> body, Supplier<CompletableFuture<String>> answer) {
             return answer.get();
+        }
+
+        @Async
+        @WheelTimeout("100ms")
+        CompletableFuture<String> async(Runnable body) {
+            body.run();
+            return CompletableFuture.completedFuture("late");
         }
 
         @WheelTimeout("none")
@@ -253,5 +269,37 @@ class FutureMethodTest {
             assertThat(result).isCancelled();
             assertThat(work).isCancelled();
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"future", "answered", "async"})
+    void cancellingTheFutureStopsItsWorkAsTheDeadlineWould(String method) throws Exception {
+        CountDownLatch began = new CountDownLatch(1);
+        CompletableFuture<Boolean> hook = new CompletableFuture<>();
+        CompletableFuture<Boolean> interrupt = new CompletableFuture<>();
+        Runnable query = () -> {
+            Deadline.current().orElseThrow().onExpiry(() -> hook.complete(true));
+            began.countDown();
+            try {
+                new CountDownLatch(1).await();
+            } catch (InterruptedException e) {
+                interrupt.complete(true);
+            }
+        };
+        Callable<CompletableFuture<String>> elsewhere =
+                () -> CompletableFuture.runAsync(query, Deadline.propagating(task -> new Thread(task).start()))
+                        .thenApply(nothing -> "late");
+        CompletableFuture<String> result = switch (method) {
+            case "future" -> bean().future(elsewhere);
+            case "answered" -> bean().answered(elsewhere, () -> CompletableFuture.completedFuture("fallback"));
+            default -> bean().async(query);
+        };
+        assertThat(began.await(30, TimeUnit.SECONDS)).isTrue();
+
+        result.cancel(true);
+
+        assertThat(CompletableFuture.allOf(hook, interrupt)).succeedsWithin(Duration.ofSeconds(30));
+        assertThat(app.outcomes()).containsExactly(CANCELLED);
+        await().until(() -> app.pending() == 0);
     }
 }

@@ -2,12 +2,15 @@ package dev.timerwheel.internal.server.servlet;
 
 import dev.timerwheel.internal.server.RequestLimits;
 import jakarta.servlet.Filter;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.web.servlet.HandlerAdapter;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
 /** The filter, and the two places further in where a request checks in with it. */
 @Configuration(proxyBeanMethods = false)
@@ -38,6 +41,12 @@ public class ServletConfiguration {
         @Bean
         TimeoutResolver timerWheelTimeoutResolver(RequestLimits limits) {
             return new TimeoutResolver(new ServletAnswers(limits));
+        }
+
+        @Bean
+        @ConditionalOnClass(name = "kotlinx.coroutines.reactor.ReactorContext")
+        HandlerAdapter timerWheelSuspendingHandlers(ObjectProvider<RequestMappingHandlerAdapter> adapter) {
+            return new SuspendingHandlers(adapter::getIfUnique);
         }
     }
 }

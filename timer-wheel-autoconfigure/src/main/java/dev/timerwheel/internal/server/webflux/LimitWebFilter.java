@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.server.webflux;
 
+import dev.timerwheel.internal.reactor.Coroutines;
 import dev.timerwheel.internal.server.RequestCall;
 import dev.timerwheel.internal.server.RequestLimits;
 import java.util.List;
@@ -7,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -16,6 +18,12 @@ import reactor.core.publisher.Mono;
 record LimitWebFilter(RequestLimits limits, ApplicationContext context) implements WebFilter, Ordered {
 
     private static final String CALL = RequestCall.class.getName();
+
+    /** What WebFlux starts a suspending handler, filter or router in. */
+    private static final String COROUTINE_CONTEXT = "org.springframework.web.server.CoWebFilter.context";
+
+    private static final boolean KOTLIN =
+            ClassUtils.isPresent("kotlinx.coroutines.reactor.ReactorContext", LimitWebFilter.class.getClassLoader());
 
     static @Nullable RequestCall callOf(ServerWebExchange exchange) {
         return exchange.getAttribute(CALL);
@@ -47,6 +55,9 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
             return chain.filter(exchange);
         }
         exchange.getAttributes().put(CALL, call);
+        if (KOTLIN) {
+            exchange.getAttributes().compute(COROUTINE_CONTEXT, (key, chosen) -> Coroutines.withDeadline(chosen));
+        }
         return TimedExchange.run(call, call::start, exchange, chain);
     }
 
