@@ -40,14 +40,17 @@ public final class OpenTransaction {
 
     /** Begins a connection's transaction. Spring's may have begun earlier, and have got its connection only now. */
     public static OpenTransaction begin() {
-        return new OpenTransaction(
-                CallStack.transaction() instanceof WatchedTransaction spring && spring.isActive()
-                        ? spring.state.owners
-                        : CallStack.all());
+        OpenTransaction springs = springs();
+        return new OpenTransaction(springs == null ? CallStack.all() : springs.owners);
     }
 
     public static OpenTransaction begin(@Nullable Deadline deadline) {
         return new OpenTransaction(callsOf(deadline));
+    }
+
+    /** Returns this one, unless Spring has a transaction by now, which a connection that it keeps need not hear of. */
+    public OpenTransaction atFirstStatement() {
+        return springs() == null ? this : begin();
     }
 
     /** Returns whether this limit stands inside the transaction, which therefore has to outlive its timeout. */
@@ -91,8 +94,12 @@ public final class OpenTransaction {
         }
     }
 
-    /** Notes that this thread is about to send the {@code COMMIT} of a connection. */
-    public static void noteCommitSent() {
+    /** Ends the transaction, whose {@code COMMIT} this thread is about to send. */
+    public void noteCommitSent(boolean written) {
+        end(true);
+        if (written) {
+            CallStack.all().forEach(Call::noteEffect);
+        }
         if (CallStack.transaction() instanceof WatchedTransaction spring) {
             spring.noteCommitSent();
         }
@@ -137,6 +144,10 @@ public final class OpenTransaction {
 
     private synchronized Set<Call> writers() {
         return writers;
+    }
+
+    private static @Nullable OpenTransaction springs() {
+        return CallStack.transaction() instanceof WatchedTransaction spring && spring.isActive() ? spring.state : null;
     }
 
     private static List<Call> callsOf(@Nullable Deadline deadline) {
