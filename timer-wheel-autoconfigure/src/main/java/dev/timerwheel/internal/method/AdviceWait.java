@@ -11,8 +11,10 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 
 /**
  * One call's wait for its turn, in advice that lies outside the method's clock. The wait is no timed call, since it may
@@ -21,10 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class AdviceWait {
 
+    private static final String ATTRIBUTE = AdviceWait.class.getName();
+
     /** The wait that has just ended on this thread. The first clock takes it, so a retry has a fresh limit. */
     private static final ThreadLocal<@Nullable AdviceWait> ENDED = new ThreadLocal<>();
 
-    private final Supplier<TimerWheel> wheel;
+    private final WheelInternals wheel;
     private final @Nullable TimedMethod timed;
     private final @Nullable Policy policy;
     private final @Nullable Call outer;
@@ -34,14 +38,57 @@ final class AdviceWait {
     private @Nullable BlockingCall watch; // owned by the thread
     private volatile boolean admitted; // a cache may load on another thread
 
-    /** @param timed null if only a limit around the call can end the wait */
-    AdviceWait(Supplier<TimerWheel> wheel, @Nullable TimedMethod timed) {
+    private AdviceWait(WheelInternals wheel, @Nullable TimedMethod timed) {
         this.wheel = wheel;
         this.timed = timed;
         Call current = CallStack.current();
         this.outer = current == null ? null : current.enforcing();
         this.policy = timed == null ? null : timed.policy();
-        this.startNanos = timed == null ? 0 : nowNanos() - takeNanos(timed);
+        this.startNanos = timed == null ? 0 : wheel.nowNanos() - takeNanos(timed);
+    }
+
+    /**
+     * Returns the piece that stands directly before the advice that waits.
+     *
+     * @param timed null if only a limit around the call can end the wait
+     */
+    static MethodInterceptor around(Supplier<TimerWheel> wheel, @Nullable TimedMethod timed, Waiter waiter) {
+        if (timed != null) {
+            timed.expectWaits();
+        }
+        return invocation -> {
+            AdviceWait wait = new AdviceWait(WheelInternals.of(wheel.get()), timed);
+            ((ProxyMethodInvocation) invocation).setUserAttribute(ATTRIBUTE, wait);
+            try {
+                return waiter.proceed(wait, invocation);
+            } catch (Throwable failure) {
+                if (wait.unwatch() && !wait.admitted) {
+                    wait.throwIfSpent(failure);
+                }
+                throw failure;
+            } finally {
+                wait.unwatch();
+            }
+        };
+    }
+
+    /** The piece that stands directly after that advice: it ends the wait, and goes on to the method. */
+    static @Nullable Object admit(MethodInvocation invocation) throws Throwable {
+        AdviceWait wait = (AdviceWait) Objects.requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE));
+        wait.admitted = true;
+        wait.unwatch();
+        if (wait.timed == null) {
+            return invocation.proceed();
+        }
+        if (wait.hasOwnLimit()) {
+            wait.throwIfSpent(null);
+        }
+        ENDED.set(wait);
+        try {
+            return invocation.proceed();
+        } finally {
+            ENDED.remove();
+        }
     }
 
     /** Returns how long this thread has just waited to call the method, and forgets that. */
@@ -62,8 +109,10 @@ final class AdviceWait {
         return ownLimit() != null;
     }
 
-    boolean isCooperative() {
-        return policy != null && policy.mode() == TimeoutMode.COOPERATIVE;
+    void watchAsTheModeSays() {
+        if (policy != null && hasOwnLimit()) {
+            watch(policy.mode() == TimeoutMode.COOPERATIVE ? TimeoutMode.COOPERATIVE : TimeoutMode.INTERRUPT);
+        }
     }
 
     /** Gives the thread a deadline, the tightest limit, until it is admitted or {@link #unwatch} is called. */
@@ -75,7 +124,7 @@ final class AdviceWait {
             left = own.minusNanos(waitedNanos());
         }
         try {
-            watch = WheelInternals.of(wheel.get()).guard().unnamed().enter(Policy.of(left, mode), 0);
+            watch = wheel.guard().unnamed().startHere(Policy.of(left, mode), 0);
         } catch (RejectedExecutionException full) {
             // The clock will refuse the call for that, and count it. A cache hit needs no timer.
         } catch (RuntimeException spentMeanwhile) {
@@ -83,41 +132,14 @@ final class AdviceWait {
         }
     }
 
-    /** Ends the watch, and takes back its interrupt. */
-    void unwatch() {
+    /** Ends the watch, and takes back its interrupt. Returns whether there was one. */
+    boolean unwatch() {
         BlockingCall running = Thread.currentThread() == thread ? watch : null;
         if (running != null) {
             watch = null;
-            running.endQuietly(null);
+            running.leave();
         }
-    }
-
-    /** Ends a wait that has failed. Returns if no limit is to blame. */
-    void failed(Throwable failure) {
-        boolean watched = watch != null;
-        unwatch();
-        if (watched && !admitted) {
-            throwIfSpent(failure);
-        }
-    }
-
-    /** Ends the wait, and goes on to the method. */
-    @Nullable
-    Object admit(MethodInvocation invocation) throws Throwable {
-        admitted = true;
-        unwatch();
-        if (timed == null) {
-            return invocation.proceed();
-        }
-        if (hasOwnLimit()) {
-            throwIfSpent(null);
-        }
-        ENDED.set(this);
-        try {
-            return invocation.proceed();
-        } finally {
-            ENDED.remove();
-        }
+        return running != null;
     }
 
     /** Counts the call and throws its timeout if the wait has used up a limit. */
@@ -127,7 +149,7 @@ final class AdviceWait {
         }
         if (timed != null && policy != null && hasOwnLimit()) {
             // Its site refuses a call whose time is up, with the exception that the fallback knows as its own.
-            timed.site().open(policy, outer, waitedNanos());
+            timed.site().start(policy, outer, waitedNanos());
         }
         throw Objects.requireNonNull(outer).timeout(cause);
     }
@@ -147,10 +169,12 @@ final class AdviceWait {
     }
 
     private long waitedNanos() {
-        return nowNanos() - startNanos;
+        return wheel.nowNanos() - startNanos;
     }
 
-    private long nowNanos() {
-        return WheelInternals.of(wheel.get()).nowNanos();
+    /** Proceeds into the advice that waits. */
+    interface Waiter {
+        @Nullable
+        Object proceed(AdviceWait wait, MethodInvocation invocation) throws Throwable;
     }
 }

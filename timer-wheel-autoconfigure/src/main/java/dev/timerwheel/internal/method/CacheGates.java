@@ -20,15 +20,21 @@ final class CacheGates {
 
     private final Map<Map.Entry<Cache, Object>, CountDownLatch> loading = new ConcurrentHashMap<>();
 
-    static boolean isInMemory(Cache cache) {
-        return contentOf(cache) != null;
-    }
-
-    /** Proceeds into the cache's advice when that will not wait. */
+    /** Proceeds into the cache's advice when that will not wait. In any other kind of cache the wait is only watched. */
     @Nullable
-    Object pass(Cache cache, Object key, AdviceWait wait, MethodInvocation invocation) throws Throwable {
+    Object pass(CacheEntries.@Nullable Entry wanted, AdviceWait wait, MethodInvocation invocation) throws Throwable {
+        Cache cache = wanted == null ? null : wanted.caches(null).stream().findFirst().orElse(null);
+        if (wanted == null || cache == null) {
+            return invocation.proceed();
+        }
         Map<?, ?> content = contentOf(cache);
-        while (content != null && !content.containsKey(key)) {
+        if (content == null) {
+            wait.watchAsTheModeSays();
+            return invocation.proceed();
+        }
+        // The cache's advice has its own words for a missing key.
+        Object key = wanted.key(null);
+        while (key != null && !content.containsKey(key)) {
             Map.Entry<Cache, Object> entry = Map.entry(cache, key);
             CountDownLatch ours = new CountDownLatch(1);
             CountDownLatch anothers = loading.putIfAbsent(entry, ours);

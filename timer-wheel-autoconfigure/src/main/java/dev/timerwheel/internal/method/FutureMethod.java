@@ -42,12 +42,12 @@ final class FutureMethod extends TimedMethod {
     Object time(MethodInvocation invocation) throws Throwable {
         Policy policy = policy();
         Executor context = policy.limit() == null ? null : callerContext().capture();
-        BlockingCall running = site().enter(policy, waitedNanos());
+        BlockingCall running = site().startHere(policy, waitedNanos());
         Call call = running.call();
         FutureCall<@Nullable Object> future = new FutureCall<>(call, context);
         if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> ahead) {
             future.listen().whenComplete((value, failure) -> {
-                if (failure != null && call.concedeIfExpired()) {
+                if (failure != null && call.hasTimedOut()) {
                     ahead.completeExceptionally(failure);
                 }
             });

@@ -13,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -46,7 +47,6 @@ final class WaitingAdvice {
     private static final Map<String, String> RESILIENCE4J = Map.of(
             "BulkheadAspect", "io.github.resilience4j.bulkhead.annotation.Bulkhead",
             "RateLimiterAspect", "io.github.resilience4j.ratelimiter.annotation.RateLimiter");
-    private static final String WAIT = AdviceWait.class.getName();
 
     private final Supplier<TimerWheel> wheel;
     private final BeanFactory beans;
@@ -70,22 +70,8 @@ final class WaitingAdvice {
                 List<Link> inside = links.subList(links.indexOf(link), links.size());
                 AnnotatedMethod.methodsOf(type).stream()
                         .filter(method -> link.appliesTo(method, type))
-                        .forEach(method -> install(link, method, type, clocked(method, inside, timedMethods)));
+                        .forEach(method -> installAround(link, method, type, clocked(method, inside, timedMethods)));
             }
-        }
-    }
-
-    private void install(Link link, Method method, Class<?> type, @Nullable TimedMethod timed) {
-        Around around = around(link.advice(), method, type, timed);
-        if (around == null) {
-            return;
-        }
-        Predicate<Method> reached = invoked -> invoked.getName().equals(method.getName())
-                && AopUtils.getMostSpecificMethod(invoked, type).equals(method);
-        link.addAfter(new Piece(Piece.Role.WAIT, reached, around::after));
-        link.addBefore(new Piece(Piece.Role.WAIT, reached, around::before));
-        if (timed != null) {
-            timed.expectWaits();
         }
     }
 
@@ -126,138 +112,57 @@ final class WaitingAdvice {
                 .orElse(null);
     }
 
-    /** Returns null if the method never waits in this advice. */
-    private @Nullable Around around(Advice advice, Method method, Class<?> type, @Nullable TimedMethod timed) {
-        String annotation = resilience4jAnnotation(advice);
-        if (annotation != null && hasOwnFallback(annotation, method, type)) {
-            return null;
-        }
-        if (!(advice instanceof CacheInterceptor cache)) {
-            // A stream holds its permit only while it is assembled, and its limit starts later.
-            return new Throttle(timed instanceof PublisherMethod ? null : timed);
+    private void installAround(Link link, Method method, Class<?> type, @Nullable TimedMethod timed) {
+        String annotation = resilience4jAnnotation(link.advice());
+        if (!(link.advice() instanceof CacheInterceptor cache)) {
+            if (annotation == null || !hasOwnFallback(annotation, method, type)) {
+                // A stream holds its permit only while it is assembled, and its limit starts later.
+                TimedMethod clocked = timed instanceof PublisherMethod ? null : timed;
+                surround(link, method, type, AdviceWait.around(wheel, clocked, WaitingAdvice::awaitPermit), AdviceWait::admit);
+            }
+            return;
         }
         List<CacheOperation> synced = CacheEntries.operations(
                 cache, method, type, operation -> operation instanceof CacheableOperation get && get.isSync());
         if (synced.isEmpty() || KotlinDetector.isSuspendingFunction(method)) {
-            return null;
+            return;
         }
         if (ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType()) == null
                 && !CompletableFuture.class.isAssignableFrom(method.getReturnType())) {
-            return new BlockingCache(timed, new CacheEntries(cache, beans), synced.get(0));
-        }
-        return timed != null && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))
-                ? new AsyncCache(timed)
-                : null;
-    }
-
-    /** The two pieces for one method. */
-    private abstract class Around {
-
-        final @Nullable TimedMethod timed;
-
-        Around(@Nullable TimedMethod timed) {
-            this.timed = timed;
-        }
-
-        final @Nullable Object before(MethodInvocation invocation) throws Throwable {
-            AdviceWait wait = new AdviceWait(wheel, timed);
-            ((ProxyMethodInvocation) invocation).setUserAttribute(WAIT, wait);
-            try {
-                return await(wait, invocation);
-            } catch (Throwable failure) {
-                wait.failed(failure);
-                throw failure;
-            } finally {
-                wait.unwatch();
-            }
-        }
-
-        @Nullable
-        Object after(MethodInvocation invocation) throws Throwable {
-            Object wait = ((ProxyMethodInvocation) invocation).getUserAttribute(WAIT);
-            return ((AdviceWait) Objects.requireNonNull(wait)).admit(invocation);
-        }
-
-        /** Proceeds into the advice that waits. */
-        abstract @Nullable Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable;
-    }
-
-    private final class Throttle extends Around {
-
-        Throttle(@Nullable TimedMethod timed) {
-            super(timed);
-        }
-
-        @Override
-        @Nullable
-        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
-            // A method with no limit of its own may be the clean-up after a deadline, which is not ours to refuse.
-            if (wait.hasOwnLimit() || wait.hasTimeLeftAround()) {
-                // In every mode: only the library's wait runs until the watch ends, and only an interrupt ends that.
-                wait.watch(TimeoutMode.INTERRUPT);
-            }
-            return invocation.proceed();
+            CacheEntries entries = new CacheEntries(cache, beans);
+            AdviceWait.Waiter waiter = (wait, call) -> gates.pass(entries.of(synced.get(0), call), wait, call);
+            surround(link, method, type, AdviceWait.around(wheel, timed, waiter), AdviceWait::admit);
+        } else if (timed != null && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))) {
+            // The caller has its future or stream at once, but the cache may make the loads of one entry take turns.
+            surround(link, method, type, AdviceWait.around(wheel, timed, (wait, call) -> call.proceed()), WaitingAdvice::admitLater);
         }
     }
 
-    private final class BlockingCache extends Around {
-
-        private final CacheEntries entries;
-        private final CacheOperation operation;
-
-        BlockingCache(@Nullable TimedMethod timed, CacheEntries entries, CacheOperation operation) {
-            super(timed);
-            this.entries = entries;
-            this.operation = operation;
-        }
-
-        @Override
-        @Nullable
-        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
-            CacheEntries.Entry entry = entries.of(operation, invocation);
-            Cache cache = entry == null
-                    ? null
-                    : entry.caches(null).stream().findFirst().orElse(null);
-            if (entry == null || cache == null) {
-                return invocation.proceed();
-            }
-            if (CacheGates.isInMemory(cache)) {
-                Object key = entry.key(null);
-                // The cache's advice has its own words for a missing key.
-                return key == null ? invocation.proceed() : gates.pass(cache, key, wait, invocation);
-            }
-            if (wait.hasOwnLimit()) {
-                wait.watch(wait.isCooperative() ? TimeoutMode.COOPERATIVE : TimeoutMode.INTERRUPT);
-            }
-            return invocation.proceed();
-        }
+    private static void surround(Link link, Method method, Class<?> type, MethodInterceptor before, MethodInterceptor after) {
+        Predicate<Method> reached = invoked -> invoked.getName().equals(method.getName())
+                && AopUtils.getMostSpecificMethod(invoked, type).equals(method);
+        link.addAfter(new Piece(Piece.Role.WAIT, reached, after));
+        link.addBefore(new Piece(Piece.Role.WAIT, reached, before));
     }
 
-    /** The caller has its future or stream at once, but the cache may make the loads of one entry take turns. */
-    private final class AsyncCache extends Around {
-
-        AsyncCache(TimedMethod timed) {
-            super(timed);
+    private static @Nullable Object awaitPermit(AdviceWait wait, MethodInvocation invocation) throws Throwable {
+        // A method with no limit of its own may be the clean-up after a deadline, which is not ours to refuse.
+        if (wait.hasOwnLimit() || wait.hasTimeLeftAround()) {
+            // In every mode: only the library's wait runs until the watch ends, and only an interrupt ends that.
+            wait.watch(TimeoutMode.INTERRUPT);
         }
+        return invocation.proceed();
+    }
 
-        @Override
-        @Nullable
-        Object await(AdviceWait wait, MethodInvocation invocation) throws Throwable {
-            return invocation.proceed();
-        }
-
-        @Override
-        @Nullable
-        Object after(MethodInvocation invocation) throws Throwable {
-            try {
-                return super.after(invocation);
-            } catch (WheelTimeoutException timeout) {
-                // Thrown, it would reach the caller inside a wrapper of the cache advice's.
-                Class<?> type = invocation.getMethod().getReturnType();
-                return type.isAssignableFrom(CompletableFuture.class)
-                        ? CompletableFuture.failedFuture(timeout)
-                        : Streams.failed(type, timeout);
-            }
+    private static @Nullable Object admitLater(MethodInvocation invocation) throws Throwable {
+        try {
+            return AdviceWait.admit(invocation);
+        } catch (WheelTimeoutException timeout) {
+            // Thrown, it would reach the caller inside a wrapper of the cache advice's.
+            Class<?> type = invocation.getMethod().getReturnType();
+            return type.isAssignableFrom(CompletableFuture.class)
+                    ? CompletableFuture.failedFuture(timeout)
+                    : Streams.failed(type, timeout);
         }
     }
 

@@ -20,13 +20,13 @@ import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /**
- * Internal. Makes Spring's auto-proxy creator give each annotated bean a proxy, early enough for circular references and
+ * Makes Spring's auto-proxy creator give each annotated bean a proxy, early enough for circular references and
  * for post-processors that register listeners. It only holds a place: {@link WheelTimeoutPostProcessor} replaces it.
  *
  * <p>As the post-processor that follows the proxy creator, it also notes that proxy, which later ones may hide, and
  * shows them the {@link EarlyProxies}.
  */
-public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, Ordered {
+final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, Ordered {
 
     private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
 
@@ -43,7 +43,7 @@ public final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProce
         }
     };
 
-    public WheelTimeoutAdvisor() {
+    WheelTimeoutAdvisor() {
         pointcut.setClassFilter(type -> !methodsOf(type).isEmpty());
     }
 

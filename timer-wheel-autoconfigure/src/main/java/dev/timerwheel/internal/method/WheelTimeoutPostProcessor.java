@@ -24,10 +24,10 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Internal. Checks each bean's {@code @WheelTimeout} methods and puts their advice into its proxy. It has no order, so
+ * Checks each bean's {@code @WheelTimeout} methods and puts their advice into its proxy. It has no order, so
  * it runs after the post-processors of {@code @Async}, {@code @Retryable} and the like, and sees their advice.
  */
-public final class WheelTimeoutPostProcessor
+final class WheelTimeoutPostProcessor
         implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
 
     private final WheelTimeoutAdvisor marker;
@@ -43,7 +43,7 @@ public final class WheelTimeoutPostProcessor
 
     private final boolean slice;
 
-    public WheelTimeoutPostProcessor(
+    WheelTimeoutPostProcessor(
             WheelTimeoutAdvisor marker, ConfigurableListableBeanFactory beans, Limits limits, Environment environment) {
         this.marker = marker;
         this.beans = beans;
