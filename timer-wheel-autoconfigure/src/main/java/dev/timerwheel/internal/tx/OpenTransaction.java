@@ -61,6 +61,9 @@ public final class OpenTransaction {
     /** Notes a write, or a failure that leaves the transaction unusable. */
     public void noteWrite() {
         noteWrite(CallStack.all());
+        if (CallStack.transaction() instanceof WatchedTransaction spring) {
+            noteWrite(spring.streams());
+        }
     }
 
     public void noteWrite(@Nullable Deadline deadline) {

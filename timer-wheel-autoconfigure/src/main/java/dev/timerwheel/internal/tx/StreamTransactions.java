@@ -2,6 +2,7 @@ package dev.timerwheel.internal.tx;
 
 import dev.timerwheel.TransactionOutcome;
 import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Ledger;
 import dev.timerwheel.internal.context.SpringCallerContext;
 import java.util.Objects;
@@ -37,6 +38,9 @@ public final class StreamTransactions {
         this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
         if (transactionAround != null && part != Participation.APART && call.isEnforced()) {
             Present.join(call, part, subscriber);
+        }
+        if (CallStack.transaction() instanceof WatchedTransaction blocking) {
+            blocking.streams().add(call);
         }
     }
 

@@ -5,6 +5,8 @@ import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.Ledger;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -39,6 +41,8 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
     private final TransactionExecution transaction;
     private final boolean limitsCommit;
     private final Consumer<TransactionOutcome> report;
+
+    private final List<Call> streams = new ArrayList<>();
 
     private @Nullable WatchedTransaction around = innermost();
     private @Nullable Binding step;
@@ -85,6 +89,12 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
 
     boolean isActive() {
         return !suspended && !completing;
+    }
+
+    /** The timed streams that this thread has subscribed to. They may do their work on it, as under {@code block()}. */
+    List<Call> streams() {
+        streams.removeIf(Call::isFinished);
+        return streams;
     }
 
     @Override

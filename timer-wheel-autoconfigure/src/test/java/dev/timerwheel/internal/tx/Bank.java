@@ -14,6 +14,7 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import reactor.core.publisher.Mono;
 
 /** A service in an application that sets no property of ours. Each method runs the body that it is given. */
 class Bank {
@@ -106,6 +107,15 @@ class Bank {
     public CompletableFuture<String> neverEnding(Runnable body) {
         body.run();
         return new CompletableFuture<>();
+    }
+
+    @WheelTimeout(value = "50ms", fallback = "answerStream")
+    public Mono<String> neverEndingStream(Runnable body) {
+        return Mono.fromRunnable(body).then(Mono.never());
+    }
+
+    Mono<String> answerStream(Runnable body) {
+        return Mono.just("fallback");
     }
 
     String answer(Runnable body) {

@@ -301,6 +301,21 @@ abstract class JoinedTransactionContract {
     }
 
     @Test
+    void streamThatWritesOnTheTransactionsThreadDoomsIt() {
+        assertThatThrownBy(() -> inOrder(() -> {
+                    CompletableFuture<String> untouched = bank.neverEndingStream(() -> {}).toFuture();
+                    overrun();
+                    seen.add(untouched.join());
+                    CompletableFuture<String> written = bank.neverEndingStream(() -> insert(2)).toFuture();
+                    overrun();
+                    seen.add(written.exceptionally(timeout -> "caught").join());
+                }))
+                .hasRootCauseInstanceOf(WheelTimeoutException.class);
+        assertThat(seen).containsExactly("fallback", "caught");
+        assertThat(stored()).isEmpty();
+    }
+
+    @Test
     void transactionByHandIsUsableAfterAReadAndDoomedByAWrite() throws SQLException {
         try (Connection connection = context.getBean(HikariDataSource.class).getConnection()) {
             JdbcTemplate own = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
