@@ -56,8 +56,9 @@ final class GuardedSession extends Guarded {
         // An interrupt would leave the commit in doubt.
         try (Wait wait = Deadline.waitFor("mongo").holdInterrupt()) {
             return perform(wait, () -> {
-                OpenTransaction.noteCommitSent();
-                end(true);
+                if (transaction != null) {
+                    transaction.noteCommitSent(hasWritten);
+                }
                 return call.on(target);
             });
         }
