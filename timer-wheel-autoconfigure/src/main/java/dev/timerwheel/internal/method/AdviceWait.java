@@ -74,7 +74,8 @@ final class AdviceWait {
 
     /** The piece that stands directly after that advice: it ends the wait, and goes on to the method. */
     static @Nullable Object admit(MethodInvocation invocation) throws Throwable {
-        AdviceWait wait = (AdviceWait) Objects.requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE));
+        AdviceWait wait =
+                (AdviceWait) Objects.requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE));
         wait.admitted = true;
         wait.unwatch();
         if (wait.timed == null) {

@@ -23,7 +23,8 @@ final class CacheGates {
     /** Proceeds into the cache's advice when that will not wait. In any other kind of cache the wait is only watched. */
     @Nullable
     Object pass(CacheEntries.@Nullable Entry wanted, AdviceWait wait, MethodInvocation invocation) throws Throwable {
-        Cache cache = wanted == null ? null : wanted.caches(null).stream().findFirst().orElse(null);
+        Cache cache =
+                wanted == null ? null : wanted.caches(null).stream().findFirst().orElse(null);
         if (wanted == null || cache == null) {
             return invocation.proceed();
         }

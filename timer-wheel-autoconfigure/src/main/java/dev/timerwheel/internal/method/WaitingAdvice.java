@@ -7,7 +7,6 @@ import java.lang.reflect.Method;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -16,13 +15,11 @@ import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.aspectj.AspectJAroundAdvice;
 import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
 import org.springframework.aop.interceptor.ConcurrencyThrottleInterceptor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.cache.Cache;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
@@ -118,7 +115,12 @@ final class WaitingAdvice {
             if (annotation == null || !hasOwnFallback(annotation, method, type)) {
                 // A stream holds its permit only while it is assembled, and its limit starts later.
                 TimedMethod clocked = timed instanceof PublisherMethod ? null : timed;
-                surround(link, method, type, AdviceWait.around(wheel, clocked, WaitingAdvice::awaitPermit), AdviceWait::admit);
+                surround(
+                        link,
+                        method,
+                        type,
+                        AdviceWait.around(wheel, clocked, WaitingAdvice::awaitPermit),
+                        AdviceWait::admit);
             }
             return;
         }
@@ -132,13 +134,20 @@ final class WaitingAdvice {
             CacheEntries entries = new CacheEntries(cache, beans);
             AdviceWait.Waiter waiter = (wait, call) -> gates.pass(entries.of(synced.get(0), call), wait, call);
             surround(link, method, type, AdviceWait.around(wheel, timed, waiter), AdviceWait::admit);
-        } else if (timed != null && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))) {
+        } else if (timed != null
+                && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))) {
             // The caller has its future or stream at once, but the cache may make the loads of one entry take turns.
-            surround(link, method, type, AdviceWait.around(wheel, timed, (wait, call) -> call.proceed()), WaitingAdvice::admitLater);
+            surround(
+                    link,
+                    method,
+                    type,
+                    AdviceWait.around(wheel, timed, (wait, call) -> call.proceed()),
+                    WaitingAdvice::admitLater);
         }
     }
 
-    private static void surround(Link link, Method method, Class<?> type, MethodInterceptor before, MethodInterceptor after) {
+    private static void surround(
+            Link link, Method method, Class<?> type, MethodInterceptor before, MethodInterceptor after) {
         Predicate<Method> reached = invoked -> invoked.getName().equals(method.getName())
                 && AopUtils.getMostSpecificMethod(invoked, type).equals(method);
         link.addAfter(new Piece(Piece.Role.WAIT, reached, after));

@@ -27,8 +27,7 @@ import org.springframework.util.function.SingletonSupplier;
  * Checks each bean's {@code @WheelTimeout} methods and puts their advice into its proxy. It has no order, so
  * it runs after the post-processors of {@code @Async}, {@code @Retryable} and the like, and sees their advice.
  */
-final class WheelTimeoutPostProcessor
-        implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
+final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
 
     private final WheelTimeoutAdvisor marker;
     private final ConfigurableListableBeanFactory beans;

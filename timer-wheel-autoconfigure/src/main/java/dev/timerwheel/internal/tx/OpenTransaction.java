@@ -48,6 +48,11 @@ public final class OpenTransaction {
         return new OpenTransaction(callsOf(deadline));
     }
 
+    /** Returns whether this thread may be doing a timed stream's work inside its transaction, though it is in no call. */
+    public static boolean mayServeStream() {
+        return !streams().isEmpty();
+    }
+
     /** Returns this one, unless Spring has a transaction by now, which a connection that it keeps need not hear of. */
     public OpenTransaction atFirstStatement() {
         return springs() == null ? this : begin();
@@ -61,9 +66,7 @@ public final class OpenTransaction {
     /** Notes a write, or a failure that leaves the transaction unusable. */
     public void noteWrite() {
         noteWrite(CallStack.all());
-        if (CallStack.transaction() instanceof WatchedTransaction spring) {
-            noteWrite(spring.streams());
-        }
+        noteWrite(streams());
     }
 
     public void noteWrite(@Nullable Deadline deadline) {
@@ -147,6 +150,10 @@ public final class OpenTransaction {
 
     private synchronized Set<Call> writers() {
         return writers;
+    }
+
+    private static List<Call> streams() {
+        return CallStack.transaction() instanceof WatchedTransaction spring ? spring.streams() : List.of();
     }
 
     private static @Nullable OpenTransaction springs() {

@@ -117,19 +117,19 @@ class FallbackSecurityTest {
             return CompletableFuture.completedFuture("alice");
         }
 
-        private List<String> everyone() {
+        List<String> everyone() {
             return new ArrayList<>(List.of("alice", "bob"));
         }
 
-        private String cached(String owner) {
+        String cached(String owner) {
             return owner;
         }
 
-        private Secret cachedSecret() {
+        Secret cachedSecret() {
             return new Secret();
         }
 
-        private CompletableFuture<String> cachedLater(String owner) {
+        CompletableFuture<String> cachedLater(String owner) {
             return CompletableFuture.completedFuture(owner);
         }
     }
@@ -148,11 +148,11 @@ class FallbackSecurityTest {
             return Mono.never();
         }
 
-        private Flux<String> everyone() {
+        Flux<String> everyone() {
             return Flux.just("alice", "bob");
         }
 
-        private Mono<String> cached(String owner) {
+        Mono<String> cached(String owner) {
             return Mono.just(owner);
         }
     }

@@ -146,14 +146,16 @@ abstract class JoinedJpaContract extends JoinedTransactionContract {
     void changeToWhatTheCallerHasChangedAlreadyIsSeenToo() {
         for (Consumer<Basket> change :
                 List.<Consumer<Basket>>of(basket -> basket.stuck++, basket -> basket.items.get(0).amount++)) {
-            assertThat(catchThrowableOfType(WheelTimeoutException.class, () -> bank.transaction(() -> {
-                        Basket basket = entities.find(Basket.class, 1);
-                        change.accept(basket);
-                        bank.timed(() -> {
-                            change.accept(basket);
-                            overrun();
-                        });
-                    })))
+            assertThat(catchThrowableOfType(
+                            WheelTimeoutException.class,
+                            () -> bank.transaction(() -> {
+                                Basket basket = entities.find(Basket.class, 1);
+                                change.accept(basket);
+                                bank.timed(() -> {
+                                    change.accept(basket);
+                                    overrun();
+                                });
+                            })))
                     .isNotNull();
         }
         assertThat(storedBaskets()).containsExactly(10, 20);
@@ -161,13 +163,15 @@ abstract class JoinedJpaContract extends JoinedTransactionContract {
 
     @Test
     void flushOfTheCallersChangesIsNeverUndoneAndThenCommitted() {
-        assertThat(catchThrowableOfType(RuntimeException.class, () -> bank.transaction(() -> {
-                    entities.find(Basket.class, 1).stuck = 1;
-                    timeoutOf(() -> {
-                        baskets.findAll();
-                        slowRead();
-                    });
-                })))
+        assertThat(catchThrowableOfType(
+                        RuntimeException.class,
+                        () -> bank.transaction(() -> {
+                            entities.find(Basket.class, 1).stuck = 1;
+                            timeoutOf(() -> {
+                                baskets.findAll();
+                                slowRead();
+                            });
+                        })))
                 .hasMessageContaining("rolled back");
         assertThat(storedBaskets()).containsExactly(10, 20);
     }

@@ -79,7 +79,8 @@ abstract class JoinedTransactionContract {
     @AfterEach
     void everyConnectionIsBack() {
         assertThat(context.getBean(HikariDataSource.class).getHikariPoolMXBean())
-                .satisfies(pool -> assertThat(pool == null ? 0 : pool.getActiveConnections()).isZero());
+                .satisfies(pool -> assertThat(pool == null ? 0 : pool.getActiveConnections())
+                        .isZero());
     }
 
     @AfterAll
@@ -153,10 +154,11 @@ abstract class JoinedTransactionContract {
 
     void assertFallbackIsSkippedAndCommitThrows(Runnable timedBody) {
         clear();
-        assertThatExceptionOfType(UnexpectedRollbackException.class).isThrownBy(() -> bank.transaction(() -> {
-            insert(1);
-            assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> bank.timed(timedBody));
-        }));
+        assertThatExceptionOfType(UnexpectedRollbackException.class)
+                .isThrownBy(() -> bank.transaction(() -> {
+                    insert(1);
+                    assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> bank.timed(timedBody));
+                }));
         assertThat(stored()).isEmpty();
     }
 
@@ -279,11 +281,12 @@ abstract class JoinedTransactionContract {
 
     @Test
     void futureThatHasWrittenDoomsTheTransactionFromAnotherThread() {
-        assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> inOrder(() -> {
-            CompletableFuture<String> answer = bank.neverEnding(() -> insert(2));
-            CompletableFuture.runAsync(this::overrun).join();
-            assertThatThrownBy(answer::join).hasCauseInstanceOf(WheelTimeoutException.class);
-        }));
+        assertThatExceptionOfType(WheelTimeoutException.class)
+                .isThrownBy(() -> inOrder(() -> {
+                    CompletableFuture<String> answer = bank.neverEnding(() -> insert(2));
+                    CompletableFuture.runAsync(this::overrun).join();
+                    assertThatThrownBy(answer::join).hasCauseInstanceOf(WheelTimeoutException.class);
+                }));
         assertThat(seen).isEmpty();
         assertThat(stored()).isEmpty();
     }
@@ -303,10 +306,12 @@ abstract class JoinedTransactionContract {
     @Test
     void streamThatWritesOnTheTransactionsThreadDoomsIt() {
         assertThatThrownBy(() -> inOrder(() -> {
-                    CompletableFuture<String> untouched = bank.neverEndingStream(() -> {}).toFuture();
+                    CompletableFuture<String> untouched =
+                            bank.neverEndingStream(() -> {}).toFuture();
                     overrun();
                     seen.add(untouched.join());
-                    CompletableFuture<String> written = bank.neverEndingStream(() -> insert(2)).toFuture();
+                    CompletableFuture<String> written =
+                            bank.neverEndingStream(() -> insert(2)).toFuture();
                     overrun();
                     seen.add(written.exceptionally(timeout -> "caught").join());
                 }))
@@ -325,10 +330,11 @@ abstract class JoinedTransactionContract {
                     .isEqualTo("fallback");
             connection.commit();
 
-            assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> bank.timed(() -> {
-                own.update("insert into entries (id) values (2)");
-                overrun();
-            }));
+            assertThatExceptionOfType(WheelTimeoutException.class)
+                    .isThrownBy(() -> bank.timed(() -> {
+                        own.update("insert into entries (id) values (2)");
+                        overrun();
+                    }));
             assertThatExceptionOfType(SQLException.class).isThrownBy(connection::commit);
 
             own.update("insert into entries (id) values (3)");
@@ -346,8 +352,9 @@ abstract class JoinedTransactionContract {
         JdbcTemplate holder = admin;
         admin = new JdbcTemplate(new SingleConnectionDataSource(database.url(), true));
         try {
-            WheelTimeoutException timeout =
-                    catchThrowableOfType(WheelTimeoutException.class, () -> bank.timedTransaction(() -> {
+            WheelTimeoutException timeout = catchThrowableOfType(
+                    WheelTimeoutException.class,
+                    () -> bank.timedTransaction(() -> {
                         insert(1);
                         stuckIn(() -> jdbc.update("update entries set stuck = 1 where id = 5"));
                     }));

@@ -4,7 +4,6 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.client.SqlText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
@@ -206,6 +205,7 @@ final class ConnectionWatch {
         try {
             cleanUp(Rule.BOUNDED, null, () -> release == null ? giveBack() : Deadline.detached(this::giveBack));
         } finally {
+            transaction.close();
             if (!interrupting) {
                 close(work, null);
                 close(release, null);
@@ -342,9 +342,8 @@ final class ConnectionWatch {
         String sql = sqlOf(execution);
         if (rule.executes()) {
             transaction.beforeWork(wait, sql);
-            if (wait.isTimed() && connection.getAutoCommit() && !SqlText.isRead(sql)) {
-                wait.mayTakeEffect();
-            }
+        } else if (sql != null && rule == Rule.BOUNDED) {
+            transaction.beforeCommand(sql);
         }
         if (rule.executes() || (sql != null && !rule.refuses())) {
             session.noteSent(sql);

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGStatement;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
+import org.postgresql.jdbc.AutoSave;
 
 /** Cancels and aborts in the way that works for each driver. A driver's classes are touched only if it is there. */
 final class Drivers {
@@ -84,7 +85,41 @@ final class Drivers {
         }
     }
 
+    /** Returns whether a cancel would fail the whole transaction, unless there is a savepoint to go back to. */
+    static boolean needsSavepoint(Connection connection) throws SQLException {
+        return Libraries.POSTGRES && Postgres.needsSavepoint(connection);
+    }
+
+    static boolean hasFailedTransaction(Connection connection) throws SQLException {
+        return Libraries.POSTGRES && Postgres.hasFailedTransaction(connection);
+    }
+
+    /**
+     * Returns whether a cancel is known to undo no more than its statement, or else to show in {@link
+     * #hasFailedTransaction}. SQLite rolls everything back for a write, and so may a database that we do not know.
+     */
+    static boolean keepsTransactionAfterCancel(Connection connection, boolean read) throws SQLException {
+        return switch (String.valueOf(connection.getMetaData().getDatabaseProductName())) {
+            case "MariaDB", "MySQL", "H2" -> true;
+            case "SQLite" -> read;
+            default -> Libraries.POSTGRES && unwrap(connection, Postgres.CONNECTION) != null;
+        };
+    }
+
     private static final class Postgres {
+
+        static final Class<?> CONNECTION = BaseConnection.class;
+
+        /** With {@code autosave=always} the driver takes one for each statement, and goes back to it. */
+        static boolean needsSavepoint(Connection connection) throws SQLException {
+            BaseConnection own = unwrap(connection, BaseConnection.class);
+            return own != null && own.getAutosave() != AutoSave.ALWAYS;
+        }
+
+        static boolean hasFailedTransaction(Connection connection) throws SQLException {
+            BaseConnection own = unwrap(connection, BaseConnection.class);
+            return own != null && own.getTransactionState() == TransactionState.FAILED;
+        }
 
         /** Its Statement.cancel acts only once for each execution, and not at all while a cursor fetches. */
         static boolean cancel(Connection connection) throws SQLException {

@@ -241,7 +241,7 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
             return Borrowing.<@Nullable Object>interruptibly(call);
         }
         if (name.endsWith("Savepoint") || (name.equals("rollback") && rule != Rule.ROLLBACK)) {
-            return watch.transaction.<@Nullable Object>savepoint(rule, name, call);
+            return watch.transaction.<@Nullable Object>savepoint(rule, name, first, call);
         }
         if (name.equals("close")) {
             watch.close();
