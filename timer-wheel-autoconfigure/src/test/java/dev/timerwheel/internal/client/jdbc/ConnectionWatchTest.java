@@ -1,5 +1,8 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import org.h2.jdbc.JdbcBlob;
+import org.h2.jdbc.JdbcArray;
+import org.h2.jdbc.JdbcResultSetMetaData;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -137,6 +140,17 @@ class ConnectionWatchTest {
                     connection.prepareStatement("rollback").execute();
                 }))
                 .isNull();
+    }
+
+    @Test
+    void valuesOfFinalClassesKeepThemUnderALimit() throws SQLException {
+        timers.run(LIMIT, () -> {
+            ResultSet row = connection.createStatement().executeQuery("select cast(X'01' as blob), array[1]");
+            row.next();
+            assertThat(row.getBlob(1)).isInstanceOf(JdbcBlob.class);
+            assertThat(row.getObject(2)).isInstanceOf(JdbcArray.class);
+            assertThat(row.getMetaData()).isInstanceOf(JdbcResultSetMetaData.class);
+        });
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.util.Arrays;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -129,7 +130,6 @@ abstract class DatabaseContract extends ClientContract {
         context = new SpringApplicationBuilder(Application.class)
                 .web(WebApplicationType.NONE)
                 .properties(
-                        "timer-wheel.clients.enabled=true",
                         "timer-wheel.jdbc.grace=" + GRACE,
                         "timer-wheel.jdbc.commit-grace=" + GRACE,
                         "spring.datasource.url=" + relay.inPlaceOf(url()),
@@ -209,6 +209,11 @@ abstract class DatabaseContract extends ClientContract {
             assertThat(meters.get("jdbc.connections.active").gauge().value()).isOne();
             assertThat(meters.get("jdbc.connections.idle").gauge().value()).isBetween(0.0, 1.0);
         }
+    }
+
+    @Override
+    protected void assertNothingIsLeftOver() {
+        assertThat(pool.getHikariPoolMXBean().getActiveConnections()).isZero();
     }
 
     @Override
@@ -307,6 +312,29 @@ abstract class DatabaseContract extends ClientContract {
 
         assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
         eventually().until(() -> amount() == 9);
+    }
+
+    @Test
+    void poolRecoversFromCommitsThatAVanishedServerNeverAnswers() {
+        for (int i = 0; i <= poolSize(); i++) {
+            clientWorks();
+            AtomicBoolean vanished = new AtomicBoolean();
+            WheelTimeoutException timeout = expireWhen(bothWays().get(0), () -> vanished.get() && isCommitting(), () -> checkout.sellAnd(() -> {
+                context.getBean(Stocks.class).flush();
+                relay.failOver();
+                vanished.set(true);
+            }));
+            assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
+            // The idle connection has vanished too.
+            pool.getHikariPoolMXBean().softEvictConnections();
+        }
+        clientWorks();
+    }
+
+    private static boolean isCommitting() {
+        return Thread.getAllStackTraces().values().stream()
+                .flatMap(Arrays::stream)
+                .anyMatch(frame -> frame.getClassName().startsWith("com.zaxxer") && frame.getMethodName().equals("commit"));
     }
 
     @Test

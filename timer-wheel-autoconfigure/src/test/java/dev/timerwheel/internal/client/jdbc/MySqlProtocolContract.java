@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.sql.DriverManager;
+import org.springframework.jdbc.core.JdbcTemplate;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -104,6 +106,49 @@ abstract class MySqlProtocolContract extends DatabaseContract {
             admin.execute("kill user lonely");
             admin.execute("drop user lonely@'127.0.0.1'");
         }
+    }
+
+    @Test
+    void debitOfACancelledProcedureIsCommittedByNobody() throws SQLException {
+        admin.execute("create or replace procedure transfer() begin start transaction;"
+                + " update stock set amount = amount - 1 where id = 1;"
+                + " update stock set amount = amount + 1 where id = 2; commit; end");
+        try (Connection holder = DriverManager.getConnection(url())) {
+            holder.setAutoCommit(false);
+            execute(holder, "select * from stock where id = 2 for update");
+            try (Connection connection = patient.getConnection()) {
+                expireWhen(
+                        bothWays().get(0),
+                        () -> running("update stock%id = 2") > 0,
+                        () -> connection.prepareCall("{call transfer()}").execute());
+                execute(connection, "commit");
+            }
+        }
+        new JdbcTemplate(patient).execute("commit");
+        assertThat(admin.queryForList("select amount from stock for update", int.class))
+                .containsExactly(10, 10);
+    }
+
+    @Test
+    void noKillIsSentToAnotherServer() throws SQLException {
+        long serverId = admin.queryForObject("select @@global.server_id", long.class);
+        try (Connection connection =
+                watched(new DriverManagerDataSource(url()), ofMillis(1500)).getConnection()) {
+            execute(connection, "select 1");
+            // A session keeps the id that it began with, so every later one seems to be on another server.
+            admin.execute("set global server_id = " + (serverId + 1));
+            long kills = kills();
+            expireWhen(bothWays().get(0), () -> hangingCallsRunning() > 0, () -> execute(connection, hangingQuery()));
+            assertThat(kills()).isEqualTo(kills);
+        } finally {
+            admin.execute("set global server_id = " + serverId);
+            admin.queryForList("select id from information_schema.processlist where info like 'select sleep%hangs%'", long.class)
+                    .forEach(id -> admin.execute("kill " + id));
+        }
+    }
+
+    private long kills() {
+        return admin.queryForObject("show global status like 'Com_kill'", (row, number) -> row.getLong(2));
     }
 
     private ResultSet stream(Connection connection) throws SQLException {

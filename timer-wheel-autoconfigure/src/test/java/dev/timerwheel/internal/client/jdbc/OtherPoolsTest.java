@@ -1,5 +1,7 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.DruidPooledConnection;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -42,7 +44,6 @@ class OtherPoolsTest {
             .withConfiguration(
                     AutoConfigurations.of(DataSourceAutoConfiguration.class, TimerWheelAutoConfiguration.class))
             .withPropertyValues(
-                    "timer-wheel.clients.enabled=true",
                     "timer-wheel.jdbc.grace=" + GRACE,
                     "spring.datasource.url=" + relay.inPlaceOf(url),
                     "spring.datasource.hikari.maximum-pool-size=1",
@@ -57,10 +58,16 @@ class OtherPoolsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"org.apache.tomcat.jdbc.pool.DataSource", "org.apache.commons.dbcp2.BasicDataSource"})
+    @ValueSource(strings = {"org.apache.tomcat.jdbc.pool.DataSource", "org.apache.commons.dbcp2.BasicDataSource", "com.alibaba.druid.pool.DruidDataSource"})
     void nextUserOfThePoolIsUnharmedByEachFault(Class<? extends DataSource> type) {
         runner.withPropertyValues("spring.datasource.type=" + type.getName()).run(context -> {
             DataSource pool = context.getBean(type);
+            if (pool instanceof DruidDataSource druid) {
+                druid.setMaxActive(1);
+                try (DruidPooledConnection own = druid.getConnection()) {
+                    assertThat(own.getConnectionHolder()).isNotNull();
+                }
+            }
             JdbcTemplate jdbc = new JdbcTemplate(pool);
             TimerTemplate timers = context.getBean(TimerTemplate.class);
             for (Caller caller : DatabaseContract.bothWays()) {

@@ -1,5 +1,14 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.WheelTimeoutException;
+import java.io.StringWriter;
+import java.sql.SQLTimeoutException;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.PgArray;
+import org.postgresql.jdbc.PgBlob;
+import org.postgresql.jdbc.PgResultSetMetaData;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.internal.client.Caller;
@@ -168,6 +177,83 @@ class PostgresClientTest extends DatabaseContract {
                 };
                 connection.prepareStatement("select ?").setBlob(1, thenSilence);
             });
+        }
+    }
+
+    @Test
+    void valuesKeepTheDriversClassesAndHeedTheDeadline() throws Exception {
+        try (Connection connection = patient.getConnection()) {
+            connection.setAutoCommit(false);
+            PgBlob blob = timers().call(HANG, () -> {
+                ResultSet row = firstRow(connection, "select array[4, 5], id from stock");
+                assertThat(((PgArray) row.getArray(1)).getArray()).isEqualTo(new Integer[] {4, 5});
+                assertThat(((PgArray) row.getObject(1)).toString()).isEqualTo("{4,5}");
+                assertThat(((PgResultSetMetaData) row.getMetaData()).getBaseTableName(2)).isEqualTo("stock");
+                return (PgBlob) blob(connection);
+            });
+            InputStream stream = timers().call(HANG, blob::getBinaryStream);
+            Caller caller = bothWays().get(0);
+            assertThat(expireWhen(caller, () -> true, () -> {
+                        spinUntilExpired();
+                        blob.getBytes(1, 1);
+                    }))
+                    .hasCauseInstanceOf(SQLTimeoutException.class);
+            assertThat(expireWhen(caller, () -> true, () -> {
+                        spinUntilExpired();
+                        stream.read();
+                    }))
+                    .hasCauseInstanceOf(IOException.class);
+            connection.rollback();
+        }
+        try (Connection unpooled = watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
+            assertThat(((PGConnection) unpooled).getBackendPID()).isPositive();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void copyThroughTheDriversOwnConnectionIsStopped(Caller caller) throws SQLException {
+        try (Connection connection = patient.getConnection()) {
+            expireWhen(caller, () -> sleepers() > 0, () -> new CopyManager(connection.unwrap(BaseConnection.class))
+                    .copyOut("copy (select pg_sleep(60)) to stdout", new StringWriter()));
+        }
+        eventually().until(() -> sleepers() == 0);
+        assertThat(new JdbcTemplate(patient).queryForObject("select 1", int.class)).isOne();
+    }
+
+    @Test
+    void copyThatMeetsSilenceEndsAfterTheGrace() throws SQLException {
+        try (Connection connection = watched(new DriverManagerDataSource(relay().inPlaceOf(url())), LIMIT)
+                .getConnection()) {
+            relay().fallSilentOn("copy stock");
+            expireWhen(bothWays().get(0), relay()::isSilent, () -> connection
+                    .unwrap(PGConnection.class)
+                    .getCopyAPI()
+                    .copyOut("copy stock to stdout", new StringWriter()));
+        }
+    }
+
+    @Test
+    void writeThatNoStandbyHasConfirmedIsNoSuccess() throws SQLException {
+        // Other sessions do not wait for the standby.
+        admin.execute("alter system set synchronous_commit = local");
+        admin.execute("alter system set synchronous_standby_names = 'absent'");
+        admin.execute("select pg_reload_conf()");
+        try (Connection connection = watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
+            eventually().until(() -> admin.queryForObject("show synchronous_standby_names", String.class).equals("absent"));
+            admin.execute("checkpoint");
+            execute(connection, "set synchronous_commit = on");
+            WheelTimeoutException timeout = expireWhen(
+                    bothWays().get(0),
+                    () -> admin.queryForObject("select count(*) from pg_stat_activity where wait_event = 'SyncRep'", int.class) > 0,
+                    () -> execute(connection, "update stock set amount = 9"));
+
+            assertThat(timeout).hasCauseInstanceOf(SQLTimeoutException.class);
+            assertThat(timeout.mayHaveTakenEffect()).isTrue();
+        } finally {
+            admin.execute("alter system reset synchronous_standby_names");
+            admin.execute("alter system reset synchronous_commit");
+            admin.execute("select pg_reload_conf()");
         }
     }
 
