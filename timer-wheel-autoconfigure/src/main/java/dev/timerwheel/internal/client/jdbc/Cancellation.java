@@ -151,7 +151,6 @@ final class Cancellation {
         } catch (SQLException | RuntimeException | LinkageError e) {
             // The next attempt may work, as when the server has had no connection to spare.
             LogFactory.getLog(Cancellation.class).debug("Could not cancel a statement", e);
-            acknowledged = e instanceof MySqlSession.OtherServerException;
             failure = e;
         } finally {
             noteSent(acknowledged);

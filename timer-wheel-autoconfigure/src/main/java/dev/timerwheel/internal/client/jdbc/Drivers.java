@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.Deadline;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -20,12 +21,13 @@ final class Drivers {
 
     /** Returns the driver's own object, or null if it is another driver's. No watch of ours notices that. */
     static <T> @Nullable T unwrap(Connection connection, Class<T> type) throws SQLException {
-        // A data source bean that wraps another one puts two watches on a connection.
-        if (connection.isWrapperFor(ConnectionWatch.class)) {
-            return unwrap(connection.unwrap(ConnectionWatch.class).connection, type);
-        }
         if (type.isInstance(connection)) {
             return type.cast(connection);
+        }
+        // A bean that wraps another one puts two watches on a connection. The inner one notices nothing outside a
+        // limit.
+        if (Deadline.current().isPresent() && connection.isWrapperFor(ConnectionWatch.class)) {
+            return unwrap(connection.unwrap(ConnectionWatch.class).connection, type);
         }
         return connection.isWrapperFor(type) ? connection.unwrap(type) : null;
     }
@@ -37,13 +39,13 @@ final class Drivers {
      */
     static boolean cancel(Connection connection, @Nullable Statement statement, boolean autoCommittedBatch)
             throws SQLException {
-        if (Libraries.POSTGRES && Postgres.cancel(connection)) {
-            return true;
-        }
         MySqlSession session = MySqlSession.of(connection);
         if (session != null) {
             session.kill(autoCommittedBatch ? "CONNECTION" : "QUERY", statement);
             return !autoCommittedBatch;
+        }
+        if (Libraries.POSTGRES && Postgres.cancel(connection)) {
+            return true;
         }
         if (statement != null) {
             statement.cancel();
@@ -62,7 +64,10 @@ final class Drivers {
 
     /** PgBouncer drops the cancel of a query that waits for a server, and runs it later unless its client has gone. */
     static boolean isQueuedInPooler(Connection connection, int unheededCancels) throws SQLException {
-        return unheededCancels >= 2 && Libraries.POSTGRES && Postgres.isIdleBehindPooler(connection);
+        return unheededCancels >= 2
+                && Libraries.POSTGRES
+                && MySqlSession.of(connection) == null
+                && Postgres.isIdleBehindPooler(connection);
     }
 
     /** A write that is cancelled while it waits for a synchronous standby returns as a success, with this warning. */

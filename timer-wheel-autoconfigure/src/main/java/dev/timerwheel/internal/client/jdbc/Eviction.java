@@ -27,10 +27,9 @@ final class Eviction {
         }
     }
 
-    /** Closes the socket of a connection that another thread may be using, and has its pool drop it. */
+    /** Closes the socket of a connection that another thread may be using. */
     static void abort(Connection connection) {
         try {
-            mark(connection);
             Drivers.abort(connection);
         } catch (SQLException | RuntimeException e) {
             LOG.warn("Could not abort a connection", e);

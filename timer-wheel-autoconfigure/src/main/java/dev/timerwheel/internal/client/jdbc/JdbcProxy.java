@@ -213,7 +213,9 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
             executor.execute(() -> Eviction.abort(watch.connection));
             return null;
         }
-        if (rule == Rule.LOCAL) {
+        if (rule == Rule.LOCAL
+                || (Rule.EXPOSING.contains(method.getName())
+                        && Deadline.current().isEmpty())) {
             return call.call();
         }
         if (parent == null) {

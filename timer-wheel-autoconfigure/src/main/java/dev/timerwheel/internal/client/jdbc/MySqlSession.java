@@ -4,7 +4,6 @@ import com.mysql.cj.Query;
 import com.mysql.cj.conf.HostInfo;
 import com.mysql.cj.jdbc.ConnectionImpl;
 import com.mysql.cj.jdbc.JdbcConnection;
-import com.mysql.cj.jdbc.JdbcStatement;
 import com.mysql.cj.jdbc.StatementImpl;
 import dev.timerwheel.internal.client.PrivateField;
 import java.io.IOException;
@@ -28,7 +27,6 @@ import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.Driver;
 import org.mariadb.jdbc.HostAddress;
 import org.mariadb.jdbc.client.Client;
-import org.mariadb.jdbc.client.impl.StandardClient;
 import org.mariadb.jdbc.export.HaMode;
 import org.mariadb.jdbc.export.SslMode;
 
@@ -44,30 +42,41 @@ abstract class MySqlSession {
     /** For the second connection, which by default would wait for ever. */
     private static final int TIMEOUT_MILLIS = 10_000;
 
-    /** By the driver's object for the session. */
-    private static final Map<Object, Identity> IDENTITIES = Collections.synchronizedMap(new WeakHashMap<>());
+    private static final String PROXY = "com.mysql.cj.jdbc.ha.MultiHostConnectionProxy";
+    private static final String CLIENT = "org.mariadb.jdbc.client.impl.StandardClient";
+    private static final PrivateField<Object> CURRENT = new PrivateField<>(PROXY, "currentConnection", Object.class);
+    private static final PrivateField<Boolean> CLOSED = new PrivateField<>(PROXY, "isClosed", boolean.class);
+    private static final PrivateField<Boolean> FOR_GOOD = new PrivateField<>(PROXY, "closedExplicitly", boolean.class);
+    private static final PrivateField<Socket> SOCKET = new PrivateField<>(CLIENT, "socket", Socket.class);
 
-    private static final String MULTI_HOST = "com.mysql.cj.jdbc.ha.MultiHostConnectionProxy";
-    private static final PrivateField<Connection> CURRENT =
-            new PrivateField<>(MULTI_HOST, "currentConnection", Connection.class);
-    private static final PrivateField<Boolean> CLOSED = new PrivateField<>(MULTI_HOST, "isClosed", boolean.class);
-    private static final PrivateField<Boolean> CLOSED_BY_USER =
-            new PrivateField<>(MULTI_HOST, "closedExplicitly", boolean.class);
-    private static final PrivateField<Socket> SOCKET =
-            new PrivateField<>("org.mariadb.jdbc.client.impl.StandardClient", "socket", Socket.class);
+    /** By the driver's own connection. */
+    private static final Map<Connection, Identity> IDENTITIES = Collections.synchronizedMap(new WeakHashMap<>());
+
+    final Connection physical;
+    final boolean hasOneHost;
+    private final long id;
+
+    private MySqlSession(Connection physical, long id, boolean hasOneHost) {
+        this.physical = physical;
+        this.id = id;
+        this.hasOneHost = hasOneHost;
+    }
 
     static @Nullable String shortfall() {
-        return Stream.of(CURRENT, CLOSED, CLOSED_BY_USER, SOCKET)
+        return Stream.of(CURRENT, CLOSED, FOR_GOOD, SOCKET)
                 .map(PrivateField::whyMissing)
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
     }
 
-    /** Returns null for another driver. It takes no lock, so any thread may call it while a statement runs. */
+    /**
+     * Returns null for another driver. Any thread may call it while a statement runs, but must do so before it asks for
+     * any other driver: Connector/J may keep that question waiting until the statement ends.
+     */
     static @Nullable MySqlSession of(Connection connection) throws SQLException {
-        MySqlSession session = Libraries.MARIADB ? MariaDb.find(connection) : null;
-        return session == null && Libraries.MYSQL ? ConnectorJ.find(connection) : session;
+        MySqlSession session = Libraries.MYSQL ? ConnectorJ.find(connection) : null;
+        return session == null && Libraries.MARIADB ? MariaDb.find(connection) : session;
     }
 
     /** Call it before a statement is sent. Returns false if the connection may move to another server. */
@@ -75,64 +84,49 @@ abstract class MySqlSession {
         try {
             MySqlSession session = of(connection);
             if (session != null && session.identity() == null) {
-                Identity identity = Identity.of(session.physical());
+                Identity asked = Identity.of(session.physical);
                 // A proxy that speaks the protocol has ids of its own, and itself takes a KILL to the right server.
-                IDENTITIES.put(
-                        session.key(), identity.id == session.id() ? identity : new Identity(session.id(), null));
+                IDENTITIES.put(session.physical, asked.id == session.id ? asked : new Identity(session.id, null));
             }
-            return session == null || session.hasOneHost();
-        } catch (SQLException | RuntimeException e) {
+            return session == null || session.hasOneHost;
+        } catch (SQLException | RuntimeException | LinkageError e) {
             LogFactory.getLog(MySqlSession.class).debug("Cannot tell which server a connection is on", e);
             return false;
         }
     }
 
-    /** @param what {@code QUERY} or {@code CONNECTION} */
+    /**
+     * Kills nothing if the second connection may be on another server. The next attempt may have more luck.
+     *
+     * @param what {@code QUERY} or {@code CONNECTION}
+     */
     void kill(String what, @Nullable Statement statement) throws SQLException {
         Identity busy = identity();
         try (Connection second = connectAgain();
                 Statement kill = second.createStatement()) {
-            if (busy == null || (busy.server != null && !busy.server.equals(Identity.of(second).server))) {
-                throw new OtherServerException();
+            if (busy != null && (busy.server == null || busy.server.equals(Identity.of(second).server))) {
+                kill.execute("KILL " + what + " " + id);
             }
-            kill.execute("KILL " + what + " " + busy.id);
         }
     }
 
     abstract void abort() throws SQLException;
 
-    abstract Connection physical();
-
-    abstract Object key();
-
-    abstract long id();
-
-    abstract boolean hasOneHost();
-
     abstract Connection connectAgain() throws SQLException;
 
     private @Nullable Identity identity() {
-        Identity known = IDENTITIES.get(key());
-        return known != null && known.id == id() ? known : null;
+        Identity known = IDENTITIES.get(physical);
+        // A driver that has connected again has another id.
+        return known != null && known.id == id ? known : null;
     }
 
-    /** No KILL was sent. */
-    static final class OtherServerException extends SQLException {
-
-        private static final long serialVersionUID = 1;
-
-        OtherServerException() {
-            super("The connection for the cancel may have reached another server than the statement");
-        }
-    }
-
-    /** @param server null if there is no telling, and no need to */
+    /** @param server null if there is no telling, or no need to */
     private record Identity(long id, @Nullable String server) {
 
         static Identity of(Connection connection) throws SQLException {
+            String query = "select connection_id(), concat_ws(':', @@hostname, @@port, @@server_id)";
             try (Statement statement = connection.createStatement();
-                    ResultSet row = statement.executeQuery(
-                            "select connection_id(), concat_ws(':', @@hostname, @@port, @@server_id)")) {
+                    ResultSet row = statement.executeQuery(query)) {
                 row.next();
                 return new Identity(row.getLong(1), row.getString(2));
             } catch (SQLException e) {
@@ -148,31 +142,31 @@ abstract class MySqlSession {
     /** With several hosts its connection is a chain of proxies, whose every method waits for the running statement. */
     private static final class ConnectorJ extends MySqlSession {
 
-        private final List<Object> proxies = new ArrayList<>(0);
-        private final JdbcConnection physical;
+        private final JdbcConnection own;
+        private final List<Object> proxies;
 
-        private ConnectorJ(JdbcConnection outermost) {
-            JdbcConnection connection = outermost;
-            while (connection instanceof Proxy
-                    && CURRENT.get(Proxy.getInvocationHandler(connection)) instanceof JdbcConnection current) {
-                proxies.add(Proxy.getInvocationHandler(connection));
-                connection = current;
-            }
-            physical = connection;
+        private ConnectorJ(JdbcConnection own, List<Object> proxies) {
+            super(own, own.getId(), proxies.isEmpty());
+            this.own = own;
+            this.proxies = proxies;
         }
 
         static @Nullable MySqlSession find(Connection connection) throws SQLException {
             JdbcConnection own = Drivers.unwrap(connection, JdbcConnection.class);
-            return own == null ? null : new ConnectorJ(own);
+            List<Object> proxies = new ArrayList<>(0);
+            while (own instanceof Proxy
+                    && CURRENT.get(Proxy.getInvocationHandler(own)) instanceof JdbcConnection next) {
+                proxies.add(Proxy.getInvocationHandler(own));
+                own = next;
+            }
+            return own == null ? null : new ConnectorJ(own, proxies);
         }
 
         @Override
         void kill(String what, @Nullable Statement statement) throws SQLException {
-            // As its own cancel does, so that a batch does not go on to its next part.
-            if (statement != null
-                    && hasOneHost()
-                    && statement.unwrap(JdbcStatement.class) instanceof StatementImpl own) {
-                own.setCancelStatus(Query.CancelStatus.CANCELED_BY_USER);
+            if (statement != null && hasOneHost && statement.isWrapperFor(StatementImpl.class)) {
+                // As its own cancel does, so that a batch does not go on to its next part.
+                statement.unwrap(StatementImpl.class).setCancelStatus(Query.CancelStatus.CANCELED_BY_USER);
             }
             super.kill(what, statement);
         }
@@ -181,35 +175,15 @@ abstract class MySqlSession {
         void abort() throws SQLException {
             for (Object proxy : proxies) {
                 // Or it would take the closed socket as a reason to connect again, on the caller's thread.
-                CLOSED_BY_USER.set(proxy, true);
+                FOR_GOOD.set(proxy, true);
                 CLOSED.set(proxy, true);
             }
-            physical.abortInternal();
-        }
-
-        @Override
-        Connection physical() {
-            return physical;
-        }
-
-        @Override
-        Object key() {
-            return physical.getSession();
-        }
-
-        @Override
-        long id() {
-            return physical.getId();
-        }
-
-        @Override
-        boolean hasOneHost() {
-            return proxies.isEmpty();
+            own.abortInternal();
         }
 
         @Override
         Connection connectAgain() throws SQLException {
-            HostInfo host = physical.getSession().getHostInfo();
+            HostInfo host = own.getSession().getHostInfo();
             Map<String, String> properties = new HashMap<>(host.getHostProperties());
             properties.put("connectTimeout", String.valueOf(TIMEOUT_MILLIS));
             properties.put("socketTimeout", String.valueOf(TIMEOUT_MILLIS));
@@ -220,54 +194,35 @@ abstract class MySqlSession {
 
     private static final class MariaDb extends MySqlSession {
 
-        private final org.mariadb.jdbc.Connection physical;
         private final Client client;
 
-        private MariaDb(org.mariadb.jdbc.Connection physical) {
-            this.physical = physical;
-            this.client = physical.getClient();
+        private MariaDb(Connection own, Client client) {
+            super(
+                    own,
+                    client.getContext().getThreadId(),
+                    client.getClass().getName().equals(CLIENT));
+            this.client = client;
         }
 
         static @Nullable MySqlSession find(Connection connection) throws SQLException {
             org.mariadb.jdbc.Connection own = Drivers.unwrap(connection, org.mariadb.jdbc.Connection.class);
-            return own == null ? null : new MariaDb(own);
+            return own == null ? null : new MariaDb(own, own.getClient());
         }
 
         /** Its abort first connects anew, and then waits for the blocked read, so on a silent network it frees nobody. */
         @Override
         void abort() throws SQLException {
             // A client with failover would take the closed socket as a reason to connect again.
-            Socket socket = hasOneHost() ? SOCKET.get(client) : null;
-            if (socket != null) {
-                try {
-                    socket.close();
-                } catch (IOException e) {
-                    throw new SQLException(e);
-                }
-                physical.close();
-            } else {
+            Socket socket = hasOneHost ? SOCKET.get(client) : null;
+            if (socket == null) {
                 physical.abort(Runnable::run);
+                return;
             }
-        }
-
-        @Override
-        Connection physical() {
-            return physical;
-        }
-
-        @Override
-        Object key() {
-            return client.getContext();
-        }
-
-        @Override
-        long id() {
-            return client.getContext().getThreadId();
-        }
-
-        @Override
-        boolean hasOneHost() {
-            return client.getClass() == StandardClient.class;
+            try (physical) {
+                socket.close();
+            } catch (IOException e) {
+                throw new SQLException(e);
+            }
         }
 
         @Override

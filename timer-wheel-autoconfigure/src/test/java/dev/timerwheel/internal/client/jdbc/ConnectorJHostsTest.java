@@ -35,12 +35,13 @@ class ConnectorJHostsTest {
                     .formatted(scheme, first.port(), second.port(), server.substring(server.lastIndexOf('/'))));
             hikari.setMaximumPoolSize(1);
             TimerTemplate timers = new TimerTemplate(wheel);
-            DataSource patient = new DataSourceAdapter(() -> wheel, Caller.PATIENCE.multipliedBy(4), null).adapt(hikari);
+            DataSource patient =
+                    new DataSourceAdapter(() -> wheel, Caller.PATIENCE.multipliedBy(4), null).adapt(hikari);
             DataSource hasty = new DataSourceAdapter(() -> wheel, ofMillis(100), null).adapt(hikari);
             for (Caller caller : DatabaseContract.bothWays()) {
                 try (Connection connection = patient.getConnection()) {
                     connection.setReadOnly(true);
-                    caller.timesOut(timers, ofMillis(200), () -> execute(connection, "select sleep(60)"));
+                    caller.timesOut(timers, ofMillis(200), () -> execute(connection, "select sleep(20)"));
                     execute(connection, "select 1");
                 }
                 try (Connection connection = hasty.getConnection()) {
@@ -51,7 +52,8 @@ class ConnectorJHostsTest {
                 }
                 first.comeBack();
                 second.comeBack();
-                assertThat(new JdbcTemplate(patient).queryForObject("select 1", int.class)).isOne();
+                assertThat(new JdbcTemplate(patient).queryForObject("select 1", int.class))
+                        .isOne();
             }
         }
     }

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.util.Arrays;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -29,6 +28,7 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -319,11 +319,14 @@ abstract class DatabaseContract extends ClientContract {
         for (int i = 0; i <= poolSize(); i++) {
             clientWorks();
             AtomicBoolean vanished = new AtomicBoolean();
-            WheelTimeoutException timeout = expireWhen(bothWays().get(0), () -> vanished.get() && isCommitting(), () -> checkout.sellAnd(() -> {
-                context.getBean(Stocks.class).flush();
-                relay.failOver();
-                vanished.set(true);
-            }));
+            WheelTimeoutException timeout = expireWhen(
+                    bothWays().get(0),
+                    () -> vanished.get() && isCommitting(),
+                    () -> checkout.sellAnd(() -> {
+                        context.getBean(Stocks.class).flush();
+                        relay.failOver();
+                        vanished.set(true);
+                    }));
             assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
             // The idle connection has vanished too.
             pool.getHikariPoolMXBean().softEvictConnections();
@@ -334,7 +337,8 @@ abstract class DatabaseContract extends ClientContract {
     private static boolean isCommitting() {
         return Thread.getAllStackTraces().values().stream()
                 .flatMap(Arrays::stream)
-                .anyMatch(frame -> frame.getClassName().startsWith("com.zaxxer") && frame.getMethodName().equals("commit"));
+                .anyMatch(frame -> frame.getClassName().startsWith("com.zaxxer")
+                        && frame.getMethodName().equals("commit"));
     }
 
     @Test

@@ -192,10 +192,13 @@ class DirtySessionTest {
     }
 
     private WheelTimeoutException timesOut(TimedRun<?> work) {
-        WheelTimeoutException timeout = catchThrowableOfType(WheelTimeoutException.class, () -> timers.run(LIMIT, work));
+        WheelTimeoutException timeout =
+                catchThrowableOfType(WheelTimeoutException.class, () -> timers.run(LIMIT, work));
         assertThat(timeout).isNotNull();
         // A failed assertion of the work would hide here.
-        assertThat(timeout.getCause() instanceof AssertionError).as("%s", timeout.getCause()).isFalse();
+        assertThat(timeout.getCause() instanceof AssertionError)
+                .as("%s", timeout.getCause())
+                .isFalse();
         return timeout;
     }
 

@@ -1,12 +1,11 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.sql.DriverManager;
-import org.springframework.jdbc.core.JdbcTemplate;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.internal.client.Caller;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -15,6 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** What the two drivers for MariaDB and MySQL have in common. */
@@ -142,7 +142,9 @@ abstract class MySqlProtocolContract extends DatabaseContract {
             assertThat(kills()).isEqualTo(kills);
         } finally {
             admin.execute("set global server_id = " + serverId);
-            admin.queryForList("select id from information_schema.processlist where info like 'select sleep%hangs%'", long.class)
+            admin.queryForList(
+                            "select id from information_schema.processlist where info like 'select sleep%hangs%'",
+                            long.class)
                     .forEach(id -> admin.execute("kill " + id));
         }
     }

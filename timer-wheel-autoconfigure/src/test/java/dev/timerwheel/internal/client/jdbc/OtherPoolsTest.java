@@ -1,11 +1,11 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import com.alibaba.druid.pool.DruidDataSource;
-import com.alibaba.druid.pool.DruidPooledConnection;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.DruidPooledConnection;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
@@ -58,7 +58,12 @@ class OtherPoolsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"org.apache.tomcat.jdbc.pool.DataSource", "org.apache.commons.dbcp2.BasicDataSource", "com.alibaba.druid.pool.DruidDataSource"})
+    @ValueSource(
+            strings = {
+                "org.apache.tomcat.jdbc.pool.DataSource",
+                "org.apache.commons.dbcp2.BasicDataSource",
+                "com.alibaba.druid.pool.DruidDataSource"
+            })
     void nextUserOfThePoolIsUnharmedByEachFault(Class<? extends DataSource> type) {
         runner.withPropertyValues("spring.datasource.type=" + type.getName()).run(context -> {
             DataSource pool = context.getBean(type);

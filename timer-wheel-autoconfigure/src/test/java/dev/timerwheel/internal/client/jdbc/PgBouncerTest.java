@@ -41,6 +41,7 @@ class PgBouncerTest {
             holder.commit();
         }
         // It waits its turn behind the insert, if that is still queued.
-        assertThat(admin.queryForObject("select count(*) from queued", int.class)).isZero();
+        assertThat(admin.queryForObject("select count(*) from queued", int.class))
+                .isZero();
     }
 }

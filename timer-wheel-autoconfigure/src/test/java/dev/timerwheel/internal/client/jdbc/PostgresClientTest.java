@@ -1,16 +1,8 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import dev.timerwheel.WheelTimeoutException;
-import java.io.StringWriter;
-import java.sql.SQLTimeoutException;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyManager;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.jdbc.PgArray;
-import org.postgresql.jdbc.PgBlob;
-import org.postgresql.jdbc.PgResultSetMetaData;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.support.Relay;
 import java.io.ByteArrayInputStream;
@@ -18,6 +10,7 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.StringWriter;
 import java.sql.Blob;
 import java.sql.CallableStatement;
 import java.sql.Connection;
@@ -25,6 +18,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.Map;
@@ -33,7 +27,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.postgresql.PGConnection;
 import org.postgresql.PGResultSetMetaData;
+import org.postgresql.copy.CopyManager;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.PgArray;
+import org.postgresql.jdbc.PgBlob;
+import org.postgresql.jdbc.PgResultSetMetaData;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
@@ -188,7 +188,8 @@ class PostgresClientTest extends DatabaseContract {
                 ResultSet row = firstRow(connection, "select array[4, 5], id from stock");
                 assertThat(((PgArray) row.getArray(1)).getArray()).isEqualTo(new Integer[] {4, 5});
                 assertThat(((PgArray) row.getObject(1)).toString()).isEqualTo("{4,5}");
-                assertThat(((PgResultSetMetaData) row.getMetaData()).getBaseTableName(2)).isEqualTo("stock");
+                assertThat(((PgResultSetMetaData) row.getMetaData()).getBaseTableName(2))
+                        .isEqualTo("stock");
                 return (PgBlob) blob(connection);
             });
             InputStream stream = timers().call(HANG, blob::getBinaryStream);
@@ -205,7 +206,8 @@ class PostgresClientTest extends DatabaseContract {
                     .hasCauseInstanceOf(IOException.class);
             connection.rollback();
         }
-        try (Connection unpooled = watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
+        try (Connection unpooled =
+                watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
             assertThat(((PGConnection) unpooled).getBackendPID()).isPositive();
         }
     }
@@ -214,11 +216,15 @@ class PostgresClientTest extends DatabaseContract {
     @MethodSource(Caller.ALL)
     void copyThroughTheDriversOwnConnectionIsStopped(Caller caller) throws SQLException {
         try (Connection connection = patient.getConnection()) {
-            expireWhen(caller, () -> sleepers() > 0, () -> new CopyManager(connection.unwrap(BaseConnection.class))
-                    .copyOut("copy (select pg_sleep(60)) to stdout", new StringWriter()));
+            expireWhen(
+                    caller,
+                    () -> sleepers() > 0,
+                    () -> new CopyManager(connection.unwrap(BaseConnection.class))
+                            .copyOut("copy (select pg_sleep(60)) to stdout", new StringWriter()));
         }
         eventually().until(() -> sleepers() == 0);
-        assertThat(new JdbcTemplate(patient).queryForObject("select 1", int.class)).isOne();
+        assertThat(new JdbcTemplate(patient).queryForObject("select 1", int.class))
+                .isOne();
     }
 
     @Test
@@ -226,10 +232,13 @@ class PostgresClientTest extends DatabaseContract {
         try (Connection connection = watched(new DriverManagerDataSource(relay().inPlaceOf(url())), LIMIT)
                 .getConnection()) {
             relay().fallSilentOn("copy stock");
-            expireWhen(bothWays().get(0), relay()::isSilent, () -> connection
-                    .unwrap(PGConnection.class)
-                    .getCopyAPI()
-                    .copyOut("copy stock to stdout", new StringWriter()));
+            expireWhen(
+                    bothWays().get(0),
+                    relay()::isSilent,
+                    () -> connection
+                            .unwrap(PGConnection.class)
+                            .getCopyAPI()
+                            .copyOut("copy stock to stdout", new StringWriter()));
         }
     }
 
@@ -239,13 +248,18 @@ class PostgresClientTest extends DatabaseContract {
         admin.execute("alter system set synchronous_commit = local");
         admin.execute("alter system set synchronous_standby_names = 'absent'");
         admin.execute("select pg_reload_conf()");
-        try (Connection connection = watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
-            eventually().until(() -> admin.queryForObject("show synchronous_standby_names", String.class).equals("absent"));
+        try (Connection connection =
+                watched(new DriverManagerDataSource(url()), HANG).getConnection()) {
+            eventually()
+                    .until(() -> admin.queryForObject("show synchronous_standby_names", String.class)
+                            .equals("absent"));
             admin.execute("checkpoint");
             execute(connection, "set synchronous_commit = on");
             WheelTimeoutException timeout = expireWhen(
                     bothWays().get(0),
-                    () -> admin.queryForObject("select count(*) from pg_stat_activity where wait_event = 'SyncRep'", int.class) > 0,
+                    () -> admin.queryForObject(
+                                    "select count(*) from pg_stat_activity where wait_event = 'SyncRep'", int.class)
+                            > 0,
                     () -> execute(connection, "update stock set amount = 9"));
 
             assertThat(timeout).hasCauseInstanceOf(SQLTimeoutException.class);
