@@ -30,10 +30,12 @@ final class ConsolePage {
     static final String HTML = "text/html;charset=UTF-8";
 
     private static final EndpointId REPORT = EndpointId.of(TimerWheelEndpoint.ID);
+    private static final EndpointId DURABLE = EndpointId.of("durabletimers");
     private static final String FOLDER = "dev/timerwheel/internal/endpoint/console/";
 
     private final Supplier<PathMappedEndpoints> endpoints;
     private final boolean writable;
+    private final boolean durableWritable;
     private final String template;
 
     /** The paths are asked for late, because Boot finds them by creating the endpoints, this page's among them. */
@@ -42,8 +44,9 @@ final class ConsolePage {
         // The endpoint takes writes only if its own property allows them, and Boot may still cap that.
         this.writable = environment.containsProperty(TimerWheelEndpoint.ACCESS)
                 && access.accessFor(REPORT, Access.READ_ONLY) == Access.UNRESTRICTED;
+        this.durableWritable = access.accessFor(DURABLE, Access.NONE) == Access.UNRESTRICTED;
         String style = read("console.css");
-        String script = read("text.js", "server.js", "editor.js", "timeouts.js", "wheels.js", "console.js");
+        String script = read("text.js", "server.js", "editor.js", "timeouts.js", "durable.js", "wheels.js", "console.js");
         this.template = read("console.html")
                 .replace("{{styleHash}}", hash(style))
                 .replace("{{scriptHash}}", hash(script))
@@ -59,6 +62,8 @@ final class ConsolePage {
                 "exposed", String.valueOf(reportPath != null),
                 "report-path", Objects.requireNonNullElse(reportPath, ""),
                 "writable", String.valueOf(writable),
+                "durable-path", Objects.requireNonNullElse(paths.getRootPath(DURABLE), ""),
+                "durable-writable", String.valueOf(durableWritable),
                 "csrf-header", csrf.name(),
                 "csrf-token", csrf.token());
         String attributes = settings.entrySet().stream()

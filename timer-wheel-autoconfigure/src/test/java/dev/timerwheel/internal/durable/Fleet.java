@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.support.Relay;
+import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -14,18 +15,25 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /**
  * Three JVMs in three time zones on one PostgreSQL, which are killed and lose their database while they work. The test's
  * own JVM is a fourth instance, which lacks their methods.
+ *
+ * <p>If {@code FLEET_EARLIER_CLASSES} names the classes of an earlier version, one of the three runs on those.
  */
 final class Fleet implements AutoCloseable {
 
     private static final List<String> ZONES = List.of("Pacific/Kiritimati", "America/St_Johns", "UTC");
     private static final Duration LONG = ofMinutes(3);
+
+    private static final String EARLIER_CLASSES = System.getenv("FLEET_EARLIER_CLASSES");
 
     private final String schema = Instance.newName();
     private final List<Member> members = new ArrayList<>();
@@ -37,6 +45,7 @@ final class Fleet implements AutoCloseable {
     private final String url;
 
     private int planned;
+    private int failOvers;
 
     Fleet(Path logs) {
         this.logs = logs;
@@ -79,6 +88,9 @@ final class Fleet implements AutoCloseable {
                 relay.dropConnections();
                 relay.comeBack();
             }
+            if (kill % 5 == 0) {
+                failOver(kill);
+            }
             int victim = random.nextInt(members.size());
             if (kill % 2 == 0) {
                 trap(members.get(victim));
@@ -91,6 +103,24 @@ final class Fleet implements AutoCloseable {
         eventually(() ->
                 count("plan where due is null") == 0 && count("timer_wheel_timers where task_name <> 'plain'") == 0);
         check(kills);
+    }
+
+    /** Each member of this version must fire again while its old connections are still silent. */
+    private void failOver(int round) throws InterruptedException {
+        Thread.sleep(500 + random.nextInt(1000));
+        relay.failOver();
+        for (Member member : members) {
+            eventually(() -> {
+                jdbc.update(
+                        "insert into timer_wheel_timers (task_name, task_instance, execution_time, picked, version)"
+                                + " values ('probe', ?, 0, false, 1)",
+                        round + " " + UUID.randomUUID());
+                return member.earlier() || member.said(FleetMember.PROBED + round + " ");
+            });
+        }
+        // As TCP does in the end. Nothing else frees the members' own statements, or an earlier version.
+        relay.dropConnections();
+        failOvers++;
     }
 
     private void trap(Member member) throws IOException {
@@ -125,11 +155,13 @@ final class Fleet implements AutoCloseable {
         assertThat(count("plan where cancelled")).as("cancelled").isPositive();
         assertThat(stranger.bean(Scripted.class).calls("tick")).hasSizeGreaterThan(1);
         System.out.printf(
-                "Fleet: %d timers, %d moved, %d cancelled, %d kills; %d non-transactional methods ran again%n",
+                "Fleet: %d timers, %d moved, %d cancelled, %d kills, %d fail-overs, %d on an earlier version; %d non-transactional methods ran again%n",
                 planned,
                 count("plan where moves > 0"),
                 count("plan where cancelled"),
                 kills,
+                failOvers,
+                members.stream().filter(Member::earlier).count(),
                 count("plan where " + runs + " > 1"));
     }
 
@@ -150,6 +182,11 @@ final class Fleet implements AutoCloseable {
 
     private Member launch(String zone) throws IOException {
         Path log = Files.createTempFile(logs, "member", ".log");
+        boolean earlier = EARLIER_CLASSES != null && zone.equals("UTC");
+        String classpath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .map(entry -> earlier && Files.exists(Path.of(entry, "dev/timerwheel/TimerWheel.class")) ? EARLIER_CLASSES : entry)
+                .collect(Collectors.joining(File.pathSeparator));
+        assertThat(!earlier || classpath.contains(EARLIER_CLASSES)).as("the library's classes are replaced").isTrue();
         ProcessBuilder builder = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
@@ -157,12 +194,12 @@ final class Fleet implements AutoCloseable {
                         "-Xmx128m",
                         "-Duser.timezone=" + zone,
                         "-cp",
-                        System.getProperty("java.class.path"),
+                        classpath,
                         FleetMember.class.getName())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
         builder.environment().put("FLEET_URL", relay.inPlaceOf(url));
-        return new Member(builder.start(), log);
+        return new Member(builder.start(), log, earlier);
     }
 
     private static void eventually(Callable<Boolean> condition) {
@@ -177,7 +214,7 @@ final class Fleet implements AutoCloseable {
         jdbc.execute("drop schema " + schema + " cascade");
     }
 
-    private record Member(Process process, Path log) {
+    private record Member(Process process, Path log, boolean earlier) {
 
         boolean said(String line) throws IOException {
             String output = Files.readString(log, StandardCharsets.ISO_8859_1);

@@ -23,6 +23,7 @@ class FleetMember {
 
     static final String READY = "member is ready";
     static final String TRAPPED = "member is inside a method";
+    static final String PROBED = "member has fired the probe ";
 
     private static final AtomicBoolean trap = new AtomicBoolean();
 
@@ -36,7 +37,8 @@ class FleetMember {
                 List.of(FleetMember.class),
                 "timer-wheel.durable.poll-interval=1s",
                 "timer-wheel.durable.recover-after=3s",
-                "spring.datasource.hikari.connection-timeout=1000");
+                "spring.datasource.hikari.connection-timeout=1000",
+                "spring.datasource.hikari.validation-timeout=250");
         new Thread(() -> work(app)).start();
         System.out.println(READY);
         while (System.in.read() >= 0) {
@@ -58,6 +60,11 @@ class FleetMember {
     @DurableTimer("at-least-once")
     void atLeastOnce(String key) {
         effect(key);
+    }
+
+    @DurableTimer("probe")
+    void probe(String key) {
+        System.out.println(PROBED + key);
     }
 
     private void effect(String key) {

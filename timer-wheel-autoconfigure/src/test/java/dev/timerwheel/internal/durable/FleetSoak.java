@@ -13,7 +13,8 @@ class FleetSoak {
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void noTimerIsLostEarlyOrRepeatedThroughKillsAndOutages(@TempDir Path logs) throws Exception {
         try (Fleet fleet = new Fleet(logs)) {
-            fleet.endure(10_000, 20);
+            int kills = Integer.getInteger("timerwheel.soak.kills", 20);
+            fleet.endure(500 * kills, kills);
         }
     }
 }

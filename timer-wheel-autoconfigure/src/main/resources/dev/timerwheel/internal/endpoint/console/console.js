@@ -21,14 +21,6 @@ function drawClients(clients) {
   byId('no-clients').hidden = clients.length > 0;
 }
 
-function drawDurable(timers) {
-  drawEach(byId('durable'), 'entry', timers, (entry, { name, pending, overdue, failing, nextDue }) => {
-    const trouble = [overdue && `${count(overdue)} overdue`, failing && `${count(failing)} failing`].filter(Boolean).join(', ');
-    drawEntry(entry, name, trouble || 'on time', !trouble, `${count(pending)} pending${nextDue ? `, the next at ${moment(nextDue)}` : ''}`);
-  });
-  byId('durable-card').hidden = timers.length === 0;
-}
-
 function drawState(state, problem = '') {
   write(byId('state'), state);
   byId('state').className = `pill ${state === 'running' ? 'good' : 'bad'}`;
@@ -41,11 +33,11 @@ function draw(report) {
   write(byId('pending'), count(report.pending));
   timeoutList.update(report.timeouts);
   drawClients(report.clients ?? []);
-  drawDurable(report.durable ?? []);
+  drawDurable(report);
   drawContexts(report.contexts);
   document.querySelector('main').hidden = false;
   drawnAt = Date.now();
-  drawState(report.running ? 'running' : 'stopped');
+  drawState(!report.running ? 'stopped' : report.durableError ? 'timers unreadable' : 'running');
 }
 
 async function poll() {

@@ -5,12 +5,14 @@ const settings = document.body.dataset;
 const writable = settings.writable === 'true';
 
 // Taken from this page's own address, so that it holds behind a proxy that adds a prefix.
-const endpointUrl = (() => {
+function urlOfEndpoint(endpointPath) {
   const segments = path => path.split('/').filter(Boolean);
   const own = segments(location.pathname);
   const base = own.slice(0, own.length - segments(settings.consolePath).length);
-  return `${location.origin}/${[...base, ...segments(settings.reportPath)].join('/')}`;
-})();
+  return `${location.origin}/${[...base, ...segments(endpointPath)].join('/')}`;
+}
+
+const endpointUrl = urlOfEndpoint(settings.reportPath);
 
 // A request that failed: a word or two for the header, and a sentence as its message.
 class Failure extends Error {
@@ -87,14 +89,14 @@ async function send(method, url, body) {
     body: body && JSON.stringify(body),
   });
   try {
-    await sendWith(csrfToken);
+    return await sendWith(csrfToken);
   } catch (failure) {
     // Set up for a single-page application, Spring Security takes only the cookie's form of the token in a header.
     const cookie = document.cookie.match(/(?:^|; )XSRF-TOKEN=([^;]+)/);
     if (!cookie || ![401, 403].includes(failure.status)) {
       throw failure;
     }
-    await sendWith(cookie[1]);
+    return sendWith(cookie[1]);
   }
 }
 
