@@ -8,6 +8,7 @@ import dev.timerwheel.durable.DurableTimer;
 import dev.timerwheel.durable.DurableTimers;
 import java.io.IOException;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -106,8 +107,7 @@ public abstract class DurableEndpointContract {
                         "server.address=127.0.0.1",
                         "server.port=0",
                         "server.shutdown=immediate",
-                        "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration,"
-                                + "org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration",
+                        "spring.data.jpa.repositories.enabled=false",
                         "management.endpoints.web.exposure.include=*")
                 .run(access);
     }

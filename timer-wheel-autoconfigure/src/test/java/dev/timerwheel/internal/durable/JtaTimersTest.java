@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.durable;
 
+import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionManagerImple;
 import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionSynchronizationRegistryImple;
 import io.agroal.api.AgroalDataSource;
@@ -20,7 +21,7 @@ class JtaTimersTest extends TimersContract {
 
     @Override
     String url() {
-        return Instance.newH2() + ";DB_CLOSE_DELAY=-1";
+        return Instance.newH2() + ";DB_CLOSE_DELAY=-1;USER=sa";
     }
 
     @Override
