@@ -37,7 +37,10 @@ class DurableCardTest {
 
         @Bean
         DataSource dataSource() {
-            return new EmbeddedDatabaseBuilder().setType(EmbeddedDatabaseType.H2).generateUniqueName(true).build();
+            return new EmbeddedDatabaseBuilder()
+                    .setType(EmbeddedDatabaseType.H2)
+                    .generateUniqueName(true)
+                    .build();
         }
 
         @DurableTimer("order/expiry")
@@ -48,7 +51,10 @@ class DurableCardTest {
 
     @Test
     void aFailingTimerIsShownAsTextAndCanBeRunAndCancelled() throws IOException {
-        try (ConfigurableApplicationContext app = start("--management.endpoint.durabletimers.access=unrestricted", "--test.with=security", "--spring.security.user.password={noop}secret")) {
+        try (ConfigurableApplicationContext app = start(
+                "--management.endpoint.durabletimers.access=unrestricted",
+                "--test.with=security",
+                "--spring.security.user.password={noop}secret")) {
             browser.type("#username", "user");
             browser.type("#password", "secret", Keys.ENTER);
             browser.awaitText(EXPIRY + ".pill", "1 failing");
@@ -68,7 +74,8 @@ class DurableCardTest {
             assertThat(question.getText()).contains(MARKUP);
             question.accept();
             browser.awaitText(EXPIRY + ".pill", "on time");
-            assertThat(app.getBean(DurableTimers.class).dueAt("order/expiry", MARKUP)).isEmpty();
+            assertThat(app.getBean(DurableTimers.class).dueAt("order/expiry", MARKUP))
+                    .isEmpty();
 
             browser.type(EXPIRY + "[name=key]", "nobody", Keys.ENTER);
             browser.awaitText(EXPIRY + ".listing", "No timer has this key.");
@@ -103,7 +110,8 @@ class DurableCardTest {
         app.getBean(DurableTimers.class).schedule("order/expiry", MARKUP, Duration.ZERO);
         time.advance(Duration.ZERO);
         new JdbcTemplate(app.getBean(DataSource.class))
-                .update("insert into timer_wheel_timers (task_name, task_instance, execution_time, picked, version) values ('reminder', 'a', ?, true, 1)",
+                .update(
+                        "insert into timer_wheel_timers (task_name, task_instance, execution_time, picked, version) values ('reminder', 'a', ?, true, 1)",
                         time.clock().instant().minus(ofMinutes(5)).toEpochMilli() * 1000);
         browser.open(ConsoleApplication.consoleOf(app));
         return app;

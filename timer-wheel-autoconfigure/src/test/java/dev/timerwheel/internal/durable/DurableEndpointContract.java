@@ -57,17 +57,23 @@ public abstract class DurableEndpointContract {
 
         String path = "durabletimers/orders/expiry";
         assertThat(send("GET", path, ""))
-                .startsWith("200 {\"timers\":[{\"key\":\"a/b <i>&é\\n\",\"state\":\"failing\",\"dueAt\":\"2000-01-01T00:00:01.000Z\","
-                        + "\"failures\":1,\"lastError\":\"java.io.IOException: on purpose\",\"lastFailedAt\":\"2000-01-01T00:00:00.000Z\"},"
-                        + "{\"key\":\"123\",\"state\":\"pending\"");
-        assertThat(send("GET", "durabletimers/-?named=orders/expiry&key=123", "")).contains("123").doesNotContain("failing");
+                .startsWith(
+                        "200 {\"timers\":[{\"key\":\"a/b <i>&é\\n\",\"state\":\"failing\",\"dueAt\":\"2000-01-01T00:00:01.000Z\","
+                                + "\"failures\":1,\"lastError\":\"java.io.IOException: on purpose\",\"lastFailedAt\":\"2000-01-01T00:00:00.000Z\"},"
+                                + "{\"key\":\"123\",\"state\":\"pending\"");
+        assertThat(send("GET", "durabletimers/-?named=orders/expiry&key=123", ""))
+                .contains("123")
+                .doesNotContain("failing");
         assertThat(send("GET", "timerwheel", "")).contains("\"failing\":1").doesNotContain("<i>");
 
-        for (String bad : List.of("{}", "{\"failing\":false}", "{\"failing\":\"yes\"}", "{\"key\":\"123\",\"failing\":true}")) {
+        for (String bad :
+                List.of("{}", "{\"failing\":false}", "{\"failing\":\"yes\"}", "{\"key\":\"123\",\"failing\":true}")) {
             assertThat(send("POST", path, bad)).startsWith("400").contains("Send either");
         }
         assertThat(send("POST", path, "{\"key\":\"\"}")).startsWith("400").contains("1 to 255");
-        assertThat(send("POST", path, "{\"failing\":true,\"kye\":\"1\"}")).startsWith("400").contains("'kye'");
+        assertThat(send("POST", path, "{\"failing\":true,\"kye\":\"1\"}"))
+                .startsWith("400")
+                .contains("'kye'");
         assertThat(send("DELETE", path, "")).startsWith("400").contains("?key=");
         assertThat(send("GET", "durabletimers/it's", "")).startsWith("400").contains("ASCII letters");
         assertThat(send("GET", "durabletimers/unknown", "")).startsWith("404").contains("'unknown'");

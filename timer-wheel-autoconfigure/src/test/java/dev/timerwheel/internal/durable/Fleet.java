@@ -184,9 +184,13 @@ final class Fleet implements AutoCloseable {
         Path log = Files.createTempFile(logs, "member", ".log");
         boolean earlier = EARLIER_CLASSES != null && zone.equals("UTC");
         String classpath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-                .map(entry -> earlier && Files.exists(Path.of(entry, "dev/timerwheel/TimerWheel.class")) ? EARLIER_CLASSES : entry)
+                .map(entry -> earlier && Files.exists(Path.of(entry, "dev/timerwheel/TimerWheel.class"))
+                        ? EARLIER_CLASSES
+                        : entry)
                 .collect(Collectors.joining(File.pathSeparator));
-        assertThat(!earlier || classpath.contains(EARLIER_CLASSES)).as("the library's classes are replaced").isTrue();
+        assertThat(!earlier || classpath.contains(EARLIER_CLASSES))
+                .as("the library's classes are replaced")
+                .isTrue();
         ProcessBuilder builder = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",

@@ -48,8 +48,9 @@ class JtaTimersTest extends TimersContract {
                     .connectionPoolConfiguration(pool -> pool.maxSize(10)
                             .transactionIntegration(new NarayanaTransactionIntegration(
                                     new TransactionManagerImple(), new TransactionSynchronizationRegistryImple()))
-                            .connectionFactoryConfiguration(factory -> factory.connectionProviderClass(JdbcDataSource.class)
-                                    .jdbcUrl(environment.getRequiredProperty("spring.datasource.url")))));
+                            .connectionFactoryConfiguration(
+                                    factory -> factory.connectionProviderClass(JdbcDataSource.class)
+                                            .jdbcUrl(environment.getRequiredProperty("spring.datasource.url")))));
         }
     }
 }
