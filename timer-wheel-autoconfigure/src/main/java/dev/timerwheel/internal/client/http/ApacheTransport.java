@@ -8,6 +8,7 @@ import org.apache.hc.client5.http.classic.HttpClient;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpResponse;
 
+/** Apache's client is stopped by cancelling the request. */
 final class ApacheTransport extends Transport {
 
     private final PrivateField<HttpClient> clientField = new PrivateField<>(

@@ -14,6 +14,7 @@ import org.eclipse.jetty.client.transport.HttpRequest;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpResponse;
 
+/** Jetty's client is stopped by aborting the request, which ends its redirects and its body too. */
 final class JettyTransport extends Transport {
 
     private static final String HEADER = BudgetHeader.class.getName();

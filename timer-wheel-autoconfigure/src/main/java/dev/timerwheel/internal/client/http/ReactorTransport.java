@@ -1,7 +1,8 @@
 package dev.timerwheel.internal.client.http;
+import java.io.UncheckedIOException;
 
 import dev.timerwheel.Wait;
-import dev.timerwheel.internal.client.NettyCancel;
+import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.client.PrivateField;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
@@ -14,7 +15,6 @@ import reactor.netty.Connection;
 import reactor.netty.http.client.HttpClient;
 
 /** Spring blocks on Reactor Netty until the headers are in, which only an interrupt ends. */
-@SuppressWarnings("FutureReturnValueIgnored") // a stop must not wait
 final class ReactorTransport extends Transport {
 
     private final PrivateField<HttpClient> clientField = new PrivateField<>(
@@ -27,33 +27,17 @@ final class ReactorTransport extends Transport {
             return super.send(request, wait);
         }
         HttpHeaders headers = request.getHeaders(); // Spring copies them anew for each redirect
-        NettyCancel cancel = new NettyCancel();
-        wait.onExpiry(cancel::prepare);
-        CompletableFuture<Connection> answered = new CompletableFuture<>();
-        // A connection forgets its event loop once it is back in the pool.
-        CompletableFuture<EventLoop> loop =
-                answered.thenApply(connection -> connection.channel().eventLoop());
-        HttpClient watched = client.doOnRequest((next, connection) -> {
-            cancel.watch(connection);
+        NettyStop stop = new NettyStop();
+        clientField.set(request.own, client.doOnRequest((next, connection) -> {
+            stop.watch(connection);
             if (request.header.isWithheldFrom(String.valueOf(next.resourceUrl()))) {
                 headers.remove(request.header.name());
             }
-        });
-        clientField.set(request.own, watched.doOnResponse((response, connection) -> answered.complete(connection)));
-        ClientHttpResponse response;
-        try {
-            response = request.send(wait.forceInterrupt());
-        } catch (IOException | RuntimeException e) {
-            // Headers that arrive with the interrupt make a response that nobody gets.
-            answered.thenAccept(ReactorTransport::discard);
-            throw e;
-        }
-        // The body subscribes on the event loop, and cannot be closed before that.
-        InputStream body = response.getBody();
-        wait.onExpiry(() -> loop.join().submit(() -> {
-            body.close();
-            return null;
         }));
+        ClientHttpResponse response = request.send(wait.onExpiry(stop::run).forceInterrupt());
+        // Closing wakes the reader. The body subscribes on the event loop, and cannot be closed before that.
+        InputStream body = response.getBody();
+        wait.onExpiry(() -> stop.eventLoop().execute(() -> close(body)));
         return new DeadlineResponse(response, wait);
     }
 
@@ -63,8 +47,11 @@ final class ReactorTransport extends Transport {
         return clientField.whyMissing();
     }
 
-    /** Frees the buffers, and closes the connection unless the whole answer is in and it has gone back to its pool. */
-    private static void discard(Connection connection) {
-        connection.inbound().receive().subscribe(null, closed -> {}).dispose();
+    private static void close(InputStream body) {
+        try {
+            body.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

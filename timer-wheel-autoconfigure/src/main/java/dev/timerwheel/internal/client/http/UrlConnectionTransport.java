@@ -9,6 +9,7 @@ import java.net.HttpURLConnection;
 import java.util.Objects;
 import org.springframework.http.client.ClientHttpResponse;
 
+/** {@code HttpURLConnection} is stopped as {@link UrlConnectionWait} says. */
 final class UrlConnectionTransport extends Transport {
 
     private final PrivateField<HttpURLConnection> connectionField = new PrivateField<>(

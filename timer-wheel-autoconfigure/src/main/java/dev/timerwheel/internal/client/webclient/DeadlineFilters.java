@@ -2,7 +2,7 @@ package dev.timerwheel.internal.client.webclient;
 
 import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.HttpMethods;
-import dev.timerwheel.internal.client.NettyCancel;
+import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.reactor.CallContext;
 import dev.timerwheel.internal.reactor.Origin;
 import dev.timerwheel.internal.reactor.ReactiveWait;
@@ -52,23 +52,23 @@ record DeadlineFilters(BudgetHeader header) {
 
         private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
             Disposable.Swap sent = Disposables.swap();
-            NettyCancel cancel = new NettyCancel();
+            NettyStop netty = new NettyStop();
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
                         // A body cannot be compared, and clean-up may send another one to the same address.
                         if (!HttpMethods.mayTakeEffect(request.method().name())) {
                             wait.operation(request.url());
                         }
                         wait.check();
-                        wait.onExpiry(cancel::prepare);
+                        wait.onExpiry(netty::run);
                         return next.exchange(request)
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))
                                 .contextWrite(context -> CallContext.put(context, origin)
                                         .put(BudgetFilter.class, wait)
-                                        .put(NettyCancel.class, cancel));
+                                        .put(NettyStop.class, netty));
                     })
                     .map(response -> response.mutate()
                             .body(body -> limit(body, origin, () -> {
-                                cancel.prepare();
+                                netty.run();
                                 // Jetty aborts when the exchange is cancelled, and not when only the body is.
                                 sent.dispose();
                             }))
@@ -113,16 +113,16 @@ record DeadlineFilters(BudgetHeader header) {
                 BudgetHeader told = millis.isPresent() ? header : BudgetHeader.NONE;
                 return next.exchange(ClientRequest.from(request)
                         .headers(headers -> millis.ifPresent(value -> headers.set(header.name(), value)))
-                        .httpRequest(sending -> watchOnNetty(sending, told, context.get(NettyCancel.class)))
+                        .httpRequest(sending -> watchOnNetty(sending, told, context.get(NettyStop.class)))
                         .build());
             });
         }
 
         /** Reactor Netty comes here for each redirect too. The other connectors copy the first request's headers. */
-        private static void watchOnNetty(ClientHttpRequest sending, BudgetHeader told, NettyCancel cancel) {
+        private static void watchOnNetty(ClientHttpRequest sending, BudgetHeader told, NettyStop netty) {
             if (sending.getClass().getSimpleName().equals("ReactorClientHttpRequest")) {
                 HttpClientRequest own = sending.getNativeRequest();
-                cancel.watch((Connection) own);
+                netty.watch((Connection) own);
                 if (told.isWithheldFrom(String.valueOf(own.resourceUrl()))) {
                     sending.getHeaders().remove(told.name());
                 }
