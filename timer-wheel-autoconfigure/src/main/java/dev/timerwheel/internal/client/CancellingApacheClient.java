@@ -75,8 +75,9 @@ public final class CancellingApacheClient extends CloseableHttpClient implements
         /** Apache asks just before it sends, also for each redirect. A request has no other hook at that point. */
         @Override
         public boolean isCancelled() {
-            HttpRequest next = HttpCoreContext.cast(context).getRequest();
-            if (next != null && header.isWithheldFrom("//" + next.getAuthority())) {
+            Object sending =
+                    context instanceof HttpCoreContext core ? core.getRequest() : context.getAttribute("http.request");
+            if (sending instanceof HttpRequest next && header.isWithheldFrom("//" + next.getAuthority())) {
                 next.removeHeaders(header.name());
             }
             return super.isCancelled();

@@ -1,17 +1,14 @@
 package dev.timerwheel.internal.client.http;
-import java.io.UncheckedIOException;
 
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.client.PrivateField;
-import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.concurrent.CompletableFuture;
+import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.ClientHttpResponse;
-import reactor.netty.Connection;
 import reactor.netty.http.client.HttpClient;
 
 /** Spring blocks on Reactor Netty until the headers are in, which only an interrupt ends. */

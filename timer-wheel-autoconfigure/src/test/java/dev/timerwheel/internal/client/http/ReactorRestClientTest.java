@@ -11,7 +11,10 @@ class ReactorRestClientTest extends RestClientContract {
     @Override
     ClientHttpRequestFactoryBuilder<?> factory() {
         return ClientHttpRequestFactoryBuilder.reactor()
-                .withHttpClientFactory(() -> HttpClient.create(ConnectionProvider.builder("test").maxConnections(poolSize()).pendingAcquireMaxCount(-1).build()));
+                .withHttpClientFactory(() -> HttpClient.create(ConnectionProvider.builder("test")
+                        .maxConnections(poolSize())
+                        .pendingAcquireMaxCount(-1)
+                        .build()));
     }
 
     @Override
