@@ -1,41 +1,39 @@
 package dev.timerwheel.sample;
 
-import dev.timerwheel.Deadline;
+import dev.timerwheel.TimedScope;
+import dev.timerwheel.TimerTemplate;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
-import org.springframework.beans.factory.annotation.Qualifier;
+import java.util.function.Supplier;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
+import org.springframework.web.client.RestClientException;
 import org.springframework.web.server.ResponseStatusException;
 
-/** Asks two venues for their price at the same time. */
+/** Asks two venues for their price at the same time. If one fails, or the quote's limit passes, both requests stop. */
 @Component
 class Market {
 
     private final PriceSupplier supplier;
-    private final Executor executor;
+    private final TimerTemplate timers;
 
-    Market(PriceSupplier supplier, @Qualifier("applicationTaskExecutor") Executor executor) {
+    Market(PriceSupplier supplier, TimerTemplate timers) {
         this.supplier = supplier;
-        // A task runs under the deadline of the call that hands it over, so both requests end when that does.
-        this.executor = Deadline.propagating(executor);
+        this.timers = timers;
     }
 
-    BigDecimal bestPrice(String symbol, Duration delay) throws InterruptedException {
-        CompletableFuture<BigDecimal> north = ask("north", symbol, delay);
-        CompletableFuture<BigDecimal> south = ask("south", symbol, delay);
-        try {
-            return north.thenCombine(south, BigDecimal::min).get();
-        } catch (ExecutionException e) {
-            throw new ResponseStatusException(HttpStatus.BAD_GATEWAY, "The supplier gave no price", e.getCause());
+    BigDecimal bestPrice(String symbol, Duration delay) {
+        try (TimedScope scope = timers.scope(Duration.ofMinutes(2))) {
+            Supplier<BigDecimal> north = scope.fork(() -> ask("north", symbol, delay));
+            Supplier<BigDecimal> south = scope.fork(() -> ask("south", symbol, delay));
+            scope.join();
+            return north.get().min(south.get());
+        } catch (RestClientException e) {
+            throw new ResponseStatusException(HttpStatus.BAD_GATEWAY, "The supplier gave no price", e);
         }
     }
 
-    private CompletableFuture<BigDecimal> ask(String venue, String symbol, Duration delay) {
-        return CompletableFuture.supplyAsync(
-                () -> supplier.offer(venue, symbol, delay.toMillis()).price(), executor);
+    private BigDecimal ask(String venue, String symbol, Duration delay) {
+        return supplier.offer(venue, symbol, delay.toMillis()).price();
     }
 }

@@ -21,14 +21,12 @@ class QuoteController {
     }
 
     @GetMapping
-    Quote quote(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis)
-            throws InterruptedException {
+    Quote quote(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis) {
         return quotes.quote(Inputs.symbol(symbol), delay(delayMillis));
     }
 
     @GetMapping("/or-last-close")
-    Quote quoteOrLastClose(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis)
-            throws InterruptedException {
+    Quote quoteOrLastClose(@PathVariable String symbol, @RequestParam(defaultValue = "0") int delayMillis) {
         return quotes.quoteOrLastClose(Inputs.symbol(symbol), delay(delayMillis));
     }
 

@@ -15,12 +15,12 @@ public class QuoteService {
     }
 
     @WheelTimeout("250ms")
-    public Quote quote(String symbol, Duration delay) throws InterruptedException {
+    public Quote quote(String symbol, Duration delay) {
         return new Quote(symbol, market.bestPrice(symbol, delay), false);
     }
 
     @WheelTimeout(value = "250ms", fallback = "lastClose")
-    public Quote quoteOrLastClose(String symbol, Duration delay) throws InterruptedException {
+    public Quote quoteOrLastClose(String symbol, Duration delay) {
         return new Quote(symbol, market.bestPrice(symbol, delay), false);
     }
 

@@ -11,6 +11,7 @@ public enum Scenario {
     SQL("queries through `JdbcTemplate` and Hikari, on PostgreSQL"),
     HTTP("a `RestClient` call to Tomcat on loopback"),
     OUTAGE("calls of every shape time out together, and their fallbacks block"),
+    HEDGE("calls to a server that stalls one request in fifty for a second"),
     GOODPUT("a service with a pool of 10, while one request in twenty meets a lock or a 10 s query"),
     DURABLE("timers that are kept in PostgreSQL");
 
@@ -35,7 +36,7 @@ public enum Scenario {
     }
 
     public boolean canRun() {
-        return this == HTTP || this == OUTAGE || Schema.hasServer();
+        return this == HTTP || this == OUTAGE || this == HEDGE || Schema.hasServer();
     }
 
     /** Returns the flags that its JVMs need beyond the suite's. */
@@ -61,6 +62,7 @@ public enum Scenario {
             case SQL -> new Jvm(flags, SqlCost.class, scale);
             case HTTP -> new Jvm(flags, HttpCost.class, scale);
             case OUTAGE -> new Jvm(flags, Outage.class, scale);
+            case HEDGE -> new Jvm(flags, Hedging.class, scale);
             case GOODPUT -> new Jvm(flags, Goodput.class, scale, chart.toString());
             case DURABLE -> smoke ? new Jvm(flags, DurableSuite.class, "small") : new Jvm(flags, DurableSuite.class);
         };
