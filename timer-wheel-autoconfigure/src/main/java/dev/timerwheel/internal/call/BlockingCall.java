@@ -2,6 +2,7 @@ package dev.timerwheel.internal.call;
 
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose work runs on one thread, from its start to {@link #end}. For use by that thread alone. */
@@ -13,7 +14,7 @@ public final class BlockingCall extends Binding implements Running {
     private boolean committing;
 
     private @Nullable Throwable bodyFailure;
-    private @Nullable Runnable joined;
+    private @Nullable Consumer<@Nullable Throwable> joined;
 
     BlockingCall(@Nullable Object[] cell, @Nullable Binding below, Call call) {
         super(cell, below, call);
@@ -134,15 +135,15 @@ public final class BlockingCall extends Binding implements Running {
         RuntimeException timeout =
                 verdict != null ? verdict.timeout() : own.concedeIfExpired() ? own.timeout(failure) : null;
         if (timeout != null) {
-            leaveTransaction();
+            leaveTransaction(timeout);
             throw timeout;
         }
     }
 
     /** Tells the caller's transaction that this thread has done its part of a call which has not ended in time. */
-    public void leaveTransaction() {
+    public void leaveTransaction(@Nullable Throwable timeout) {
         if (joined != null) {
-            joined.run();
+            joined.accept(timeout);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.timerwheel.internal.call;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,8 +126,8 @@ public final class CallStack {
     /** Hears of the calls that start on its thread while it is open. */
     public interface Transaction {
 
-        /** Returns what to run when the thread leaves the call, if that has timed out or still may. */
-        Runnable join(Call call);
+        /** Returns what gets the timeout when the thread leaves the call, or null if the call may yet time out. */
+        Consumer<@Nullable Throwable> join(Call call);
     }
 
     /**

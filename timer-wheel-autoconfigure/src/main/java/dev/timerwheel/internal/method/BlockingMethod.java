@@ -1,21 +1,19 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Running;
 import java.util.Objects;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** A method whose work is over when it returns. */
 final class BlockingMethod extends TimedMethod {
 
-    BlockingMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel) {
-        super(annotated, limits, wheel);
+    BlockingMethod(AnnotatedMethod annotated, MethodLimit limits) {
+        super(annotated, limits);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Call;
@@ -13,7 +12,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -28,8 +26,8 @@ final class FutureMethod extends TimedMethod {
     /** The invocation's attribute that holds the future which {@code @Async}'s caller has. */
     private static final String HANDED_OUT = FutureMethod.class.getName();
 
-    FutureMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel) {
-        super(annotated, limits, wheel);
+    FutureMethod(AnnotatedMethod annotated, MethodLimit limits) {
+        super(annotated, limits);
     }
 
     @Override
@@ -72,7 +70,7 @@ final class FutureMethod extends TimedMethod {
             return returned;
         }
         running.unbind();
-        running.leaveTransaction();
+        running.leaveTransaction(null);
         return future.take(cast(work));
     }
 

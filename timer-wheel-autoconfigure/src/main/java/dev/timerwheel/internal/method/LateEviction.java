@@ -1,6 +1,8 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.call.CleanUp;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -18,6 +20,9 @@ import org.springframework.util.ObjectUtils;
  */
 final class LateEviction implements MethodInterceptor {
 
+    /** How long a silent cache may hold up the caller. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
     private final CacheEntries entries;
     private final List<CacheOperation> evictions;
 
@@ -34,7 +39,7 @@ final class LateEviction implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object result = invocation.proceed();
         if (Deadline.current().filter(Deadline::isExpired).isPresent()) {
-            Deadline.detached(() -> {
+            CleanUp.runUnrefused(PATIENCE, () -> {
                 evictions.forEach(eviction -> evict((CacheEvictOperation) eviction, invocation, result));
                 return true;
             });
@@ -44,8 +49,6 @@ final class LateEviction implements MethodInterceptor {
 
     private void evict(CacheEvictOperation eviction, MethodInvocation invocation, @Nullable Object returned) {
         Object result = ObjectUtils.unwrapOptional(returned);
-        // The body may have raised the deadline's interrupt again, which detaching does not take back.
-        boolean interrupted = Thread.interrupted();
         try {
             CacheEntries.Entry entry = entries.of(eviction, invocation);
             if (entry == null) {
@@ -60,10 +63,6 @@ final class LateEviction implements MethodInterceptor {
             }
         } catch (RuntimeException e) {
             LogFactory.getLog(LateEviction.class).warn("Evicting after a timeout failed: " + eviction, e);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 }

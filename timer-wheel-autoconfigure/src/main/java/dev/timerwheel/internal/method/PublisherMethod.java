@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.method;
 
+import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
@@ -17,6 +18,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.util.function.SingletonSupplier;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -29,11 +31,18 @@ import reactor.util.context.ContextView;
  */
 final class PublisherMethod extends TimedMethod {
 
+    // Both are found on first use, since the wheel may itself depend on the bean.
+    private final Supplier<TimerWheel> wheel;
+    private final Supplier<TimerTemplate> expiryTimers;
+
     private final Shape shape;
     private final boolean single;
 
     PublisherMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel, Shape shape) {
-        super(annotated, limits, wheel);
+        super(annotated, limits);
+        this.wheel = wheel;
+        this.expiryTimers = SingletonSupplier.of(
+                () -> new TimerTemplate(wheel.get()).withExecutor(site().guard().expiryExecutor()))::obtain;
         this.shape = shape;
         this.single = shape == Shape.MONO || shape == Shape.SUSPEND;
     }
@@ -42,7 +51,7 @@ final class PublisherMethod extends TimedMethod {
     @Nullable
     Object time(MethodInvocation invocation) throws Throwable {
         // The code that assembles a stream is not timed. It counts as a call only if it yields no stream.
-        long startNanos = WheelInternals.of(wheel()).nowNanos();
+        long startNanos = WheelInternals.of(wheel.get()).nowNanos();
         Outcome outcome = Outcome.ERROR;
         Object returned = null;
         if (shape == Shape.SUSPEND || shape == Shape.SUSPEND_FLOW) {
@@ -53,7 +62,7 @@ final class PublisherMethod extends TimedMethod {
             outcome = Outcome.SUCCESS;
         } finally {
             if (returned == null) {
-                site().record(outcome, WheelInternals.of(wheel()).nowNanos() - startNanos);
+                site().record(outcome, WheelInternals.of(wheel.get()).nowNanos() - startNanos);
             }
         }
         return transform(
@@ -88,7 +97,7 @@ final class PublisherMethod extends TimedMethod {
     private void subscribe(Publisher<Object> source, CoreSubscriber<? super Object> actual) {
         Context around = actual.currentContext();
         Executor caller = callerContext().captureWith(around);
-        TimedSubscriber subscriber = TimedSubscriber.start(site(), policy(), this::expiryTimers, actual, single);
+        TimedSubscriber subscriber = TimedSubscriber.start(site(), policy(), expiryTimers, actual, single);
         if (subscriber != null) {
             StreamTransactions transactions =
                     new StreamTransactions(subscriber.call(), around, callerContext(), participation);

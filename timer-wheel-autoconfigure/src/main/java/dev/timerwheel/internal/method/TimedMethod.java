@@ -1,6 +1,5 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.call.ApiMembers;
@@ -34,29 +33,23 @@ abstract class TimedMethod {
     final MethodLimit limits;
     final @Nullable Fallback fallback;
 
-    private final Supplier<TimerWheel> wheel;
-
     /** Set when a bean gets its proxy. */
     volatile Participation participation = Participation.NONE;
 
     private volatile boolean mayWait;
 
-    // Found on first use, since the wheel may itself depend on the bean.
-    private volatile @Nullable TimerTemplate expiryTimers;
-
-    TimedMethod(AnnotatedMethod annotated, MethodLimit limits, Supplier<TimerWheel> wheel) {
+    TimedMethod(AnnotatedMethod annotated, MethodLimit limits) {
         this.annotated = annotated;
         this.limits = limits;
         this.fallback = Fallback.of(annotated);
-        this.wheel = wheel;
     }
 
     static TimedMethod of(AnnotatedMethod method, MethodLimit limits, Supplier<TimerWheel> wheel) {
         Shape shape = Shape.of(method);
         // What cannot be bounded has no limit, and is only counted.
         return switch (shape.missingLibraries().isEmpty() ? shape : Shape.UNBOUNDED) {
-            case BLOCKING, UNBOUNDED -> new BlockingMethod(method, limits, wheel);
-            case STAGE, FUTURE -> new FutureMethod(method, limits, wheel);
+            case BLOCKING, UNBOUNDED -> new BlockingMethod(method, limits);
+            case STAGE, FUTURE -> new FutureMethod(method, limits);
             case MONO, FLUX, FLOW, SUSPEND, SUSPEND_FLOW -> new PublisherMethod(method, limits, wheel, shape);
         };
     }
@@ -101,20 +94,6 @@ abstract class TimedMethod {
 
     final boolean limitsCommit() {
         return callerContext().limitsCommit;
-    }
-
-    final TimerWheel wheel() {
-        return wheel.get();
-    }
-
-    /** Returns timers whose callbacks run where alarms do. */
-    final TimerTemplate expiryTimers() {
-        TimerTemplate known = expiryTimers;
-        if (known == null) {
-            known = new TimerTemplate(wheel()).withExecutor(site().guard().expiryExecutor());
-            expiryTimers = known;
-        }
-        return known;
     }
 
     /** Proceeds, and settles the call if the method throws. */

@@ -1,22 +1,45 @@
 package dev.timerwheel.internal.tx;
 
 import java.sql.SQLException;
-import java.util.function.BooleanSupplier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import javax.sql.DataSource;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Tells whether we see all that is written through the resources of this thread's transaction. */
+/** The resources of this thread's transaction as a timed call found them, and whether we see all that they write. */
 final class BoundResources {
 
     private static final String JPA = "org.springframework.orm.jpa.EntityManagerHolder";
     private static final String MYBATIS = "org.mybatis.spring.SqlSessionHolder";
 
-    private BoundResources() {}
+    private final PlatformTransactionManager manager;
+    private final boolean readOnly;
+    private final List<HibernateSession> sessions = new ArrayList<>(1);
+
+    private boolean unreadable;
+
+    BoundResources(PlatformTransactionManager manager, boolean readOnly) {
+        this.manager = manager;
+        this.readOnly = readOnly;
+        try {
+            for (Object resource :
+                    TransactionSynchronizationManager.getResourceMap().values()) {
+                if (is(resource, JPA)) {
+                    sessions.add(new HibernateSession(resource, readOnly));
+                }
+            }
+        } catch (RuntimeException | LinkageError notTheHibernateThatWeKnow) {
+            unreadable = true;
+        }
+    }
 
     /** Returns whether the manager's transaction is that of a connection which the JDBC adapter watches. */
     static boolean isWatched(PlatformTransactionManager manager) {
@@ -30,26 +53,33 @@ final class BoundResources {
                 : isReached(factory);
     }
 
-    /** Returns the test of whether something may have been written, from now on, that no connection has reported. */
-    static BooleanSupplier watch(PlatformTransactionManager manager) {
-        BooleanSupplier changed = () -> !isWatched(manager) || hasUnknownResource();
-        for (Object resource :
-                TransactionSynchronizationManager.getResourceMap().values()) {
-            if (is(resource, JPA)) {
-                BooleanSupplier others = changed;
-                BooleanSupplier entities = watchEntities(resource);
-                changed = () -> others.getAsBoolean() || entities.getAsBoolean();
-            }
+    /** Returns whether something may have been written since, that no connection has reported. */
+    boolean mayHaveUnseenWrites() {
+        try {
+            return !readOnly
+                    && (unreadable
+                            || !isWatched(manager)
+                            || hasUnknownResource()
+                            || sessions.stream().anyMatch(HibernateSession::hasChanged));
+        } catch (RuntimeException | LinkageError cannotTell) {
+            return true;
         }
-        return changed;
     }
 
-    private static BooleanSupplier watchEntities(Object holder) {
+    /** Lifts a mark for rollback that only stands for a stopped read. One of Spring's is on a holder too, and stays. */
+    void takeBackRollbackMark(@Nullable Throwable failure) {
         try {
-            return PendingChanges.watch(holder);
-        } catch (RuntimeException | LinkageError notTheHibernateThatWeKnow) {
-            return () -> true;
+            if (isWatched(manager) && !areMarked(TransactionSynchronizationManager.getResourceMap())) {
+                sessions.forEach(session -> session.takeBackRollbackMark(failure));
+            }
+        } catch (RuntimeException | LinkageError e) {
+            LogFactory.getLog(BoundResources.class).debug("The transaction stays rollback-only", e);
         }
+    }
+
+    static boolean areMarked(Map<Object, Object> resources) {
+        return resources.values().stream()
+                .anyMatch(resource -> resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
     }
 
     private static boolean hasUnknownResource() {

@@ -6,7 +6,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
-import org.springframework.transaction.support.ResourceHolderSupport;
 import reactor.core.publisher.Mono;
 
 /**
@@ -25,8 +24,8 @@ final class JoinedStreams implements TransactionSynchronization {
         boolean written =
                 part == Participation.WRITES || (!transaction.isCurrentTransactionReadOnly() && !areWatched(resources));
         // A @Transactional method inside the stream leaves the mark when it is cancelled, which is after the verdict.
-        boolean markCounts = part == Participation.NONE && !areMarked(resources);
-        call.ledger().noteJoined(() -> written || (markCounts && areMarked(resources)));
+        boolean markCounts = part == Participation.NONE && !BoundResources.areMarked(resources);
+        call.ledger().noteJoined(() -> written || (markCounts && BoundResources.areMarked(resources)));
 
         Set<Call> calls = among(callbacks).calls;
         calls.removeIf(other -> other.isFinished() && other.hasSettled());
@@ -59,10 +58,5 @@ final class JoinedStreams implements TransactionSynchronization {
 
     private static boolean areWatched(Map<Object, Object> resources) {
         return !resources.isEmpty() && resources.keySet().stream().allMatch(WatchedResource.class::isInstance);
-    }
-
-    private static boolean areMarked(Map<Object, Object> resources) {
-        return resources.values().stream()
-                .anyMatch(resource -> resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
     }
 }

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
@@ -98,18 +97,14 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
     }
 
     @Override
-    public Runnable join(Call call) {
+    public Consumer<@Nullable Throwable> join(Call call) {
         if (!isActive() || !call.isEnforced()) {
-            return () -> {};
+            return failure -> {};
         }
         boolean wasRollbackOnly = transaction.isRollbackOnly();
-        BooleanSupplier unseenWrites = transaction.isReadOnly() ? () -> false : BoundResources.watch(manager);
-        return () -> {
-            if (isActive()
-                    && (call.ledger().hasWrittenInJoined()
-                            || state.doomedBy() != null
-                            || (!wasRollbackOnly && transaction.isRollbackOnly())
-                            || unseenWrites.getAsBoolean())) {
+        BoundResources resources = new BoundResources(manager, transaction.isReadOnly());
+        return failure -> {
+            if (isActive() && mayHaveWritten(call, resources, wasRollbackOnly, failure)) {
                 state.noteWrite(call.chain());
                 if (state.doomedBy() != null) {
                     markRollbackOnly();
@@ -209,6 +204,18 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
                 inner.around = around;
             }
         }
+    }
+
+    private boolean mayHaveWritten(
+            Call call, BoundResources resources, boolean wasRollbackOnly, @Nullable Throwable failure) {
+        if (call.ledger().hasWrittenInJoined() || state.doomedBy() != null || resources.mayHaveUnseenWrites()) {
+            return true;
+        }
+        if (wasRollbackOnly || !transaction.isRollbackOnly()) {
+            return false;
+        }
+        resources.takeBackRollbackMark(failure);
+        return transaction.isRollbackOnly();
     }
 
     /** As a participant does. A mark on the transaction's own status would make its commit roll back and return. */

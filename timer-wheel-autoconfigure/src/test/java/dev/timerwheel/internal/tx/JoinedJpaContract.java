@@ -29,6 +29,8 @@ import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Adds changes to entities, which reach the database only with a flush. */
 abstract class JoinedJpaContract extends JoinedTransactionContract {
@@ -121,6 +123,44 @@ abstract class JoinedJpaContract extends JoinedTransactionContract {
     void cancelledQueryOfJpaLeavesTheTransactionUsable() {
         assertFallbackAnswersAndOrderIsStored(() -> bank.readOnly(() ->
                 stuckIn(() -> entities.createNativeQuery(database.slowRead()).getResultList())));
+    }
+
+    @Test
+    void refusedQueryOfARepositoryLeavesTheTransactionUsable() {
+        for (Runnable query : List.<Runnable>of(() -> baskets.findById(1), baskets::findAll)) {
+            assertFallbackAnswersAndOrderIsStored(() -> {
+                overrun();
+                query.run();
+            });
+        }
+        bank.readOnly(() -> assertThat(bank.timed(() -> stuckIn(
+                        () -> entities.createNativeQuery(database.slowRead()).getResultList())))
+                .isEqualTo("fallback"));
+    }
+
+    @Test
+    void markOfTheApplicationStaysWhenAQueryTimesOut() {
+        assertFallbackIsSkippedAndCommitThrows(() -> {
+            new TransactionTemplate(context.getBean(JpaTransactionManager.class))
+                    .executeWithoutResult(TransactionStatus::setRollbackOnly);
+            overrun();
+            baskets.findAll();
+        });
+    }
+
+    @Test
+    void flushThatIsRefusedDoomsTheTransaction() {
+        assertThat(catchThrowableOfType(
+                        WheelTimeoutException.class,
+                        () -> bank.transaction(() -> {
+                            entities.find(Basket.class, 1).stuck = 1;
+                            bank.timed(() -> {
+                                overrun();
+                                baskets.findAll();
+                            });
+                        })))
+                .isNotNull();
+        assertThat(storedBaskets()).containsExactly(10, 20);
     }
 
     @Test

@@ -3,52 +3,71 @@ package dev.timerwheel.internal.tx;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.hibernate.QueryTimeoutException;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.collection.spi.PersistentCollection;
+import org.hibernate.engine.spi.ActionQueue;
 import org.hibernate.engine.spi.CollectionEntry;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.Status;
+import org.hibernate.resource.jdbc.spi.PhysicalJdbcTransaction;
+import org.hibernate.resource.transaction.spi.TransactionStatus;
 import org.hibernate.type.CollectionType;
 import org.hibernate.type.CompositeType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.orm.jpa.EntityManagerHolder;
 
 /**
- * What a Hibernate session has yet to flush, as a list to compare. A timed call's changes to entities reach no connection
- * until the caller commits. {@code Session.isDirty} cannot tell them from the caller's own, and runs entity listeners.
+ * A Hibernate session as a timed call found it. The call's changes to entities reach no connection until the caller
+ * commits, so what waits for a flush is listed before and after. {@code Session.isDirty} cannot tell the call's changes
+ * from the caller's, and runs entity listeners.
  */
-final class PendingChanges {
+final class HibernateSession {
 
     /** Bounds what the start of a timed call costs. In a larger session, the caller's changes count as the call's. */
     private static final int MOST_ENTITIES = 1000;
 
+    private static final int DEEPEST_CAUSE = 16;
+
     private final SessionImplementor session;
     private final PersistenceContext context;
+    private final List<Object> before;
 
-    private PendingChanges(SessionImplementor session) {
-        this.session = session;
+    HibernateSession(Object holder, boolean readOnly) {
+        this.session = ((EntityManagerHolder) holder).getEntityManager().unwrap(SessionImplementor.class);
         this.context = session.getPersistenceContextInternal();
+        this.before = readOnly || context.getNumberOfManagedEntities() > MOST_ENTITIES ? List.of() : unflushed();
     }
 
-    /** Returns the test of whether an entity may have been changed, persisted or removed from now on. */
-    static BooleanSupplier watch(Object holder) {
-        PendingChanges changes = new PendingChanges(
-                ((EntityManagerHolder) holder).getEntityManager().unwrap(SessionImplementor.class));
-        List<Object> before = changes.context.getNumberOfManagedEntities() > MOST_ENTITIES ? List.of() : changes.list();
-        return () -> {
-            try {
-                return !before.equals(changes.list());
-            } catch (RuntimeException | LinkageError cannotTell) {
-                return true;
-            }
-        };
+    /** Returns whether an entity has been changed, persisted or removed, or a flush has been stopped halfway. */
+    boolean hasChanged() {
+        ActionQueue flush = session.getActionQueue();
+        return flush.numberOfUpdates() + flush.numberOfCollectionCreations() + flush.numberOfCollectionUpdates() > 0
+                || !before.equals(unflushed());
     }
 
-    private List<Object> list() {
+    /**
+     * On PostgreSQL, Hibernate 7 marks the transaction as rollback-only for any query that times out. It knows nothing of
+     * our savepoint, and has no public way back.
+     */
+    void takeBackRollbackMark(@Nullable Throwable failure) {
+        PhysicalJdbcTransaction transaction =
+                session.getJdbcCoordinator().getLogicalConnection().getPhysicalJdbcTransaction();
+        if (transaction.getStatus() == TransactionStatus.MARKED_ROLLBACK
+                && Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                        .limit(DEEPEST_CAUSE)
+                        .anyMatch(QueryTimeoutException.class::isInstance)) {
+            new DirectFieldAccessor(transaction).setPropertyValue("status", TransactionStatus.ACTIVE);
+        }
+    }
+
+    private List<Object> unflushed() {
         List<Object> changes = new ArrayList<>();
         for (Map.Entry<Object, EntityEntry> managed : context.reentrantSafeEntityEntries()) {
             EntityEntry entry = managed.getValue();
