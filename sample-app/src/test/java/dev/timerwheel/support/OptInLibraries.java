@@ -12,7 +12,18 @@ import org.springframework.core.env.Environment;
  */
 public final class OptInLibraries implements AutoConfigurationImportFilter, EnvironmentAware {
 
-    private static final List<String> LIBRARIES = List.of("security", "grpc", "r2dbc", "redis", "mongodb");
+    private static final List<String> LIBRARIES = List.of(
+            "security",
+            "grpc",
+            "kafka",
+            "amqp",
+            "rabbitmq",
+            "jms",
+            "activemq",
+            "elasticsearch",
+            "r2dbc",
+            "redis",
+            "mongodb");
 
     private List<String> wanted = List.of();
 

@@ -12,8 +12,21 @@ import org.springframework.core.env.Environment;
  */
 public final class OptInLibraries implements AutoConfigurationImportFilter, EnvironmentAware {
 
-    private static final List<String> LIBRARIES =
-            List.of("security", "session", "integration", "cloud", "r2dbc", "redis", "mongo", "tracing", "grpc");
+    private static final List<String> LIBRARIES = List.of(
+            "security",
+            "session",
+            "integration",
+            "cloud",
+            "r2dbc",
+            "redis",
+            "mongo",
+            "tracing",
+            "grpc",
+            "kafka",
+            "amqp",
+            "jms",
+            "activemq",
+            "elasticsearch");
 
     private List<String> wanted = List.of();
 

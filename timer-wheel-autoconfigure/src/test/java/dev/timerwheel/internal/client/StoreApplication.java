@@ -16,7 +16,7 @@ public final class StoreApplication {
     public static ConfigurableApplicationContext start(Class<?> configuration, String... properties) {
         return new SpringApplicationBuilder(configuration, StoreApplication.class)
                 .web(WebApplicationType.NONE)
-                .properties("test.with=r2dbc,redis,mongo,mongodb")
+                .properties("test.with=r2dbc,redis,mongo,mongodb,kafka,amqp,rabbitmq,jms,activemq,elasticsearch")
                 .properties(properties)
                 .run();
     }
