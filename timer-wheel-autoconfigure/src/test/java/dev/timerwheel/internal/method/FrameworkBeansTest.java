@@ -195,6 +195,7 @@ public class FrameworkBeansTest {
 
     @Test
     void schedulerCallsThroughTheLimit() {
+        app.advance(1);
         assertThat(app.bean(Job.class).limitInMinutes())
                 .succeedsWithin(ofSeconds(30))
                 .isIn(59L, 60L);

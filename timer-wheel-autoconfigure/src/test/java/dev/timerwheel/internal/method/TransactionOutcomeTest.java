@@ -24,10 +24,15 @@ import dev.timerwheel.internal.call.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
@@ -42,7 +47,7 @@ import org.springframework.util.SerializationUtils;
 class TransactionOutcomeTest {
 
     @RegisterExtension
-    static final App app = new App(VirtualTime.class, Notes.class, Orders.class);
+    static final App app = new App(VirtualTime.class, Notes.class, Sql.class, Orders.class);
 
     private static final List<Object> seen = new ArrayList<>();
     private static Runnable duringCommit;
@@ -70,6 +75,14 @@ class TransactionOutcomeTest {
         @Override
         protected void doRollback(DefaultTransactionStatus status) {
             seen.add("rollback " + thread());
+        }
+    }
+
+    static class Sql {
+
+        @Bean
+        DataSource dataSource() {
+            return new DriverManagerDataSource("jdbc:h2:mem:outcomes");
         }
     }
 
@@ -207,6 +220,47 @@ class TransactionOutcomeTest {
         };
 
         assertThat(outcomeOf(() -> orders().place(() -> {}))).isEqualTo(UNKNOWN);
+    }
+
+    @Test
+    void sqlInTheCallSaysNothingOfAnotherResourcesCommit() {
+        duringCommit = () -> {
+            app.advance(100);
+            throw new IllegalStateException("the broker did not answer");
+        };
+
+        assertThat(outcomeOf(
+                        () -> orders().place(() -> new JdbcTemplate(app.bean(DataSource.class)).execute("select 1"))))
+                .isEqualTo(UNKNOWN);
+    }
+
+    @Test
+    void withoutTheAdapterTheLimitEndsWithTheBody() {
+        App.runner(Notes.class, Orders.class)
+                .withPropertyValues("timer-wheel.clients.enabled=false")
+                .run(context -> context.getBean(Orders.class)
+                        .place(() -> noteCallbacks(
+                                () -> context.getBean(VirtualTime.class).advance(ofMillis(100)))));
+
+        assertThat(seen).contains("commit");
+    }
+
+    @Test
+    void futureWhoseWorkGoesOnMayHaveTakenEffect() {
+        CompletableFuture<String> limited = outer.timeout(ofMillis(50), new CompletableFuture<>());
+        app.advance(50);
+
+        assertThat(catchThrowableOfType(CompletionException.class, limited::join))
+                .cause()
+                .isInstanceOfSatisfying(
+                        WheelTimeoutException.class,
+                        timeout -> assertThat(timeout.mayHaveTakenEffect()).isTrue());
+        assertThat(catchThrowableOfType(
+                        CompletionException.class, orders().placeAndNotify(() -> app.advance(100))::join))
+                .cause()
+                .isInstanceOfSatisfying(
+                        WheelTimeoutException.class,
+                        timeout -> assertThat(timeout.mayHaveTakenEffect()).isFalse());
     }
 
     @Test

@@ -392,6 +392,15 @@ abstract class JoinedTransactionContract {
     }
 
     @Test
+    void statementThatMayCommitByItselfMayHaveTakenEffect() {
+        WheelTimeoutException timeout = timeoutOf(() -> bank.transaction(() -> {
+            jdbc.execute("truncate table entries");
+            overrun();
+        }));
+        assertThat(timeout.mayHaveTakenEffect()).isTrue();
+    }
+
+    @Test
     void transactionThatBeginsInCleanUpCommitsAndOneOpenAtTheDeadlineDoesNot() {
         WheelTimeoutException timeout = timeoutOf(() -> {
             assertThatThrownBy(() -> bank.transaction(() -> {

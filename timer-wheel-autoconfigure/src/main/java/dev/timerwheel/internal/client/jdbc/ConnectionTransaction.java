@@ -8,6 +8,7 @@ import dev.timerwheel.internal.tx.OpenTransaction;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.Savepoint;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * thread at a time.
  */
 final class ConnectionTransaction {
+
+    /** Most databases commit the open transaction before they run one of these. */
+    private static final Pattern MAY_COMMIT = Pattern.compile("(?i)\\s*(?:create|alter|drop|truncate|rename)\\b");
 
     private final ConnectionWatch watch;
     private final ReadSavepoint reads;
@@ -64,6 +68,9 @@ final class ConnectionTransaction {
             reads.release();
         } else if (!watch.connection.getAutoCommit()) {
             limited |= wait.isLimited();
+            if (sql != null && MAY_COMMIT.matcher(sql).lookingAt()) {
+                wait.mayTakeEffect();
+            }
             beforeTimedWork(SqlText.isRead(sql), Deadline.current().orElse(null));
         } else if (!SqlText.isRead(sql)) {
             wait.mayTakeEffect();
