@@ -199,10 +199,10 @@ public final class Deadline {
         try {
             result = work.call();
         } catch (Throwable failure) {
-            running.end(failure);
+            running.complete(failure);
             throw failure;
         }
-        running.end(null);
+        running.complete(null);
         return result;
     }
 

@@ -130,7 +130,7 @@ public final class TimerTemplate {
         Policy policy = policy(limit, work);
         return policy.abandons()
                 ? TimerTemplate.<T, E>resultOf(() -> AbandonedCall.run(site, policy, 0, work::call))
-                : Deadline.within(site.enterThin(policy, 0), work);
+                : Deadline.within(site.startThin(policy, 0), work);
     }
 
     /** {@link #call} for work that returns nothing. */

@@ -43,7 +43,7 @@ final class RiggedEngine implements AutoCloseable {
     }
 
     <T, E extends Exception> T call(Duration limit, TimedCall<T, E> work) throws E {
-        return Deadline.within(guard.unnamed().enter(Policy.of(limit, TimeoutMode.INTERRUPT), 0), work);
+        return Deadline.within(guard.unnamed().startHere(Policy.of(limit, TimeoutMode.INTERRUPT), 0), work);
     }
 
     Object abandon(Duration limit, TimedCall<?, ?> work) throws Throwable {

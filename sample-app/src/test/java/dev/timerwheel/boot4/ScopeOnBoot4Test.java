@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.slf4j.MDC;
 import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.boot.SpringBootConfiguration;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -81,7 +81,7 @@ class ScopeOnBoot4Test {
 
         try (Socket peer = request.get()) {
             peer.setSoTimeout((int) PATIENCE.toMillis());
-            assertThat(peer.getInputStream()).as("read to its end").asString().startsWith("GET / ");
+            assertThat(peer.getInputStream().readAllBytes()).as("read to its end").asString().startsWith("GET / ");
         }
         await().atMost(PATIENCE).until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
         assertThat(runningQueries()).isZero();
@@ -117,7 +117,7 @@ class ScopeOnBoot4Test {
                 ENDLESS);
     }
 
-    @SpringBootConfiguration
+    @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration
     static class Application {}
 }

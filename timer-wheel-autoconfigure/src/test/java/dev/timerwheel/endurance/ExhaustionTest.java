@@ -137,7 +137,7 @@ class ExhaustionTest {
                 Running call = FullHeapInASweep.thinCallWhoseSweepRanOut(wheel);
                 boolean ranOut = false;
                 try {
-                    call.end(null);
+                    call.complete(null);
                 } catch (OutOfMemoryError e) {
                     ranOut = true;
                 }
@@ -160,7 +160,7 @@ class ExhaustionTest {
 
                 time.advance(ofHours(1));
 
-                assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> call.end(null));
+                assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> call.complete(null));
             }
         }
 
@@ -169,11 +169,11 @@ class ExhaustionTest {
             Policy policy = Policy.of(ofHours(1), TimeoutMode.INTERRUPT);
             // Links every step, which takes memory too.
             for (int i = 0; i < 2; i++) {
-                Running earlier = site.enterThin(policy, 0);
+                Running earlier = site.startThin(policy, 0);
                 assertThat(WheelInternals.of(wheel).counters(0).pending()).isOne();
-                earlier.end(null);
+                earlier.complete(null);
             }
-            Running call = site.enterThin(policy, 0);
+            Running call = site.startThin(policy, 0);
             while (FullHeap.fillHeap()) {
                 // What the JVM frees only at a later collection would leave room.
             }
@@ -271,13 +271,13 @@ class ExhaustionTest {
                 timers.run(limit.multipliedBy(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
                 BlockingCall call =
-                        WheelInternals.of(wheel).guard().unnamed().enter(Policy.of(limit, TimeoutMode.INTERRUPT), 0);
+                        WheelInternals.of(wheel).guard().unnamed().startHere(Policy.of(limit, TimeoutMode.INTERRUPT), 0);
                 Stream.generate(neighbour).limit(70).toList().subList(0, 69).forEach(TimerHandle::cancel);
 
                 StackOverflowTest.atTheStackLimit(() -> {
                     descend(FRAMES_TO_UNBIND);
                     if (attemptsToEnd++ == 0) {
-                        call.end(null);
+                        call.complete(null);
                     }
                 });
 

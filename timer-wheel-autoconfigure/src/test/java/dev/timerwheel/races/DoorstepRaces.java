@@ -31,7 +31,7 @@ class DoorstepRaces {
     }
 
     private static Running begin(Race race) {
-        return WheelInternals.of(race.wheel).guard().unnamed().enterThin(Policy.of(LIMIT, TimeoutMode.INTERRUPT), 0);
+        return WheelInternals.of(race.wheel).guard().unnamed().startThin(Policy.of(LIMIT, TimeoutMode.INTERRUPT), 0);
     }
 
     private static void requireOnlyCancelled(Race race, int calls) {
@@ -48,7 +48,7 @@ class DoorstepRaces {
             Race race = afterTwoCalls();
             Running running = begin(race);
 
-            inParallel(() -> running.end(null), race.wheel::pending);
+            inParallel(() -> running.complete(null), race.wheel::pending);
 
             requireOnlyCancelled(race, 3);
         });
@@ -63,7 +63,7 @@ class DoorstepRaces {
             inParallel(
                     () -> {
                         require(Deadline.current().isPresent(), "the call has its deadline");
-                        running.end(null);
+                        running.complete(null);
                     },
                     race.wheel::pending);
 
@@ -84,7 +84,7 @@ class DoorstepRaces {
             race.time.advance(LIMIT);
             boolean interrupted = Thread.currentThread().isInterrupted();
             try {
-                running.get().end(null);
+                running.get().complete(null);
             } catch (WheelTimeoutException e) {
                 timedOut = true;
             }

@@ -40,7 +40,7 @@ class FinishRaces {
             Race race = new Race();
             CallSite site = site(race);
             CompletableFuture<String> work = new CompletableFuture<>();
-            CompletableFuture<String> result = new FutureCall<String>(site.open(POLICY, null, 0), null).follow(work);
+            CompletableFuture<String> result = new FutureCall<String>(site.start(POLICY, null, 0), null).follow(work);
 
             inParallel(() -> race.time.advance(ofMillis(1)), () -> work.complete("done"));
 
@@ -55,7 +55,7 @@ class FinishRaces {
             Race race = new Race();
             CallSite site = site(race);
             CompletableFuture<String> work = new CompletableFuture<>();
-            CompletableFuture<String> result = new FutureCall<String>(site.open(POLICY, null, 0), null).follow(work);
+            CompletableFuture<String> result = new FutureCall<String>(site.start(POLICY, null, 0), null).follow(work);
 
             inParallel(() -> race.time.advance(ofMillis(1)), () -> result.cancel(true));
 
@@ -70,21 +70,13 @@ class FinishRaces {
         explore(() -> {
             Race race = new Race();
             CallSite site = site(race);
-            Call call = site.open(new Policy(null, ofMillis(1), TimeoutMode.COOPERATIVE, "race", false), null, 0);
+            Call call = site.start(new Policy(null, ofMillis(1), TimeoutMode.COOPERATIVE, "race", false), null, 0);
             AtomicBoolean committed = new AtomicBoolean();
-            call.listen(null, new Call.Listener() {
-                @Override
-                public void expired() {
-                    call.finish(Outcome.TIMEOUT, null);
-                }
-
-                @Override
-                public void dropped(Throwable cause) {}
-            });
+            call.answerTo(null, failure -> {});
 
             inParallel(() -> call.expireIdle(ofMillis(1), ofMillis(1)), () -> {
                 committed.set(call.settle(true));
-                call.end(null);
+                call.complete(Outcome.SUCCESS, null);
             });
 
             requireCountedOnce(race, site, !committed.get());
@@ -96,18 +88,19 @@ class FinishRaces {
         explore(() -> {
             Race race = new Race();
             CallSite site = site(race);
-            Call request = site.open(POLICY, null, 0);
+            Call request = site.start(POLICY, null, 0);
+            request.liftOnCompletion();
             CallSite inside = WheelInternals.of(race.wheel).guard().unnamed();
-            Call source = inside.open(Policy.of(ofMillis(100), TimeoutMode.COOPERATIVE), request, 0);
+            Call source = inside.start(Policy.of(ofMillis(100), TimeoutMode.COOPERATIVE), request, 0);
             AtomicBoolean timedOut = new AtomicBoolean();
 
             inParallel(
                     () -> race.time.advance(ofMillis(1)),
-                    () -> timedOut.set(request.lift(Outcome.SUCCESS, null).timeout() != null));
+                    () -> timedOut.set(!request.complete(Outcome.SUCCESS, null)));
 
             require(source.expireIfDue() == timedOut.get(), "what goes on inside is ended only by a limit that won");
             require(race.wheel.pending() == (timedOut.get() ? 0 : 1), "it keeps a timer for its own limit");
-            source.end(null);
+            source.complete(Outcome.SUCCESS, null);
             requireCountedOnce(race, site, timedOut.get());
         });
     }

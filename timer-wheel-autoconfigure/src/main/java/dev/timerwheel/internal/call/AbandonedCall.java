@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A call whose body runs on the abandon pool, so that its caller can leave on time. For one use, by that caller. */
-public final class AbandonedCall implements Call.Listener {
+public final class AbandonedCall implements Expiry.Listener {
 
     private final Call call;
     private final Guard guard;
@@ -39,7 +39,7 @@ public final class AbandonedCall implements Call.Listener {
                     + "transaction, which its body, on another thread, would not be part of. "
                     + "Use INTERRUPT, or make the call outside the transaction");
         }
-        return new AbandonedCall(site.open(policy, CallStack.current(), waitedNanos)).run(body);
+        return new AbandonedCall(site.start(policy, CallStack.current(), waitedNanos)).run(body);
     }
 
     @Override
@@ -63,9 +63,9 @@ public final class AbandonedCall implements Call.Listener {
             work(work, bodyEnded);
         }
         // A body that has lost may still be running, and what it comes to is not looked at.
-        Throwable thrown = call.concedeIfExpired() ? null : failure;
-        Verdict verdict = Objects.requireNonNull(call.finish(thrown == null ? Outcome.SUCCESS : Outcome.ERROR, thrown));
-        thrown = verdict.timeout() != null ? verdict.timeout() : thrown;
+        Throwable thrown = call.hasTimedOut() ? null : failure;
+        RuntimeException timeout = call.finish(BlockingCall.outcomeInTime(thrown), thrown);
+        thrown = timeout != null ? timeout : thrown;
         if (thrown != null) {
             throw thrown;
         }
@@ -82,7 +82,7 @@ public final class AbandonedCall implements Call.Listener {
                         + "calls, or raise timer-wheel.timeouts.abandon-threads");
             }
             Executor context = guard.callerContext().captureForWork();
-            call.listen(null, this);
+            call.expiry().listen(null, this);
             guard.abandonPool.execute(() -> workInPool(context, work, bodyEnded));
             return true;
         } catch (RuntimeException | Error e) {
@@ -93,8 +93,7 @@ public final class AbandonedCall implements Call.Listener {
                 return false;
             }
             bodyEnded.accept(TransactionOutcome.NONE);
-            call.release(true);
-            call.finish(Outcome.REJECTED, null);
+            call.complete(Outcome.REJECTED, null);
             throw e;
         }
     }
@@ -119,7 +118,7 @@ public final class AbandonedCall implements Call.Listener {
             if (callerInterrupted) {
                 running.interrupt();
             }
-            if (!call.concedeIfExpired()) {
+            if (!call.hasTimedOut()) {
                 result = work.run();
             }
         } catch (Throwable e) {
@@ -149,7 +148,7 @@ public final class AbandonedCall implements Call.Listener {
     }
 
     private boolean leavesByTheClock() throws InterruptedException {
-        return call.remainingNanos() == 0 && guard.engine.inTurn(() -> call.expireIfDue() && call.concedeIfExpired());
+        return call.remainingNanos() == 0 && guard.engine.inTurn(() -> call.expireIfDue() && call.hasTimedOut());
     }
 
     /** The body would have had it in any other mode. That of an outer deadline reaches it by itself, after its hooks. */

@@ -5,7 +5,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A call whose work runs on one thread, from its start to {@link #end}. For use by that thread alone. */
+/** A call whose work runs on one thread, from its start to {@link #complete}. For use by that thread alone. */
 public final class BlockingCall extends Binding implements Running {
 
     private final Call own;
@@ -114,7 +114,7 @@ public final class BlockingCall extends Binding implements Running {
     }
 
     @Override
-    public void end(@Nullable Throwable failure) {
+    public void complete(@Nullable Throwable failure) {
         int before = CallState.LATE;
         try {
             before = own.close(CallState.FINISHED | CallState.RELEASED);
@@ -130,10 +130,8 @@ public final class BlockingCall extends Binding implements Running {
                 unbind();
             }
         }
-        own.cleanUp(true);
-        Verdict verdict = own.judge(before, outcomeOf(failure), failure);
-        RuntimeException timeout =
-                verdict != null ? verdict.timeout() : own.concedeIfExpired() ? own.timeout(failure) : null;
+        own.letGo(true);
+        RuntimeException timeout = own.judge(before, outcomeOf(failure), failure);
         if (timeout != null) {
             leaveTransaction(timeout);
             throw timeout;
@@ -151,16 +149,6 @@ public final class BlockingCall extends Binding implements Running {
     public void leave() {
         unbind();
         own.release(true);
-    }
-
-    /** Like {@link #end}, for work whose own result stands even if it is late. Returns the timeout, if there is one. */
-    public @Nullable RuntimeException endQuietly(@Nullable Throwable failure) {
-        try {
-            end(failure);
-            return null;
-        } catch (RuntimeException timeout) {
-            return timeout;
-        }
     }
 
     static Outcome outcomeInTime(@Nullable Throwable failure) {

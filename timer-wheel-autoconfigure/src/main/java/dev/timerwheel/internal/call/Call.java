@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One timed call of any shape: a deadline, the call around it, and what is to happen when it expires. Thread-safe.
  *
- * <p>A call is <em>finished</em> when its caller is to get an answer, and <em>released</em> when its work is over. {@link
- * CallState} decides between those steps and the deadline, and {@link #judge} turns that into the one verdict. Work
- * that is over takes both steps at once, by {@link #end}. Work that runs on past its deadline is finished by its {@link
- * Listener}, and released later.
+ * <p>A shape of work needs three verbs. A {@link CallSite} <em>starts</em> the call. The work may {@link #settle} it, to
+ * commit in peace. When the work is over it {@linkplain #complete completes} the call, which counts it. {@link CallState}
+ * decides between those steps and the deadline. A caller that waits on another thread gets the timeout without waiting
+ * for the work, through {@link #answerTo}, and may {@link #cancel}.
  *
  * <p>A call whose policy is not enforced takes the same steps, but its deadline never wins and nobody sees it.
  */
@@ -138,37 +138,14 @@ public final class Call extends NestedLimit {
     }
 
     /**
-     * Sets the one listener, for a call whose caller waits apart from the work.
-     *
-     * @param context in which a timeout is counted, so that it reaches the caller's observation
-     */
-    public void listen(@Nullable Executor context, Listener listener) {
-        expiry().listen(context, listener);
-    }
-
-    /**
      * Has a timeout sent to a caller that waits apart from the work. Call it before {@link #complete}.
      *
      * @param context in which a timeout is counted, so that it reaches the caller's observation
      */
     public void answerTo(@Nullable Executor context, Caller caller) {
-        expiry().caller = caller;
-        listen(context, new Listener() {
-            @Override
-            public void expired() {
-                if (!has(workStep(FINISHED), FINISHED)) {
-                    answer(caller, null);
-                }
-            }
-
-            @Override
-            public void dropped(Throwable cause) {
-                if (enforced && !is(WORK_WON) && drop(cause)) {
-                    site.stop(caller::stopWork);
-                    site.answer(cause, () -> caller.fail(cause));
-                }
-            }
-        });
+        Answer answer = new Answer(this, caller);
+        expiry().answer = answer;
+        expiry().listen(context, answer);
     }
 
     /** Fails the call for its {@link Caller}, since a timer that it needs will never ring. */
@@ -189,14 +166,14 @@ public final class Call extends NestedLimit {
      */
     public boolean complete(Outcome outcome, @Nullable Throwable failure) {
         Expiry state = expiry;
-        Caller caller = state == null ? null : state.caller;
+        Answer answer = state == null ? null : state.answer;
         int before = close(FINISHED | RELEASED);
-        cleanUp(false);
-        if (caller != null && enforced && (before & (DEADLINE_WON | FINISHED)) == DEADLINE_WON) {
-            answer(caller, failure);
+        letGo(false);
+        if (answer != null && enforced && (before & (DEADLINE_WON | FINISHED)) == DEADLINE_WON) {
+            answer.sendTimeout(failure);
             return false;
         }
-        return Verdict.AS_IT_ENDED.equals(judge(before, outcome, failure));
+        return !has(before, FINISHED) && judge(before, outcome, failure) == null;
     }
 
     /**
@@ -224,7 +201,8 @@ public final class Call extends NestedLimit {
 
     /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
     public boolean hasTimedOut() {
-        return concedeIfExpired();
+        catchUp(hasRung());
+        return enforced && is(DEADLINE_WON);
     }
 
     /**
@@ -243,66 +221,26 @@ public final class Call extends NestedLimit {
         return won;
     }
 
-    /** Delivers an expiry that is on its way, and returns whether the deadline has won. */
-    public boolean concedeIfExpired() {
-        catchUp(hasRung());
-        return enforced && is(DEADLINE_WON);
-    }
-
-    /**
-     * Gives the verdict, and counts the call.
-     *
-     * @param outcome what the work came to. It counts unless the deadline has won; a cancellation counts in any case.
-     * @param failure what the work threw, for the timeout's cause
-     * @return null if another has finished the call
-     */
-    public @Nullable Verdict finish(Outcome outcome, @Nullable Throwable failure) {
+    /** The first half of {@link #complete}, for a caller that leaves while the work goes on. Returns as {@link #judge}. */
+    @Nullable
+    RuntimeException finish(Outcome outcome, @Nullable Throwable failure) {
         catchUp(hasRung());
         return judge(workStep(FINISHED), outcome, failure);
     }
 
     /**
-     * Lets go of the alarm and the hooks. Idempotent.
+     * The second half of {@link #complete}: lets go of the alarm and the hooks. Idempotent.
      *
      * @param awaitHooks whether to wait for hooks that are running, which an event loop must not
      */
-    public void release(boolean awaitHooks) {
+    void release(boolean awaitHooks) {
         close(RELEASED);
-        cleanUp(awaitHooks);
-    }
-
-    /** Releases and finishes the call, for work that has ended in this failure or in none. */
-    public @Nullable Verdict end(@Nullable Throwable failure) {
-        int before = close(FINISHED | RELEASED);
-        cleanUp(true);
-        return judge(before, Stages.outcomeOf(failure), failure);
-    }
-
-    /**
-     * Releases and finishes the call, without waiting for hooks. If that is in time, its limit also ends for the calls
-     * that began inside it and go on, as the source of a streamed response does.
-     *
-     * @return null if another has finished the call
-     */
-    public @Nullable Verdict lift(Outcome outcome, @Nullable Throwable failure) {
-        int before = close(FINISHED | RELEASED | LIFTED);
-        cleanUp(false);
-        return judge(before, outcome, failure);
+        letGo(awaitHooks);
     }
 
     /** Returns whether a call inside this one has timed out, whatever became of its exception. */
     public boolean hadTimeoutInside() {
         return timeoutInside;
-    }
-
-    /** Ends a call whose alarm will never ring, for this cause. Returns false if another has finished the call. */
-    public boolean drop(Throwable cause) {
-        if (has(workStep(FINISHED | RELEASED), FINISHED)) {
-            return false;
-        }
-        cleanUp(false);
-        site.record(Stages.outcomeOf(cause), nowNanos() - startNanos);
-        return true;
     }
 
     /** Returns the exception for a call that is out of time. One for the same limit is passed on, not wrapped. */
@@ -321,7 +259,7 @@ public final class Call extends NestedLimit {
                 new WheelTimeoutException(limiter.name(), exceeded, elapsed, cause), provenance);
     }
 
-    /** Stops the alarm and takes the last steps. Follow it with {@link #cleanUp}. Returns the state before. */
+    /** Stops the alarm and takes the last steps. Follow it with {@link #letGo}. Returns the state before. */
     int close(int steps) {
         Alarm known = alarm;
         catchUp(known != null && known.stop());
@@ -343,7 +281,7 @@ public final class Call extends NestedLimit {
         }
     }
 
-    void cleanUp(boolean awaitHooks) {
+    void letGo(boolean awaitHooks) {
         for (Call around = parent; around != null; around = around.parent) {
             if (around.cancellable) {
                 around.expiry().removeNested(this);
@@ -355,17 +293,17 @@ public final class Call extends NestedLimit {
         }
     }
 
-    /** The second half of {@link #finish}, given the state before it. */
+    /** Counts the call, unless it was finished in the state before. Returns the timeout if the deadline has won. */
     @Nullable
-    Verdict judge(int before, Outcome outcome, @Nullable Throwable failure) {
+    RuntimeException judge(int before, Outcome outcome, @Nullable Throwable failure) {
         if (has(before, FINISHED)) {
-            return null;
+            return hasTimedOut() ? timeout(failure) : null;
         }
         boolean givenUp = outcome == Outcome.CANCELLED && failure == null;
         if (enforced && !givenUp && (has(before, DEADLINE_WON) || outcome == Outcome.TIMEOUT)) {
             RuntimeException timeout = lose(failure);
             countLoss();
-            return new Verdict(timeout);
+            return timeout;
         }
         if (!enforced && has(before, LATE)) {
             site.disown(failure);
@@ -373,30 +311,18 @@ public final class Call extends NestedLimit {
         } else {
             site.countInTime(outcome, failure, startNanos);
         }
-        return Verdict.AS_IT_ENDED;
+        return null;
     }
 
-    /** Counting runs observation handlers and the log, so it too is left to a thread that may block. */
-    private void answer(Caller caller, @Nullable Throwable cause) {
-        if (caller.workGoesOn()) {
-            noteEffect();
-        }
-        RuntimeException timeout = lose(cause);
-        site.stop(caller::stopWork);
-        site.answer(timeout, () -> {
-            countLoss();
-            caller.fail(timeout);
-        });
-    }
-
-    private RuntimeException lose(@Nullable Throwable cause) {
+    /** Returns the timeout with which the call ends. Follow it with {@link #countLoss}. */
+    RuntimeException lose(@Nullable Throwable cause) {
         for (Call around = wasCancelled() ? null : parent; around != null; around = around.parent) {
             around.timeoutInside = true;
         }
         return timeout(cause);
     }
 
-    private void countLoss() {
+    void countLoss() {
         if (wasCancelled()) {
             site.countInTime(Outcome.CANCELLED, null, startNanos);
         } else {
@@ -548,15 +474,5 @@ public final class Call extends NestedLimit {
 
         /** The call has ended in its timeout, or because the wheel has closed. It has been counted. */
         void fail(Throwable failure);
-    }
-
-    /** Hears that a call cannot wait for its work any longer. It runs beside interrupts, and so must not block. */
-    public interface Listener {
-
-        /** The deadline has won. */
-        void expired();
-
-        /** The alarm will never ring: the wheel has closed, or the executor that it rings on has refused. */
-        void dropped(Throwable cause);
     }
 }

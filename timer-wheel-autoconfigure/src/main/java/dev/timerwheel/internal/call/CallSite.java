@@ -81,29 +81,25 @@ public final class CallSite {
      * @param waitedNanos how much of the limit has been used up already
      */
     public Call start(Policy policy, @Nullable Call outer, long waitedNanos) {
-        return open(policy, outer, waitedNanos);
+        long nowNanos = engine.nowNanos();
+        Call call = create(policy, outer, null, nowNanos - waitedNanos);
+        call.cancellable = true;
+        refuseIfSpent(call, nowNanos);
+        arm(call, nowNanos);
+        return call;
     }
 
     /** Starts a call on this thread, inside the current one if there is one. */
     public BlockingCall startHere(Policy policy, long waitedNanos) {
-        return enter(policy, waitedNanos);
+        return startHere(policy, CallStack.cell(), engine.nowNanos(), waitedNanos);
     }
 
-    /**
-     * Starts a call on this thread, inside the current one if there is one.
-     *
-     * @param waitedNanos how much of the limit has been used up already
-     */
-    public BlockingCall enter(Policy policy, long waitedNanos) {
-        return enter(policy, CallStack.cell(), engine.nowNanos(), waitedNanos);
-    }
-
-    /** Like {@link #enter}, as a {@link ThinCall} where that can be, for a caller that only has to end the call. */
-    public Running enterThin(Policy policy, long waitedNanos) {
+    /** Like {@link #startHere}, as a {@link ThinCall} where that can be, for a caller that only has to complete the call. */
+    public Running startThin(Policy policy, long waitedNanos) {
         long nowNanos = engine.nowNanos();
         @Nullable Object[] cell = CallStack.cell();
         Running thin = ThinCall.start(this, policy, cell, nowNanos, waitedNanos);
-        return thin != null ? thin : enter(policy, cell, nowNanos, waitedNanos);
+        return thin != null ? thin : startHere(policy, cell, nowNanos, waitedNanos);
     }
 
     /**
@@ -123,21 +119,6 @@ public final class CallSite {
                 parent,
                 interruptsHere(parent, cell));
         return BlockingCall.start(cell, call, nowNanos);
-    }
-
-    /**
-     * Starts a call that occupies no thread. It expires at its own limit or with {@code outer}, even if that call has
-     * ended by then.
-     *
-     * @param waitedNanos how much of the limit has been used up already
-     */
-    public Call open(Policy policy, @Nullable Call outer, long waitedNanos) {
-        long nowNanos = engine.nowNanos();
-        Call call = create(policy, outer, null, nowNanos - waitedNanos);
-        call.cancellable = true;
-        refuseIfSpent(call, nowNanos);
-        arm(call, nowNanos);
-        return call;
     }
 
     /**
@@ -263,7 +244,7 @@ public final class CallSite {
         }
     }
 
-    private BlockingCall enter(Policy policy, @Nullable Object[] cell, long nowNanos, long waitedNanos) {
+    private BlockingCall startHere(Policy policy, @Nullable Object[] cell, long nowNanos, long waitedNanos) {
         return BlockingCall.start(
                 cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
     }
@@ -287,7 +268,9 @@ public final class CallSite {
     static void refuseIfSpent(Call call, long nowNanos) {
         if (call.isEnforced() && (call.deadlineNanos() <= nowNanos || call.isLate())) {
             call.expire();
-            throw Objects.requireNonNull(Objects.requireNonNull(call.end(null)).timeout());
+            RuntimeException timeout = call.finish(Outcome.TIMEOUT, null);
+            call.release(true);
+            throw Objects.requireNonNull(timeout);
         }
     }
 }

@@ -18,7 +18,7 @@ final class Expiry {
     /** Set if it was a stream's idle limit that expired. */
     volatile @Nullable Idle idle;
 
-    volatile Call.@Nullable Caller caller;
+    volatile @Nullable Answer answer;
 
     private final Call call;
 
@@ -26,7 +26,7 @@ final class Expiry {
     private final List<Hook> hooks = new ArrayList<>(2);
     private final List<AutoCloseable> leaks = new ArrayList<>(0);
     private @Nullable Set<Call> nested;
-    private Call.@Nullable Listener listener;
+    private @Nullable Listener listener;
     private @Nullable Executor context;
     private @Nullable Throwable dropped;
     private CallStats.@Nullable OverrunKey overrun;
@@ -78,7 +78,7 @@ final class Expiry {
         return context;
     }
 
-    void listen(@Nullable Executor callerContext, Call.Listener newListener) {
+    void listen(@Nullable Executor callerContext, Listener newListener) {
         synchronized (this) {
             context = callerContext;
             listener = newListener;
@@ -175,7 +175,7 @@ final class Expiry {
             if (call.isFinished()) {
                 // A call that began inside this one may keep it for long, and must not keep its result.
                 listener = null;
-                caller = null;
+                answer = null;
             }
         }
         boolean timedOut = call.isEnforced() && call.is(CallState.DEADLINE_WON);
@@ -199,7 +199,7 @@ final class Expiry {
     }
 
     private void tellListener() {
-        Call.Listener told;
+        Listener told;
         Throwable cause;
         synchronized (this) {
             boolean lost = delivered && call.is(CallState.DEADLINE_WON);
@@ -225,6 +225,16 @@ final class Expiry {
 
     private synchronized List<Hook> hooks() {
         return hooks.isEmpty() ? List.of() : List.copyOf(hooks);
+    }
+
+    /** Hears that a call cannot wait for its work any longer. It runs beside interrupts, and so must not block. */
+    interface Listener {
+
+        /** The deadline has won. */
+        void expired();
+
+        /** The alarm will never ring: the wheel has closed, or the executor that it rings on has refused. */
+        void dropped(Throwable cause);
     }
 
     record Idle(Duration limit, Duration gap) {}

@@ -49,10 +49,10 @@ public final class FutureCall<T extends @Nullable Object> implements Call.Caller
         if (Stages.isPending(work)) {
             call.noteEffect();
         }
-        Verdict verdict = call.finish(Outcome.TIMEOUT, null);
+        RuntimeException timeout = call.finish(Outcome.TIMEOUT, null);
         work.whenComplete(this::workEnded);
         Stages.cancel(work);
-        throw verdict != null ? Objects.requireNonNull(verdict.timeout()) : call.timeout(null);
+        throw Objects.requireNonNull(timeout);
     }
 
     /** Returns the future for the caller. It follows the work, and stops that if it fails or is cancelled itself. */

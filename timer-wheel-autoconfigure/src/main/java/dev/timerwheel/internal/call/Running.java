@@ -11,5 +11,5 @@ public interface Running {
      * @param failure what the work threw, for the caller to throw if this method returns
      * @throws RuntimeException the timeout, if the deadline has won
      */
-    void end(@Nullable Throwable failure);
+    void complete(@Nullable Throwable failure);
 }

@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The one {@link TimedScope}. */
-public final class Scope implements TimedScope, Call.Listener {
+public final class Scope implements TimedScope, Expiry.Listener {
 
     /** Has the limit, and is counted. */
     private final Call timed;
@@ -58,7 +58,7 @@ public final class Scope implements TimedScope, Call.Listener {
             timed.complete(Outcome.REJECTED, null);
             throw full;
         }
-        forks.listen(null, this);
+        forks.expiry().listen(null, this);
     }
 
     @Override
@@ -303,7 +303,7 @@ public final class Scope implements TimedScope, Call.Listener {
                 thrown = e;
             }
             try {
-                call.end(thrown);
+                call.complete(thrown);
             } catch (WheelTimeoutException late) {
                 thrown = late;
             }

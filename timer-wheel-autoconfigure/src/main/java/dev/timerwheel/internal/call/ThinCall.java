@@ -79,7 +79,7 @@ final class ThinCall extends Guest implements Running {
     }
 
     @Override
-    public void end(@Nullable Throwable failure) {
+    public void complete(@Nullable Throwable failure) {
         boolean withoutTimer = false;
         BlockingCall running;
         try {
@@ -106,7 +106,7 @@ final class ThinCall extends Guest implements Running {
         if (withoutTimer) {
             built = null;
         }
-        running.end(failure);
+        running.complete(failure);
     }
 
     /** For the call's thread: puts the built call in the place of this one. */

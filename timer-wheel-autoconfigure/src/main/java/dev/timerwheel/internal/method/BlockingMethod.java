@@ -24,15 +24,15 @@ final class BlockingMethod extends TimedMethod {
         if (policy.abandons()) {
             return AbandonedCall.run(site(), policy, waitedNanos, invocation::proceed);
         }
-        Running running = site().enterThin(policy, waitedNanos);
+        Running running = site().startThin(policy, waitedNanos);
         Object result;
         try {
             result = invocation.proceed();
         } catch (Throwable failure) {
-            running.end(failure);
+            running.complete(failure);
             throw failure;
         }
-        running.end(null);
+        running.complete(null);
         return result;
     }
 

@@ -62,11 +62,11 @@ final class FutureMethod extends TimedMethod {
                 awaitPlainFuture(returned);
             }
         } catch (Throwable failure) {
-            running.end(failure);
+            running.complete(failure);
             throw failure;
         }
         if (!(returned instanceof CompletionStage<?> work)) {
-            running.end(null);
+            running.complete(null);
             return returned;
         }
         running.unbind();

@@ -21,7 +21,7 @@ class AbandonRaces {
             VirtualTime time = new VirtualTime();
             TimerWheel wheel = TimerWheel.builder().loops(1).virtualTime(time).build();
             CallSite site = WheelInternals.of(wheel).guard().named("race");
-            Call call = site.open(Policy.of(ofMillis(1), TimeoutMode.ABANDON), null, 0);
+            Call call = site.start(Policy.of(ofMillis(1), TimeoutMode.ABANDON), null, 0);
             AtomicBoolean inTime = new AtomicBoolean();
             AtomicBoolean leftInterrupted = new AtomicBoolean();
 
@@ -33,7 +33,7 @@ class AbandonRaces {
                 leftInterrupted.set(Thread.interrupted());
             });
 
-            boolean timedOut = call.finish(Outcome.SUCCESS, null).timeout() != null;
+            boolean timedOut = call.finish(Outcome.SUCCESS, null) != null;
             require(timedOut != inTime.get(), "both sides agree who has won");
             require(!leftInterrupted.get(), "the pool's thread is left clean");
             require(site.stats().calls() == 1, "the call is counted once");
@@ -49,8 +49,8 @@ class AbandonRaces {
             VirtualTime time = new VirtualTime();
             TimerWheel wheel = TimerWheel.builder().loops(1).virtualTime(time).build();
             CallSite site = WheelInternals.of(wheel).guard().unnamed();
-            Call outer = site.open(Policy.of(ofMillis(5), TimeoutMode.COOPERATIVE), null, 0);
-            Call call = site.open(Policy.of(ofMillis(1), TimeoutMode.ABANDON), outer, 0);
+            Call outer = site.start(Policy.of(ofMillis(5), TimeoutMode.COOPERATIVE), null, 0);
+            Call call = site.start(Policy.of(ofMillis(1), TimeoutMode.ABANDON), outer, 0);
             Binding body = call.bindHere();
             outer.expire();
             call.expire();
