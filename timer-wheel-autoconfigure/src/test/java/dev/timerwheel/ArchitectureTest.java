@@ -129,7 +129,7 @@ class ArchitectureTest {
     @Test
     void adaptersUseTheApiAndWhatAdaptersShare() {
         for (ClientKind kind : ClientKind.values()) {
-            String adapter = CLIENT + "." + kind.label() + "..";
+            String adapter = CLIENT + "." + kind.label().replace("-", "") + "..";
             mayUse(
                     adapter,
                     FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR))

@@ -270,8 +270,10 @@ class ExhaustionTest {
                 Supplier<TimerHandle> neighbour = () -> timers.schedule(limit, () -> {});
                 timers.run(limit.multipliedBy(2), () -> {});
                 Stream.generate(neighbour).limit(16).forEach(staying -> {});
-                BlockingCall call =
-                        WheelInternals.of(wheel).guard().unnamed().startHere(Policy.of(limit, TimeoutMode.INTERRUPT), 0);
+                BlockingCall call = WheelInternals.of(wheel)
+                        .guard()
+                        .unnamed()
+                        .startHere(Policy.of(limit, TimeoutMode.INTERRUPT), 0);
                 Stream.generate(neighbour).limit(70).toList().subList(0, 69).forEach(TimerHandle::cancel);
 
                 StackOverflowTest.atTheStackLimit(() -> {

@@ -95,8 +95,7 @@ class FinishRaces {
             AtomicBoolean timedOut = new AtomicBoolean();
 
             inParallel(
-                    () -> race.time.advance(ofMillis(1)),
-                    () -> timedOut.set(!request.complete(Outcome.SUCCESS, null)));
+                    () -> race.time.advance(ofMillis(1)), () -> timedOut.set(!request.complete(Outcome.SUCCESS, null)));
 
             require(source.expireIfDue() == timedOut.get(), "what goes on inside is ended only by a limit that won");
             require(race.wheel.pending() == (timedOut.get() ? 0 : 1), "it keeps a timer for its own limit");

@@ -2,7 +2,6 @@ package dev.timerwheel.internal.call;
 
 import dev.timerwheel.TransactionOutcome;
 import java.util.LinkedHashSet;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;

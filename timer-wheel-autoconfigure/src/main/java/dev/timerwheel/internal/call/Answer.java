@@ -17,7 +17,10 @@ record Answer(Call call, Call.Caller caller) implements Expiry.Listener {
         boolean waits = call.isEnforced() && !call.is(CallState.WORK_WON);
         if (waits && !CallState.has(call.workStep(CallState.FINISHED | CallState.RELEASED), CallState.FINISHED)) {
             call.letGo(false);
-            send(cause, () -> call.site.record(Stages.outcomeOf(cause), call.elapsed().toNanos()));
+            send(
+                    cause,
+                    () -> call.site.record(
+                            Stages.outcomeOf(cause), call.elapsed().toNanos()));
         }
     }
 

@@ -111,7 +111,16 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
 
     @Override
     public void cancel() {
-        call.cancel(Outcome.CANCELLED);
+        boolean hasEnough;
+        synchronized (this) {
+            hasEnough = emitting > 0;
+        }
+        // A subscriber such as take(1) relies on the element that it got, so what has produced that must not be undone.
+        if (hasEnough && call.settle(false)) {
+            call.complete(Outcome.CANCELLED, null);
+        } else {
+            call.cancel(Outcome.CANCELLED);
+        }
         stopWork();
     }
 

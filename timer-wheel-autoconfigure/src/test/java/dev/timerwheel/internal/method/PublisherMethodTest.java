@@ -7,6 +7,7 @@ import static dev.timerwheel.internal.call.Outcome.TIMEOUT;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -171,6 +173,21 @@ class PublisherMethodTest {
                         failure -> signals.add("timeout"));
         source.next("element");
         assertThat(signals).containsExactly("element", "timeout");
+    }
+
+    @Test
+    void cancellationStopsTheWorkUnlessTheSubscriberHasEnough() {
+        List<String> stopped = new ArrayList<>();
+        Function<String, Flux<String>> stream = name -> app.bean(Work.class).flux(Flux.deferContextual(context -> {
+            context.get(Deadline.class).onExpiry(() -> stopped.add(name));
+            return Flux.just("first").concatWith(Flux.never());
+        }));
+
+        assertThat(stream.apply("enough").blockFirst()).isEqualTo("first");
+        stream.apply("given up").subscribe().dispose();
+
+        assertThat(stopped).containsExactly("given up");
+        assertThat(app.outcomes()).containsExactly(CANCELLED, CANCELLED);
     }
 
     @Test
