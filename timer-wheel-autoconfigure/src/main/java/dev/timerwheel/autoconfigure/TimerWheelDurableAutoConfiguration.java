@@ -8,13 +8,8 @@ import dev.timerwheel.internal.durable.DurableMeters;
 import dev.timerwheel.internal.durable.DurableRuntime;
 import dev.timerwheel.internal.durable.DurableTimersEndpoint;
 import dev.timerwheel.internal.durable.KeyedTimers;
-import dev.timerwheel.internal.durable.TimerCount;
 import dev.timerwheel.internal.endpoint.UnknownFields;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -27,7 +22,6 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
@@ -61,11 +55,9 @@ public final class TimerWheelDurableAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "com.github.kagkarlsson.scheduler.Scheduler")
-    @ImportRuntimeHints(SchemaScripts.class)
     static class SectionConfiguration {
 
         @Bean
-        @RegisterReflectionForBinding(TimerCount.class)
         EndpointSection timerWheelDurableSection(DurableRuntime runtime) {
             return new EndpointSection("durable", runtime::counts);
         }
@@ -104,14 +96,6 @@ public final class TimerWheelDurableAutoConfiguration {
         @Bean
         DurableMeters timerWheelDurableMeters(DurableRuntime runtime) {
             return new DurableMeters(runtime);
-        }
-    }
-
-    static final class SchemaScripts implements RuntimeHintsRegistrar {
-
-        @Override
-        public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-            hints.resources().registerPattern("dev/timerwheel/durable/schema-*.sql");
         }
     }
 }

@@ -5,7 +5,6 @@ import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
-import org.springframework.aot.hint.annotation.Reflective;
 
 /**
  * Marks the method of a bean that {@link DurableTimers} of this name call: {@code void expire(String key)}. It is called
@@ -15,7 +14,6 @@ import org.springframework.aot.hint.annotation.Reflective;
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
-@Reflective
 public @interface DurableTimer {
 
     /** The name, which is stored with each timer: up to 100 ASCII letters, digits and {@code . _ - : /}. */

@@ -8,9 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -24,7 +22,6 @@ final class CallersTransaction implements TransactionSynchronization {
     private static final int MOST_HELD = 100;
 
     private final Database database;
-    private final AtomicReference<@Nullable Boolean> connectionsOutliveTransactions;
     private final List<Runnable> onCommit = new ArrayList<>();
     private final Set<String> changed = new HashSet<>();
     private final List<String> held = new ArrayList<>();
@@ -32,21 +29,19 @@ final class CallersTransaction implements TransactionSynchronization {
     private Connection connection;
     private boolean uncommitted;
 
-    private CallersTransaction(Database database, AtomicReference<@Nullable Boolean> connectionsOutliveTransactions) {
+    private CallersTransaction(Database database) {
         this.database = database;
-        this.connectionsOutliveTransactions = connectionsOutliveTransactions;
         this.connection = database.callersConnection();
     }
 
-    /** @param connectionsOutliveTransactions what earlier transactions have shown; null before the first has ended */
-    static CallersTransaction on(Database database, AtomicReference<@Nullable Boolean> connectionsOutliveTransactions) {
+    static CallersTransaction on(Database database) {
         for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
             if (registered instanceof CallersTransaction known && known.database.equals(database)) {
                 known.connection = database.callersConnection();
                 return known;
             }
         }
-        CallersTransaction transaction = new CallersTransaction(database, connectionsOutliveTransactions);
+        CallersTransaction transaction = new CallersTransaction(database);
         TransactionSynchronizationManager.registerSynchronization(transaction);
         return transaction;
     }
@@ -73,7 +68,7 @@ final class CallersTransaction implements TransactionSynchronization {
             sql.query("select get_lock(?, ?)", (row, n) -> n, lock, LOCK_PATIENCE_SECONDS);
             return change.apply(sql);
         } finally {
-            if (Boolean.TRUE.equals(connectionsOutliveTransactions.get()) && held.size() < MOST_HELD) {
+            if (Boolean.TRUE.equals(database.keepsConnections.get()) && held.size() < MOST_HELD) {
                 held.add(lock);
             } else {
                 release(lock);
@@ -91,7 +86,7 @@ final class CallersTransaction implements TransactionSynchronization {
         try {
             boolean open = !Sql.call(connection::isClosed);
             if (!uncommitted && status == STATUS_COMMITTED) {
-                connectionsOutliveTransactions.updateAndGet(before -> open && !Boolean.FALSE.equals(before));
+                database.keepsConnections.updateAndGet(before -> open && !Boolean.FALSE.equals(before));
             } else if (open && status == STATUS_COMMITTED) {
                 // A change from an after-commit callback looks like part of the finished transaction. Nobody commits
                 // it.

@@ -13,11 +13,11 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.RowMapper;
 
 /** The statements that claim timers and end their runs. {@link TimerTable} describes the rows. */
 final class Claims {
 
-    private static final int LONGEST_HOST = 50;
     private static final String KEY = TimerTable.KEY;
     private static final String CLAIM = KEY + " and version = ?";
     private static final String PICK =
@@ -26,7 +26,7 @@ final class Claims {
     final Schema schema;
 
     private final String table;
-    private final String host = ("%." + LONGEST_HOST + "s").formatted(new SchedulerName.Hostname().getName());
+    private final String host = "%.50s".formatted(new SchedulerName.Hostname().getName()); // as wide as picked_by
 
     Claims(Schema schema) {
         this.schema = schema;
@@ -66,11 +66,8 @@ final class Claims {
     }
 
     Optional<Instant> nextDue(Sql sql, Lane lane, Instant from, Instant until) {
-        return sql.first(
-                "select execution_time" + earliest(lane, 1),
-                (row, n) -> Micros.due(row),
-                Micros.floor(from),
-                Micros.floor(until));
+        String query = "select execution_time" + earliest(lane, 1);
+        return sql.first(query, (row, n) -> Micros.due(row), Micros.floor(from), Micros.floor(until));
     }
 
     /** H2 sorts by the index only if all its columns are named. */
@@ -80,21 +77,15 @@ final class Claims {
                 + " order by picked, execution_time" + schema.open().limit(rows);
     }
 
-    /** All that a poll needs, in one query. It covers every name in the table, and may list a name twice. */
-    List<Outlook> outlook(Sql sql, Instant until) {
-        return sql.query(
-                "select task_name, min(case when consecutive_failures = 0 then execution_time end) as first_run,"
-                        + " min(case when consecutive_failures > 0 then execution_time end) as retry, null as heartbeat"
-                        + " from " + table
-                        + " where picked = false and execution_time <= ? group by task_name union all"
-                        + " select task_name, null, null, min(last_heartbeat) from " + table
-                        + " where picked = true group by task_name",
-                (row, n) -> new Outlook(
-                        row.getString("task_name"),
-                        Micros.read(row, "first_run"),
-                        Micros.read(row, "retry"),
-                        Micros.read(row, "heartbeat")),
-                Micros.floor(until));
+    /** All that a poll needs, in one query: the earliest time of each kind, for every name in the table. */
+    List<Earliest> poll(Sql sql, Instant until) {
+        String query = """
+                select task_name, sign(consecutive_failures) as kind, min(execution_time) as execution_time from %1$s
+                where picked = false and execution_time <= ? group by task_name, sign(consecutive_failures)
+                union all select task_name, -1, min(last_heartbeat) from %1$s
+                where picked = true and last_heartbeat is not null group by task_name""".formatted(table);
+        RowMapper<Earliest> mapper = (row, n) -> new Earliest(row.getString(1), row.getInt(2), Micros.due(row));
+        return sql.query(query, mapper, Micros.floor(until));
     }
 
     /** Steps through the primary key from name to name, since {@code distinct} would read every row. */
@@ -120,18 +111,14 @@ final class Claims {
 
     /** Locks the row of a run. Empty if the claim is lost or, unless this waits, if another transaction holds the row. */
     Optional<Locked> lock(Sql sql, Execution run, boolean wait) {
-        return sql.first(
-                "select after_run, execution_time, last_heartbeat from " + table + CLAIM + " for update"
-                        + (wait ? "" : " skip locked"),
-                (row, n) -> new Locked(row.getString("after_run"), Micros.due(row), Micros.read(row, "last_heartbeat")),
-                run.getTaskName(),
-                run.getId(),
-                run.version);
+        String query = "select after_run, execution_time, last_heartbeat from " + table + CLAIM + " for update";
+        RowMapper<Locked> mapper =
+                (row, n) -> new Locked(row.getString(1), Micros.due(row), Micros.read(row, "last_heartbeat"));
+        return sql.first(wait ? query : query + " skip locked", mapper, run.getTaskName(), run.getId(), run.version);
     }
 
-    int heartbeat(Sql sql, Execution run, Instant now) {
-        return sql.update(
-                "update " + table + " set last_heartbeat = ?" + KEY, Micros.floor(now), run.getTaskName(), run.getId());
+    boolean heartbeat(Sql sql, Execution run, Instant now) {
+        return change(sql, run, "update " + table + " set last_heartbeat = ?", Micros.floor(now));
     }
 
     /**
@@ -140,33 +127,29 @@ final class Claims {
      * @param retryAt null if the run succeeded
      * @param failure null if it succeeded, or is given back through no fault of its own
      */
-    Optional<Due> end(Sql sql, Execution run, Locked row, @Nullable Instant retryAt, @Nullable Failure failure) {
+    Optional<Lane.Due> end(Sql sql, Execution run, Locked row, @Nullable Instant retryAt, @Nullable Failure failure) {
         Instant next = row.isRearmed() ? row.due() : retryAt;
-        String name = run.getTaskName();
         if (next == null || TimerTable.DROP.equals(row.afterRun())) {
-            sql.update("delete from " + table + KEY, name, run.getId());
+            change(sql, run, "delete from " + table);
             return Optional.empty();
         }
-        String release =
-                "update " + table + " set picked = false, picked_by = null, last_heartbeat = null, last_success"
-                        + " = null, after_run = null, version = version + 1, execution_time = ?";
+        String release = "update " + table + " set picked = false, picked_by = null, last_heartbeat = null,"
+                + " last_success = null, after_run = null, version = version + 1, execution_time = ?";
+        long due = Micros.ceiling(next);
         if (failure == null) {
-            sql.update(
-                    release + (row.isRearmed() ? ", " + TimerTable.NO_FAILURES : "") + KEY,
-                    Micros.ceiling(next),
-                    name,
-                    run.getId());
-            return Optional.of(new Due(name, !row.isRearmed() && run.consecutiveFailures > 0, next));
+            change(sql, run, row.isRearmed() ? release + ", " + TimerTable.NO_FAILURES : release, due);
+        } else {
+            String failed = release + ", consecutive_failures = ?, last_failure = ?, task_data = ?";
+            byte[] error = failure.text().getBytes(StandardCharsets.UTF_8);
+            change(sql, run, failed, due, run.consecutiveFailures + 1, Micros.floor(failure.at()), error);
         }
-        sql.update(
-                release + ", consecutive_failures = ?, last_failure = ?, task_data = ?" + KEY,
-                Micros.ceiling(next),
-                run.consecutiveFailures + 1,
-                Micros.floor(failure.at()),
-                failure.text().getBytes(StandardCharsets.UTF_8),
-                name,
-                run.getId());
-        return Optional.of(new Due(name, true, next));
+        boolean retry = failure != null || (!row.isRearmed() && run.consecutiveFailures > 0);
+        return Optional.of(new Lane.Due(run.getTaskName(), retry, next));
+    }
+
+    private static boolean change(Sql sql, Execution run, String statement, Object... values) {
+        Stream<Object> key = Stream.of(run.getTaskName(), run.getId());
+        return sql.update(statement + KEY, Stream.concat(Stream.of(values), key).toArray()) == 1;
     }
 
     /** Whatever someone puts into {@code task_data}, it is never deserialized. */
@@ -195,9 +178,6 @@ final class Claims {
 
     record Failure(Instant at, String text) {}
 
-    record Outlook(
-            String name,
-            @Nullable Instant firstRun,
-            @Nullable Instant retry,
-            @Nullable Instant heartbeat) {}
+    /** @param kind 0 for the due time of a first run, 1 for that of a retry, and -1 for a heartbeat */
+    record Earliest(String name, int kind, Instant time) {}
 }

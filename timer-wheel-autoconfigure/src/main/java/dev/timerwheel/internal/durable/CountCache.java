@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.dao.QueryTimeoutException;
 
 /**
  * The table's counts, cached for one poll interval. They are taken only when someone asks, and on a thread of their
@@ -33,8 +32,8 @@ final class CountCache {
         this.keep = keep;
     }
 
-    /** Throws if the table cannot be read. While a count is merely slow, the one before it answers. */
-    List<TimerCount> counts() {
+    /** While a count is merely slow, the one before it answers. */
+    Counts counts() {
         Count count;
         Count fallback;
         synchronized (this) {
@@ -47,21 +46,27 @@ final class CountCache {
             count = latest;
             fallback = previous == null || previous.isOlderThan(keep.plus(OLDEST_USABLE), now) ? null : previous;
         }
-        try {
-            return Threads.await(count.result(), PATIENCE.minusNanos(System.nanoTime() - count.beganNanos()));
-        } catch (QueryTimeoutException e) {
-            if (fallback == null || count.isOlderThan(SLOWEST_COUNT, clock.instant())) {
-                throw e;
-            }
-            return Threads.await(fallback.result(), Duration.ZERO);
-        }
+        Counts counts = count.await();
+        boolean slow = !count.result().isDone() && !count.isOlderThan(SLOWEST_COUNT, clock.instant());
+        return counts.problem() != null && slow && fallback != null ? fallback.await() : counts;
     }
 
     synchronized void invalidate() {
         outdated = true;
     }
 
+    /** @param problem why the table cannot be read, if so */
+    record Counts(List<TimerCount> names, @Nullable String problem) {}
+
     private record Count(Instant taken, long beganNanos, CompletableFuture<List<TimerCount>> result) {
+
+        Counts await() {
+            try {
+                return new Counts(Threads.await(result, PATIENCE.minusNanos(System.nanoTime() - beganNanos)), null);
+            } catch (RuntimeException e) {
+                return new Counts(List.of(), DurableRuntime.describe(e));
+            }
+        }
 
         boolean isOlderThan(Duration age, Instant now) {
             return Duration.between(taken, now).abs().compareTo(age) >= 0;

@@ -3,8 +3,10 @@ package dev.timerwheel.internal.durable;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.ConnectionCallback;
@@ -29,6 +31,9 @@ final class Database {
     private static final int ATTEMPTS = 10;
 
     final DataSource dataSource;
+
+    /** Whether callers' connections have so far outlived their transactions. Null until one has committed. */
+    final AtomicReference<@Nullable Boolean> keepsConnections = new AtomicReference<>();
 
     private final ListableBeanFactory beans;
     private final JdbcTemplate callers;

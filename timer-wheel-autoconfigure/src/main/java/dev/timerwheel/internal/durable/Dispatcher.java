@@ -52,7 +52,7 @@ final class Dispatcher {
         return lanesByName.keySet();
     }
 
-    synchronized void expect(Due due) {
+    synchronized void expect(Lane.Due due) {
         List<Lane> both = Objects.requireNonNull(lanesByName.get(due.name()));
         both.get(0).failedSinceClaim |= due.retry();
         expect(both.get(due.retry() ? 1 : 0), due.at(), due.at());

@@ -23,7 +23,7 @@ public final class DurableMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        var unused = runtime.handledNames.thenAccept(names -> names.forEach(name -> bindTo(registry, name)));
+        var unused = runtime.turnedOn.thenAccept(methods -> methods.forEach(method -> bindTo(registry, method.name())));
     }
 
     private void bindTo(MeterRegistry registry, String name) {
@@ -48,14 +48,9 @@ public final class DurableMeters implements MeterBinder {
                 .description("Runs of a durable timer's method that threw")
                 .tag("name", name)
                 .register(registry);
-        runtime.listeners(name).add(new RunListener() {
-            @Override
-            public void began(Duration late) {
+        runtime.listeners.add((ran, late, took, failed) -> {
+            if (ran.equals(name)) {
                 lateness.record(late.compareTo(MOST_LATENESS) > 0 ? MOST_LATENESS : late);
-            }
-
-            @Override
-            public void ended(Duration took, boolean failed) {
                 runs.record(took);
                 failures.increment(failed ? 1 : 0);
             }

@@ -9,12 +9,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Function;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -34,21 +32,21 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     private static final Log LOG = LogFactory.getLog(DurableRuntime.class);
     private static final String ENGINE = "com.github.kagkarlsson:db-scheduler:16.7.1";
 
-    final TimerWheel wheel;
     final DurableSettings settings;
+    final List<Runs.Listener> listeners = new CopyOnWriteArrayList<>();
 
     /** Completes once durable timers are on. */
-    final CompletableFuture<List<String>> handledNames = new CompletableFuture<>();
+    final CompletableFuture<Set<TimerMethod>> turnedOn = new CompletableFuture<>();
 
     private final ConfigurableListableBeanFactory beans;
-    private final Map<String, List<RunListener>> listeners = new ConcurrentHashMap<>();
+    private final TimerWheel wheel;
 
     private volatile @Nullable Map<String, TimerMethod> methods;
     private volatile @Nullable TimerTable table;
     private volatile @Nullable CountCache counts;
     private volatile @Nullable Runs runs;
     private volatile @Nullable Firing firing;
-    private volatile @Nullable Thread stopping;
+    private volatile CompletableFuture<?> stopped = CompletableFuture.completedFuture(true);
 
     public DurableRuntime(ConfigurableListableBeanFactory beans, TimerWheel wheel, DurableSettings settings) {
         this.beans = beans;
@@ -73,10 +71,10 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         } catch (RuntimeException away) {
             LOG.warn("Durable timers will check their table once the database answers. " + describe(away));
         }
-        Set<TimerMethod> distinct = Set.copyOf(found.values());
-        runs = found.isEmpty() ? null : new Runs(this, beans, distinct);
-        counts = new CountCache(() -> queries().count(distinct, clock().instant()), clock(), settings.pollInterval());
-        handledNames.complete(distinct.stream().map(TimerMethod::name).toList());
+        runs = found.isEmpty() ? null : new Runs(this, beans);
+        counts = new CountCache(
+                () -> queries().count(distinctMethods(), clock().instant()), clock(), settings.pollInterval());
+        turnedOn.complete(distinctMethods());
     }
 
     private boolean isAskedFor() {
@@ -87,22 +85,14 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
 
     /** Returns the cached counts of the table. There are none while durable timers are off or cannot be counted. */
     public List<TimerCount> counts() {
-        return readCounts(Function.identity(), problem -> List.of());
+        CountCache cache = counts;
+        return cache == null ? List.of() : cache.counts().names();
     }
 
     /** Returns why the table cannot be counted, or null. */
     public @Nullable String countProblem() {
-        return this.<Optional<String>>readCounts(read -> Optional.empty(), Optional::of)
-                .orElse(null);
-    }
-
-    private <T> T readCounts(Function<List<TimerCount>, T> read, Function<String, T> unreadable) {
         CountCache cache = counts;
-        try {
-            return read.apply(cache == null ? List.of() : cache.counts());
-        } catch (RuntimeException e) {
-            return unreadable.apply(describe(e));
-        }
+        return cache == null ? null : cache.counts().problem();
     }
 
     void invalidateCounts() {
@@ -124,65 +114,45 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         int poolSize = isPresent("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider")
                 ? PoolSize.of(table().schema.database.dataSource, beans)
                 : Integer.MAX_VALUE;
-        Firing started;
         try {
-            started = new Firing(
-                    ready,
-                    methods().values().stream()
-                            .map(TimerMethod::names)
-                            .distinct()
-                            .toList(),
-                    poolSize);
+            Firing started = new Firing(ready, poolSize);
+            firing = started;
+            started.start(new TimerTemplate(wheel));
         } catch (LinkageError e) {
-            throw new IllegalStateException(
-                    "Durable timers cannot use this version of db-scheduler. They support 15.2" + " to 16.7. Use "
-                            + ENGINE + ".",
-                    e);
+            String supported =
+                    "Durable timers need db-scheduler 15.2 to 16.7, and cannot use this application's version.";
+            throw new IllegalStateException(supported + " Use " + ENGINE + ".", e);
         }
-        firing = started;
-        started.start(new TimerTemplate(wheel));
     }
 
     @Override
     public void stop() {
-        halt().run();
+        stop(() -> {});
+        stopped.join();
     }
 
-    /** Waits on another thread, so that the other beans of this phase stop meanwhile and Spring's timeout holds. */
+    /** Does not wait, so that the other beans of this phase stop meanwhile and Spring's timeout holds. */
     @Override
-    public void stop(Runnable stopped) {
-        Runnable awaitMethods = halt();
-        Thread thread = Threads.named("stop-", false).newThread(() -> {
-            try {
-                awaitMethods.run();
-            } finally {
-                stopped.run();
-            }
-        });
-        stopping = thread;
-        thread.start();
+    public synchronized void stop(Runnable done) {
+        Firing running = firing;
+        firing = null;
+        stopped = (running == null ? stopped : running.stop()).whenComplete((result, failure) -> done.run());
     }
 
     /** Methods are interrupted just as Spring stops waiting. Their timers are released before it closes the pool. */
     @Override
-    public void destroy() throws InterruptedException {
-        Thread thread = stopping;
+    public void destroy() {
         Runs ending = runs;
-        if (thread != null && ending != null) {
-            thread.join(1000);
+        if (ending != null && !stopsWithin(1)) {
             ending.transactions.abort();
-            thread.join(4000);
+            stopsWithin(4);
         }
     }
 
-    private synchronized Runnable halt() {
-        Firing halted = firing;
-        if (halted == null) {
-            return () -> {};
-        }
-        firing = null;
-        halted.halt();
-        return halted::stop;
+    private boolean stopsWithin(int seconds) {
+        return stopped.thenApply(result -> true)
+                .completeOnTimeout(false, seconds, TimeUnit.SECONDS)
+                .join();
     }
 
     @Override
@@ -190,14 +160,18 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         return firing != null;
     }
 
-    List<RunListener> listeners(String name) {
-        return listeners.computeIfAbsent(name, unused -> new CopyOnWriteArrayList<>());
-    }
-
     /** A bean may schedule while it is being created, before all beans exist. */
     Map<String, TimerMethod> methods() {
         Map<String, TimerMethod> known = methods;
         return known != null ? known : TimerMethods.of(beans);
+    }
+
+    Set<TimerMethod> distinctMethods() {
+        return Set.copyOf(methods().values());
+    }
+
+    boolean isVirtual() {
+        return WheelInternals.of(wheel).isVirtual();
     }
 
     OperatorQueries queries() {
@@ -208,7 +182,7 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         return WheelInternals.of(wheel).clock();
     }
 
-    void wake(Due due) {
+    void wake(Lane.Due due) {
         Firing current = firing;
         if (current != null) {
             current.wake(due);

@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -31,7 +30,6 @@ import org.springframework.lang.Nullable;
  * Spring's {@code Nullable}, the only mark that both Boot lines know.
  */
 @WebEndpoint(id = DurableTimersEndpoint.ID, defaultAccess = Access.NONE)
-@RegisterReflectionForBinding(OperatorQueries.StoredTimer.class)
 public final class DurableTimersEndpoint {
 
     public static final String ID = "durabletimers";
@@ -79,8 +77,8 @@ public final class DurableTimersEndpoint {
                         : new Refusal(Refusal.CONFLICT, "The timer '" + key + "' is running already.");
             }
             if (runtime.methods().containsKey(names.get(0))) {
-                runtime.wake(new Due(names.get(0), false, Micros.FIRST));
-                runtime.wake(new Due(names.get(0), true, Micros.FIRST));
+                runtime.wake(new Lane.Due(names.get(0), false, Micros.FIRST));
+                runtime.wake(new Lane.Due(names.get(0), true, Micros.FIRST));
             }
             changed(
                     user + " has made " + (key == null ? due + " failing timers" : "the timer '" + key + "'")
@@ -129,7 +127,7 @@ public final class DurableTimersEndpoint {
             if (!TimerMethod.NAME.matcher(name).matches()) {
                 throw new Refusal(Refusal.BAD_REQUEST, "End the path with a timer's name. " + TimerMethod.NAME_ADVICE);
             }
-            if (!runtime.handledNames.isDone()) {
+            if (!runtime.turnedOn.isDone()) {
                 throw new Refusal(Refusal.NOT_FOUND, "This application does not use durable timers.");
             }
             TimerMethod method = runtime.methods().get(name);

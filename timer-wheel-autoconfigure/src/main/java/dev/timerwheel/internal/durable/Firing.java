@@ -5,25 +5,21 @@ import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcCustomization;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepositoryContext;
-import com.github.kagkarlsson.scheduler.logging.LogLevel;
 import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import dev.timerwheel.TimerTemplate;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Stream;
-import javax.sql.DataSource;
+import java.util.function.BooleanSupplier;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -37,95 +33,92 @@ import org.springframework.util.ClassUtils;
 final class Firing {
 
     private final Runs runs;
+    private final DurableSettings settings;
+    private final boolean virtual;
     private final Dispatcher dispatcher;
     private final KeptConnection connection;
     private final MethodThreads methods;
-    private final ScheduledThreadPoolExecutor housekeeping =
-            new ScheduledThreadPoolExecutor(1, Threads.named("poll-", false), new ThreadPoolExecutor.DiscardPolicy());
+    private final ScheduledExecutorService housekeeping = discardingAfterShutdown();
     private final Poller poller;
     private final Scheduler scheduler;
 
-    private final AtomicReference<List<Execution>> virtualClaim = new AtomicReference<>(List.of());
-
-    private volatile CompletableFuture<Runnable> virtualRun = new CompletableFuture<>();
     private volatile boolean stopping;
 
-    Firing(Runs runs, Collection<List<String>> names, int poolSize) {
-        DurableSettings settings = runs.settings;
-        int threads = settings.threads();
-        // Half of the pool is the application's, and one of our half is the kept connection.
-        Dispatcher.Capacity capacity = runs.virtual
-                ? new Dispatcher.Capacity(1, 1, 0)
-                : new Dispatcher.Capacity(
-                        threads, Math.max(1, poolSize / 2 - 1), threads * Dispatcher.MOST_AHEAD_PER_THREAD);
-        DataSource dataSource = runs.claims.schema.database.dataSource;
+    Firing(Runs runs, int poolSize) {
         this.runs = runs;
+        this.settings = runs.runtime.settings;
+        this.virtual = runs.runtime.isVirtual();
+        int threads = virtual ? 1 : settings.threads();
+        // Half of the pool is the application's, and one of our half is the kept connection.
+        int transactions = Math.max(1, poolSize / 2 - 1);
+        int ahead = virtual ? 0 : threads * Dispatcher.MOST_AHEAD_PER_THREAD;
+        List<List<String>> names =
+                runs.runtime.distinctMethods().stream().map(TimerMethod::names).toList();
+        Dispatcher.Capacity capacity = new Dispatcher.Capacity(threads, transactions, ahead);
         this.dispatcher = new Dispatcher(names, capacity, runs.transactions::isTransactional);
-        this.connection = new KeptConnection(
-                dataSource,
-                settings.statementTimeout(),
-                poolSize < PoolSize.LEAST ? () -> false : dispatcher::holdsClaims);
+        BooleanSupplier keep = () -> poolSize >= PoolSize.LEAST && dispatcher.holdsClaims();
+        this.connection = new KeptConnection(runs.database.dataSource, settings.statementTimeout(), keep);
         this.methods = new MethodThreads(threads);
-        this.poller = new Poller(
-                runs, dispatcher, connection, runs.virtual ? Runnable::run : housekeeping, this::requestClaim);
-        // Its own heartbeats would wait for a locked row, and its takeovers give no grace. So it gets no thread for
-        // them.
-        ScheduledExecutorService none = new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
+        this.poller = new Poller(runs, dispatcher, connection, virtual ? Runnable::run : housekeeping, this::claim);
+        // Its own heartbeats would wait for a locked row, and its takeovers give no grace. So they get no thread.
+        ScheduledExecutorService none = discardingAfterShutdown();
         none.shutdown();
-        this.scheduler = Scheduler.create(
-                        dataSource,
-                        dispatcher.names().stream().<Task<?>>map(this::task).toList())
+        List<Task<?>> tasks =
+                dispatcher.names().stream().<Task<?>>map(this::task).toList();
+        this.scheduler = Scheduler.create(runs.database.dataSource, tasks)
                 .tableName(settings.table())
                 .jdbcCustomization(new Claiming())
                 .threads(threads)
-                .pollUsingLockAndFetch(
-                        0, 2.0 * (names.size() + 1) * (Dispatcher.MOST_AHEAD_PER_THREAD + 1)) // never the limit
+                .pollUsingLockAndFetch(0, 1e9 / threads) // the dispatcher sets the limit
                 .pollingInterval(settings.pollInterval())
                 .executorService(methods)
                 .dueExecutor(Executors.newSingleThreadExecutor(Threads.named("claim-", false)))
                 .housekeeperExecutor(none)
                 .shutdownMaxWait(settings.shutdownWait())
-                .failureLogging(LogLevel.OFF, false)
                 .build();
     }
 
+    private static ScheduledExecutorService discardingAfterShutdown() {
+        return new ScheduledThreadPoolExecutor(1, Threads.named("poll-", false), (late, pool) -> {});
+    }
+
     private Task<Void> task(String name) {
-        return Tasks.custom(name, Void.class)
-                .onFailure((run, operations) ->
-                        runs.failed(run.getExecution(), run.getCause().orElseThrow(), stopping))
-                .execute((instance, context) -> {
-                    connection.renewIfOld();
-                    Runnable end = runs.run(context.getExecution(), stopping);
-                    return (completion, operations) -> end.run();
-                });
+        return Tasks.custom(name, Void.class).onFailure((run, operations) -> {}).execute((instance, context) -> {
+            run(context.getExecution());
+            return (run, operations) -> {};
+        });
+    }
+
+    private void run(Execution claim) {
+        connection.renewIfOld();
+        runs.run(claim, () -> stopping);
     }
 
     void start(TimerTemplate timers) {
-        scheduler.start();
         poller.start(timers);
-        if (!runs.virtual) {
-            long nanos = runs.settings.heartbeatInterval().toNanos();
+        if (!virtual) {
+            scheduler.start();
+            long nanos = settings.heartbeatInterval().toNanos();
             var unused = housekeeping.scheduleAtFixedRate(this::sendHeartbeats, nanos, nanos, TimeUnit.NANOSECONDS);
         }
     }
 
-    void wake(Due due) {
+    void wake(Lane.Due due) {
         dispatcher.expect(due);
         poller.wake();
     }
 
-    /** Claims no more from now on. */
-    void halt() {
+    /** Claims no more. Another thread gives back what has not begun, waits for the methods and then interrupts them. */
+    CompletableFuture<?> stop() {
         stopping = true;
         poller.stop();
-    }
-
-    /** Gives back what has not begun, waits for the methods that run, and then interrupts them. */
-    void stop() {
-        dispatch();
-        scheduler.stop();
-        housekeeping.shutdown();
-        connection.releaseUnlessNeeded();
+        return Threads.start(() -> {
+            dispatch();
+            scheduler.stop();
+            housekeeping.shutdown();
+            connection.releaseUnlessNeeded();
+            return true;
+        });
     }
 
     private void sendHeartbeats() {
@@ -135,19 +128,12 @@ final class Firing {
         }
     }
 
-    private void requestClaim() {
-        if (!runs.virtual) {
+    /** db-scheduler claims on a thread of its own alone. On virtual time all runs on the thread that advances it. */
+    private void claim() {
+        if (virtual) {
+            poller.claim().forEach(claim -> methods.execute(() -> run(claim)));
+        } else {
             scheduler.triggerCheckForDueExecutions();
-            return;
-        }
-        // The thread that advances the time claims one timer, and runs what db-scheduler makes of it.
-        for (Execution claim : poller.claim()) {
-            CompletableFuture<Runnable> run = new CompletableFuture<>();
-            virtualRun = run;
-            virtualClaim.set(List.of(claim));
-            scheduler.triggerCheckForDueExecutions();
-            dispatcher.add(Threads.await(run, Database.LONG_TIMEOUT));
-            dispatch();
         }
     }
 
@@ -155,49 +141,37 @@ final class Firing {
         if (stopping) {
             dispatcher.removeWaiting().forEach(Runnable::run); // each releases its timer
         }
-        Stream.generate(dispatcher::start)
-                .takeWhile(Objects::nonNull)
-                .forEach(run -> methods.start(() -> {
-                    try {
-                        run.work().run();
-                    } finally {
-                        dispatcher.ended(run, System.nanoTime());
-                        dispatch();
-                        connection.releaseUnlessNeeded();
-                        poller.wake();
-                    }
-                }));
+        Executor threads = virtual ? Runnable::run : methods::start;
+        for (Dispatcher.Run next = dispatcher.start(); next != null; next = dispatcher.start()) {
+            Dispatcher.Run run = next;
+            threads.execute(() -> {
+                try {
+                    run.work().run();
+                } finally {
+                    dispatcher.ended(run, System.nanoTime());
+                    dispatch();
+                    connection.releaseUnlessNeeded();
+                    poller.wake();
+                }
+            });
+        }
     }
 
     private final class MethodThreads extends ThreadPoolExecutor {
 
         MethodThreads(int count) {
-            super(
-                    count,
-                    count,
-                    0,
-                    TimeUnit.SECONDS,
-                    new LinkedBlockingQueue<>(),
-                    Threads.named("", false),
-                    (late, pool) -> late.run());
+            super(count, count, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.named("", false));
+            setRejectedExecutionHandler((late, pool) -> late.run());
         }
 
         @Override
         public void execute(Runnable run) {
-            if (runs.virtual) {
-                virtualRun.complete(run);
-            } else {
-                dispatcher.add(run);
-                dispatch();
-            }
+            dispatcher.add(run);
+            dispatch();
         }
 
         void start(Runnable run) {
-            if (runs.virtual) {
-                run.run();
-            } else {
-                super.execute(run);
-            }
+            super.execute(run);
         }
     }
 
@@ -220,7 +194,7 @@ final class Firing {
         @Override
         public List<Execution> lockAndFetchSingleStatement(
                 JdbcTaskRepositoryContext context, Instant now, int limit, boolean byPriority) {
-            return runs.virtual ? virtualClaim.getAndSet(List.of()) : poller.claim();
+            return poller.claim();
         }
     }
 }

@@ -4,7 +4,7 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -32,13 +32,16 @@ final class KeptConnection {
         this.needed = needed;
     }
 
-    synchronized <T> T use(Function<Sql, T> work) {
+    synchronized void use(Consumer<Sql> work) {
         try {
             if (kept == null) {
                 kept = Sql.call(dataSource::getConnection);
                 borrowedNanos.set(System.nanoTime());
             }
-            return new Sql(kept).within(timeout, work);
+            new Sql(kept).within(timeout, sql -> {
+                work.accept(sql);
+                return true;
+            });
         } catch (RuntimeException e) {
             if (!(e instanceof ConcurrencyFailureException)) {
                 replace(null);

@@ -72,4 +72,7 @@ final class Lane {
             windowBeganNanos = nowNanos;
         }
     }
+
+    /** A committed timer that this instance should wake up for. */
+    record Due(String name, boolean retry, Instant at) {}
 }

@@ -61,9 +61,9 @@ final class Poller {
     Poller(Runs runs, Dispatcher dispatcher, KeptConnection connection, Executor executor, Runnable requestClaim) {
         this.runs = runs;
         this.claims = runs.claims;
-        this.clock = runs.clock;
-        this.settings = runs.settings;
-        this.virtual = runs.virtual;
+        this.clock = runs.runtime.clock();
+        this.settings = runs.runtime.settings;
+        this.virtual = runs.runtime.isVirtual();
         this.dispatcher = dispatcher;
         this.connection = connection;
         this.executor = executor;
@@ -100,12 +100,10 @@ final class Poller {
     }
 
     private void ring() {
-        forgetAlarm();
+        synchronized (this) {
+            alarmAt = Instant.MAX;
+        }
         requestClaim.run();
-    }
-
-    private synchronized void forgetAlarm() {
-        alarmAt = Instant.MAX;
     }
 
     /** Makes at most one claim, for one lane. */
@@ -114,7 +112,8 @@ final class Poller {
         List<Execution> claimed = new ArrayList<>();
         if (request != null) {
             lastBusy = request.now();
-            if (!attempt(sql -> claimed.addAll(claim(sql, request)))) {
+            if (!attempt(sql -> claim(sql, request, claimed))) {
+                claimed.clear(); // not counted as held, so they are left to be taken over
                 retryLater(request);
             } else if (claimed.size() < request.limit()) {
                 executor.execute(() -> lookAhead(request));
@@ -124,16 +123,12 @@ final class Poller {
         return claimed;
     }
 
-    private List<Execution> claim(Sql sql, Dispatcher.Request request) {
-        List<Execution> claimed = new ArrayList<>();
+    private void claim(Sql sql, Dispatcher.Request request, List<Execution> claimed) {
         for (Instant from : request.from()) {
-            if (claimed.size() < request.limit()) {
-                claimed.addAll(
-                        claims.claim(sql, request.lane(), from, request.now(), request.limit() - claimed.size()));
-            }
+            int room = request.limit() - claimed.size();
+            claimed.addAll(room == 0 ? List.of() : claims.claim(sql, request.lane(), from, request.now(), room));
         }
         dispatcher.claimed(request, claimed.size(), System.nanoTime());
-        return claimed;
     }
 
     private void lookAhead(Dispatcher.Request claim) {
@@ -164,7 +159,7 @@ final class Poller {
         attempt(sql -> pause.set(poll(sql, clock.instant())));
         synchronized (this) {
             // Setting the alarm anew also corrects it if the wall clock has jumped since it was set.
-            forgetAlarm();
+            alarmAt = Instant.MAX;
             wake();
             if (!settings.pollInterval().equals(pause.get())) {
                 Objects.requireNonNull(poll).reset(pause.get());
@@ -175,15 +170,11 @@ final class Poller {
     /** Returns the time until the next poll. */
     private Duration poll(Sql sql, Instant now) {
         Instant suspectAt = Instant.MAX;
-        for (Claims.Outlook name : sql.committed(same -> claims.outlook(sql, horizon(now)))) {
-            if (isHandled(name.name())) {
-                Optional.ofNullable(name.firstRun())
-                        .ifPresent(due -> dispatcher.expect(new Due(name.name(), false, due)));
-                Optional.ofNullable(name.retry()).ifPresent(due -> dispatcher.expect(new Due(name.name(), true, due)));
-                if (name.heartbeat() != null) {
-                    suspectAt =
-                            Collections.min(List.of(suspectAt, name.heartbeat().plus(settings.suspectAfter())));
-                }
+        for (Claims.Earliest found : sql.committed(same -> claims.poll(sql, horizon(now)))) {
+            if (isHandled(found.name()) && found.kind() >= 0) {
+                dispatcher.expect(new Lane.Due(found.name(), found.kind() > 0, found.time()));
+            } else if (isHandled(found.name())) {
+                suspectAt = Collections.min(List.of(suspectAt, found.time().plus(settings.suspectAfter())));
             }
         }
         if (!namesChecked) {
@@ -227,10 +218,7 @@ final class Poller {
     boolean attempt(Consumer<Sql> work) {
         try {
             claims.schema.open();
-            connection.use(sql -> {
-                work.accept(sql);
-                return true;
-            });
+            connection.use(work);
             if (failing.getAndSet(false)) {
                 LOG.info("Durable timers can use their database again");
             }

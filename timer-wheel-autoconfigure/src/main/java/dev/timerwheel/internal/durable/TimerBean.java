@@ -36,13 +36,12 @@ final class TimerBean implements MethodInterceptor {
     private static final Duration LOCK_PATIENCE = Duration.ofSeconds(1);
     private static final long LOCK_POLL_MILLIS = 5;
 
-    final LogRation warnings = new LogRation();
+    final FailureLog failures = new FailureLog();
 
     private final TimerMethod method;
     private final BeanFactory beans;
     private final String beanName;
     private final Runs runs;
-    private final Database database;
     private final NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(this);
 
     @SuppressWarnings("ThreadLocalUsage") // one for each method, and empty between runs
@@ -59,7 +58,6 @@ final class TimerBean implements MethodInterceptor {
         String scopedTarget = ScopedProxyUtils.getTargetBeanName(method.beanName());
         this.beanName = beans.containsBean(scopedTarget) ? scopedTarget : method.beanName();
         this.runs = runs;
-        this.database = runs.claims.schema.database;
         advisor.setMappedName(method.method().getName());
         // So that a bean that cannot be called stops start-up, and its proxy changes before other threads use it.
         if (beans.isSingleton(beanName)) {
@@ -111,7 +109,7 @@ final class TimerBean implements MethodInterceptor {
         Run run = current.get();
         if (run == null
                 || !List.of(run.claim.getId()).equals(Arrays.asList(call.getArguments()))
-                || !database.inTransaction()) {
+                || !runs.database.inTransaction()) {
             return call.proceed();
         }
         TransactionStatus transaction;
@@ -151,20 +149,19 @@ final class TimerBean implements MethodInterceptor {
         try {
             row = lock(run.claim);
         } catch (DataAccessException e) {
+            long recoverAfterNanos = runs.runtime.settings.recoverAfter().toNanos();
             boolean refusedByDatabase = e.getCause() != null;
-            if (refusedByDatabase
-                    || System.nanoTime() - run.beganNanos
-                            > runs.settings.recoverAfter().toNanos()) {
+            if (refusedByDatabase || System.nanoTime() - run.beganNanos > recoverAfterNanos) {
                 retriesLockFirst = true;
             }
             throw e;
         }
-        Optional<Due> next = joined(sql -> runs.claims.end(sql, run.claim, row, null, null));
+        Optional<Lane.Due> next = joined(sql -> runs.claims.end(sql, run.claim, row, null, null));
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public void afterCompletion(int status) {
                 run.committed = status == STATUS_COMMITTED;
-                next.ifPresent(runs.wake);
+                next.ifPresent(runs.runtime::wake);
             }
         });
     }
@@ -189,7 +186,7 @@ final class TimerBean implements MethodInterceptor {
     }
 
     private <T> T joined(Function<Sql, T> work) {
-        return database.joined(runs.settings.statementTimeout(), work);
+        return runs.database.joined(runs.runtime.settings.statementTimeout(), work);
     }
 
     private static final class Run {

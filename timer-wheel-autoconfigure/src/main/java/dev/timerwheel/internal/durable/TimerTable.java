@@ -6,10 +6,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.StringUtils;
@@ -37,7 +35,6 @@ final class TimerTable {
 
     private final Database database;
     private final String table;
-    private final AtomicReference<@Nullable Boolean> connectionsOutliveTransactions = new AtomicReference<>();
 
     TimerTable(Schema schema) {
         this.schema = schema;
@@ -131,7 +128,7 @@ final class TimerTable {
             throw new IllegalStateException(
                     refusal + " in a read-only transaction. Remove readOnly, or do it in a transaction of its own.");
         }
-        CallersTransaction transaction = CallersTransaction.on(database, connectionsOutliveTransactions);
+        CallersTransaction transaction = CallersTransaction.on(database);
         transaction.afterCommit(committed);
         String timer = table + " " + names.get(0) + " " + key;
         return database.joined(
