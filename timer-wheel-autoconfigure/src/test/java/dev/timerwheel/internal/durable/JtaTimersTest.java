@@ -5,6 +5,7 @@ import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionManagerImpl
 import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionSynchronizationRegistryImple;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import io.agroal.api.security.NamePrincipal;
 import io.agroal.narayana.NarayanaTransactionIntegration;
 import java.sql.SQLException;
 import java.util.List;
@@ -21,7 +22,7 @@ class JtaTimersTest extends TimersContract {
 
     @Override
     String url() {
-        return Instance.newH2() + ";DB_CLOSE_DELAY=-1;USER=sa";
+        return Instance.newH2() + ";DB_CLOSE_DELAY=-1";
     }
 
     @Override
@@ -50,6 +51,7 @@ class JtaTimersTest extends TimersContract {
                                     new TransactionManagerImple(), new TransactionSynchronizationRegistryImple()))
                             .connectionFactoryConfiguration(
                                     factory -> factory.connectionProviderClass(JdbcDataSource.class)
+                                            .principal(new NamePrincipal("sa"))
                                             .jdbcUrl(environment.getRequiredProperty("spring.datasource.url")))));
         }
     }
