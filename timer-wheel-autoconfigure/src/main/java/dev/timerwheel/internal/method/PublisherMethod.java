@@ -7,7 +7,6 @@ import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.reactor.Coroutines;
 import dev.timerwheel.internal.reactor.Flows;
-import dev.timerwheel.internal.reactor.StoppableSubscriber;
 import dev.timerwheel.internal.reactor.TimedSubscriber;
 import dev.timerwheel.internal.tx.StreamTransactions;
 import java.util.Objects;
@@ -22,6 +21,7 @@ import org.springframework.util.function.SingletonSupplier;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -65,8 +65,10 @@ final class PublisherMethod extends TimedMethod {
                 site().record(outcome, WheelInternals.of(wheel.get()).nowNanos() - startNanos);
             }
         }
-        return transform(
-                returned, source -> StoppableSubscriber.operator(source, single, actual -> subscribe(source, actual)));
+        return transform(returned, source -> {
+Publisher<Object> timed = actual -> subscribe(source, Operators.toCoreSubscriber(actual));
+return single ? Mono.fromDirect(timed) : Flux.from(timed);
+});
     }
 
     @Override

@@ -1,14 +1,8 @@
 package dev.timerwheel.internal.reactor;
 
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
-import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoOperator;
 import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
@@ -16,7 +10,7 @@ import reactor.util.context.Context;
  * A subscription that another thread may end with a failure. Signals stay serial, and none is sent under the lock. An
  * element that comes too late is discarded, where Reactor's own operators would drop it, and so leak a buffer.
  */
-public abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription {
+abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription {
 
     final CoreSubscriber<? super T> actual;
     final boolean single;
@@ -29,25 +23,6 @@ public abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subsc
     StoppableSubscriber(CoreSubscriber<? super T> actual, boolean single) {
         this.actual = actual;
         this.single = single;
-    }
-
-    /** Returns a {@code Mono} if {@code single}, and else a {@code Flux}, whose subscribers go to {@code subscribe}. */
-    public static <T> Publisher<T> operator(
-            Publisher<T> source, boolean single, Consumer<CoreSubscriber<? super T>> subscribe) {
-        if (single) {
-            return new MonoOperator<T, T>(Mono.from(source)) {
-                @Override
-                public void subscribe(CoreSubscriber<? super T> actual) {
-                    subscribe.accept(actual);
-                }
-            };
-        }
-        return new FluxOperator<T, T>(Flux.from(source)) {
-            @Override
-            public void subscribe(CoreSubscriber<? super T> actual) {
-                subscribe.accept(actual);
-            }
-        };
     }
 
     /** Returns whether an element is to be passed on. Called under the lock. */

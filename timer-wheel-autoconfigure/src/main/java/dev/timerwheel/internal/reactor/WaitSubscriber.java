@@ -5,7 +5,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import reactor.core.CoreSubscriber;
+import org.reactivestreams.Subscriber;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -19,25 +20,19 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
     private final ReactiveWait wait;
     private final AtomicBoolean over = new AtomicBoolean();
 
-    private WaitSubscriber(ReactiveWait wait, CoreSubscriber<? super T> actual, boolean single) {
-        super(actual, single);
+    private WaitSubscriber(ReactiveWait wait, Subscriber<? super T> actual, boolean single) {
+        super(Operators.toCoreSubscriber(actual), single);
         this.wait = wait;
     }
 
     /** Makes the operation anew for each subscription. To refuse a late one, the function calls {@link ReactiveWait#check()}. */
     public static <T> Mono<T> mono(Origin origin, String client, Function<ReactiveWait, Mono<T>> operation) {
-        return Mono.from(operator(
-                Mono.<T>empty(),
-                true,
-                actual -> new WaitSubscriber<T>(origin.waitFor(client), actual, true).run(operation)));
+        return Mono.fromDirect(actual -> new WaitSubscriber<T>(origin.waitFor(client), actual, true).run(operation));
     }
 
     /** Like {@link #mono}. */
     public static <T> Flux<T> flux(Origin origin, String client, Function<ReactiveWait, Publisher<T>> operation) {
-        return Flux.from(operator(
-                Flux.<T>empty(),
-                false,
-                actual -> new WaitSubscriber<T>(origin.waitFor(client), actual, false).run(operation)));
+        return Flux.from(actual -> new WaitSubscriber<T>(origin.waitFor(client), actual, false).run(operation));
     }
 
     private void run(Function<ReactiveWait, ? extends Publisher<T>> operation) {

@@ -155,10 +155,8 @@ final class GuardedConnection {
                 .doOnError(WheelTimeoutException.class, timeout -> {
                     // What was refused may have been clean-up, unless it was the work that a rollback now undoes.
                     boolean refusedCleanUp = !sent.get() && (timedOut || (!first && connection.isAutoCommit()));
-                    if (refusedCleanUp
-                            || (!first
-                                    && sql != null
-                                    && RESETS_SESSION.matcher(sql).find())) {
+                    boolean stoppedReset = !first && sql != null && RESETS_SESSION.matcher(sql).find();
+                    if (refusedCleanUp || stoppedReset) {
                         dirty = true;
                     }
                     timedOut = true;
@@ -168,13 +166,17 @@ final class GuardedConnection {
     private <T> Flux<T> send(
             Flux<T> request, Origin origin, @Nullable String sql, Consumer<@Nullable ReactiveWait> sending) {
         if (!origin.isTimed()) {
-            return session.send(request, false, () -> sending.accept(null));
+            return session.send(request, () -> {
+                sending.accept(null);
+                return false;
+            });
         }
         return WaitSubscriber.flux(origin, CLIENT, wait -> {
             wait.check();
-            return session.send(watch(request, origin, sql, wait), transaction.isJoinedRead(origin, sql), () -> {
+            return session.send(watch(request, origin, sql, wait), () -> {
                 wait.check();
                 sending.accept(wait);
+                return transaction.isJoinedRead(origin, sql);
             });
         });
     }

@@ -72,13 +72,12 @@ final class Session {
      * Subscribes to the request as a step of its own. Otherwise a cancellation just then could release the connection, and
      * the request go out under its next user. The step ends at the first signal, since H2 answers inside it.
      *
-     * @param undoable whether the transaction is to survive a cancel of the request
+     * @param sending run at its turn. It may refuse the request, and says whether the transaction is to survive a cancel
      */
-    <T> Flux<T> send(Flux<T> request, boolean undoable, Runnable beforeSending) {
+    <T> Flux<T> send(Flux<T> request, BooleanSupplier sending) {
         Mono<Void> prepared = Mono.fromRunnable(() -> {
             requireOpen();
-            beforeSending.run();
-            keepSavepoint(undoable && canCancel());
+            keepSavepoint(sending.getAsBoolean() && canCancel());
         });
         return Flux.from(subscriber -> enqueue(Mono.create(sent -> {
             prepared.thenMany(request).doOnEach(signal -> sent.success()).subscribe(subscriber);

@@ -8,7 +8,7 @@ import dev.timerwheel.internal.tx.OpenTransaction;
 import io.r2dbc.spi.Connection;
 import org.jspecify.annotations.Nullable;
 
-/** What a connection knows of its transaction, or of the statements between two. The steps of its session tell it. */
+/** What a connection knows of its current transaction. The steps of its session tell it, one at a time. */
 final class SessionTransaction {
 
     final OpenTransaction open;

@@ -7,6 +7,7 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
 import io.grpc.Context;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
+import io.grpc.ForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -34,27 +35,27 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
         if (callers == null) {
             return next.startCall(call, headers);
         }
-        TimedHandler<Q, A> handler = new TimedHandler<>(timers, callers, call);
-        handler.start(next, headers);
-        return handler;
+        TimedHandler<Q, A> listener = new TimedHandler<>(callers, new ClosedOnce<>(call));
+        listener.timed(() -> listener.handler = next.startCall(listener.call, headers));
+        return listener;
     }
 
     /** Each callback is a timed call of its own, since gRPC may run each on another thread, though never two at once. */
-    private static final class TimedHandler<Q, A> extends ServerCall.Listener<Q> {
+    private final class TimedHandler<Q, A> extends ForwardingServerCallListener<Q> {
 
-        private final TimerTemplate timers;
         private final io.grpc.Deadline callers;
         private final ServerCall<Q, A> call;
         private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {}; // owned by the running callback
 
-        TimedHandler(TimerTemplate timers, io.grpc.Deadline callers, ServerCall<Q, A> call) {
-            this.timers = timers;
+        TimedHandler(io.grpc.Deadline callers, ServerCall<Q, A> call) {
             this.callers = callers;
-            this.call = new ClosedOnce<>(call);
+            this.call = call;
         }
 
-        void start(ServerCallHandler<Q, A> next, Metadata headers) {
-            timed(() -> handler = next.startCall(call, headers));
+        /** It gets {@code onCancel} and {@code onComplete} as they are: they are its clean-up, and never refused. */
+        @Override
+        protected ServerCall.Listener<Q> delegate() {
+            return handler;
         }
 
         @Override
@@ -70,18 +71,6 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
         @Override
         public void onReady() {
             timed(handler::onReady);
-        }
-
-        // These two are the handler's clean-up, which is never refused.
-
-        @Override
-        public void onCancel() {
-            handler.onCancel();
-        }
-
-        @Override
-        public void onComplete() {
-            handler.onComplete();
         }
 
         private void timed(Runnable callback) {

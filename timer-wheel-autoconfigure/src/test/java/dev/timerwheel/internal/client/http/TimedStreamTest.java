@@ -15,6 +15,8 @@ import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.client.Caller;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
+import dev.timerwheel.internal.reactor.CallContext;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -37,7 +39,7 @@ import reactor.util.retry.Retry;
 @SpringBootTest(
         classes = TimedStreamTest.Application.class,
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
-        properties = "timer-wheel.clients.enabled=true")
+        properties = "timer-wheel.timeouts.report-only=trial")
 @DirtiesContext
 class TimedStreamTest {
 
@@ -58,6 +60,16 @@ class TimedStreamTest {
     @Test
     void budgetOfTheStreamIsSent() {
         assertThat(calls.withAMinute(BUDGET).block()).matches("\\[[3-6]\\d{4}]");
+    }
+
+    @Test
+    void reportOnlyStreamNotesItsWaitsAndSendsNoBudget() {
+        Mono<List<Object>> seen = calls.onTrial(calls.later(BUDGET)
+                .flatMap(header -> Mono.deferContextual(context -> Mono.just(List.of(
+                        header,
+                        context.hasKey(Deadline.class),
+                        CallContext.callIn(context).ledger().spent().keySet())))));
+        assertThat(seen.block()).containsExactly("[]", false, Set.of("http"));
     }
 
     @Test
@@ -160,6 +172,11 @@ class TimedStreamTest {
         @WheelTimeout("200ms")
         public Mono<String> briefly(String path) {
             return later(path);
+        }
+
+        @WheelTimeout(value = "1ms", name = "trial")
+        public <T> Mono<T> onTrial(Mono<T> work) {
+            return work;
         }
 
         @WheelTimeout(idle = "1m")

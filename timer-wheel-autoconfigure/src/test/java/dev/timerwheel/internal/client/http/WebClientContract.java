@@ -1,6 +1,9 @@
 package dev.timerwheel.internal.client.http;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.timerwheel.TimedRun;
+import reactor.core.publisher.Flux;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -19,7 +22,7 @@ abstract class WebClientContract extends HttpContract {
 
     @BeforeAll
     void startApplication() {
-        client = start(new SpringApplicationBuilder().properties("spring.http.reactiveclient.connector=" + connector()))
+        client = start(new SpringApplicationBuilder().properties("spring.http.reactiveclient.connector=" + connector(), "spring.http.clients.reactive.connector=" + connector()))
                 .getBean(WebClient.Builder.class)
                 .baseUrl(url())
                 .apply(this::customize)
@@ -39,6 +42,15 @@ abstract class WebClientContract extends HttpContract {
                 .retrieve()
                 .bodyToMono(String.class)
                 .block();
+    }
+
+    @Override
+    protected TimedRun<?> beginWorkThatOutlivesItsCall() {
+        Flux<String> body = client.get().uri("/held").retrieve().toEntityFlux(String.class).block().getBody();
+        return () -> {
+            service.finishHeld();
+            assertThat(body.blockLast(HANG)).isEqualTo("held");
+        };
     }
 
     @Override

@@ -24,6 +24,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Random;
+import java.util.Set;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -265,8 +268,10 @@ abstract class R2dbcContract extends ClientContract {
 
     @Test
     void readThatTimesOutInItsCallersTransactionLeavesItUsable() throws SQLException {
+        Mono<String> slowRead = streams.orFallback(() -> sql(sleepSql(0.7)).thenReturn("read"));
         Mono<String> order = sql(INSERT)
-                .then(streams.orFallback(() -> sql(sleepSql(1)).thenReturn("read")))
+                .then(slowRead)
+                .then(slowRead)
                 .delayUntil(answer -> sql("UPDATE r2dbc_rows SET n = 7 WHERE id = 2"));
         assertThat(transaction.transactional(order).block(Caller.PATIENCE)).isEqualTo("fallback");
         assertThat(count("SELECT n FROM r2dbc_rows WHERE id = 2")).isEqualTo(7);
@@ -308,6 +313,33 @@ abstract class R2dbcContract extends ClientContract {
         WheelTimeoutException timeout = timeoutOf(streams.inTransaction(() -> sql("UPDATE r2dbc_rows SET n = 0")));
         assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
         eventually().until(() -> metrics().acquiredSize() == 0);
+    }
+
+    /** A transfer is two updates, in a transaction of its own or in its caller's, who may catch its timeout. */
+    @Test
+    @Tag("slow")
+    void transferWhoseDeadlineFallsAtRandomIsStoredAsItsCallerWasTold() throws SQLException {
+        Random random = new Random(1);
+        Set<Boolean> seen = new HashSet<>();
+        for (int i = 0; i < 120; i++) {
+            execute("UPDATE r2dbc_rows SET n = 0");
+            Mono<Void> half = sql("UPDATE r2dbc_rows SET n = n + 1");
+            Mono<Void> pause = random.nextBoolean()
+                    ? sql(sleepSql(random.nextInt(16) / 1000.0))
+                    : Mono.delay(Duration.ofMillis(random.nextInt(16))).then();
+            Mono<String> transfer = pause.then(half).then(pause).then(half).thenReturn("done");
+            Mono<String> told = random.nextBoolean()
+                    ? streams.brieflyInTransaction(() -> transfer)
+                    : transaction.transactional(streams.briefly(() -> transfer).onErrorReturn("caught"));
+
+            boolean done = "done".equals(told.onErrorReturn("failed").block(Caller.PATIENCE));
+
+            eventually().until(() -> metrics().acquiredSize() == 0);
+            assertThat(count("SELECT n FROM r2dbc_rows FOR UPDATE")).as("transfer %d", i).isEqualTo(done ? 2 : 0);
+            seen.add(done);
+        }
+        assertThat(seen).containsOnly(true, false);
+        execute("UPDATE r2dbc_rows SET n = 0");
     }
 
     /** The second wrapper does not close its connection if the reset fails. */
@@ -415,6 +447,17 @@ abstract class R2dbcContract extends ClientContract {
 
         @WheelTimeout(value = "300ms", fallback = "fallback")
         public Mono<String> orFallback(Supplier<Mono<String>> work) {
+            return work.get();
+        }
+
+        @WheelTimeout(value = "25ms", fallback = "fallback")
+        public Mono<String> briefly(Supplier<Mono<String>> work) {
+            return work.get();
+        }
+
+        @WheelTimeout("25ms")
+        @Transactional
+        public Mono<String> brieflyInTransaction(Supplier<Mono<String>> work) {
             return work.get();
         }
 
