@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.grpc.client.autoconfigure.GrpcClientAutoConfiguration;
@@ -52,6 +53,7 @@ class GrpcOnBoot4Test {
     private GrpcServerLifecycle server;
 
     @Autowired
+    @Qualifier("timerWheelGrpcAdapter")
     private ClientSurvey survey;
 
     @Test

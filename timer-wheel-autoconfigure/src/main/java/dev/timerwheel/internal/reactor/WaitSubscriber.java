@@ -19,6 +19,7 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
 
     private final ReactiveWait wait;
     private final AtomicBoolean over = new AtomicBoolean();
+    private volatile boolean cancelled;
 
     private WaitSubscriber(ReactiveWait wait, Subscriber<? super T> actual, boolean single) {
         super(Operators.toCoreSubscriber(actual), single);
@@ -56,10 +57,13 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
         upstream.request(n);
     }
 
+    /** One that comes after the end stays here: R2DBC's pool would take back a connection that is in use. */
     @Override
     public void cancel() {
-        end();
-        upstream.cancel();
+        cancelled = true;
+        if (end()) {
+            upstream.cancel();
+        }
     }
 
     @Override
@@ -86,7 +90,12 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
     /** The application's operators would otherwise run in the hook, and hold up those of other calls. */
     @Override
     void failElsewhere(Throwable failure) {
-        Schedulers.parallel().schedule(() -> actual.onError(failure));
+        Schedulers.parallel().schedule(() -> {
+            // Reactor would log it as dropped.
+            if (!cancelled) {
+                actual.onError(failure);
+            }
+        });
     }
 
     private void expire() {

@@ -66,6 +66,7 @@ record DeadlineFilters(BudgetHeader header) {
                                         .put(BudgetFilter.class, wait)
                                         .put(NettyStop.class, netty));
                     })
+                    .doOnCancel(sent::dispose)
                     .map(response -> response.mutate()
                             .body(body -> limit(body, origin, () -> {
                                 netty.run();

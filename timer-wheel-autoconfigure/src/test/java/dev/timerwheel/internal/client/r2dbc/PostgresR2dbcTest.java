@@ -19,6 +19,7 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.r2dbc.ConnectionFactoryBuilder;
 import org.springframework.r2dbc.core.DatabaseClient;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_POSTGRES_URL", matches = ".+")
@@ -90,6 +91,17 @@ class PostgresR2dbcTest extends R2dbcContract {
         assertThat(backendOf(one)).isEqualTo(before);
         one.sql("COMMIT").then().block();
         ((ConnectionPool) one.getConnectionFactory()).dispose();
+    }
+
+    /** Or its cancel and its rollback would hit the next borrower. */
+    @Test
+    void connectionStaysOutOfThePoolUntilItsBeginHasBeenStopped() {
+        quickCall();
+        relay().fallSilentOn(beginSql());
+        Disposable subscription = streams.manyInTransaction(() -> quick().flux()).subscribe();
+        eventually().until(relay()::isSilent);
+        subscription.dispose();
+        assertThat(metrics().acquiredSize()).isOne();
     }
 
     @Test

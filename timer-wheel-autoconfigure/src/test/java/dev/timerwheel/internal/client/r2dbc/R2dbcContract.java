@@ -461,6 +461,12 @@ abstract class R2dbcContract extends ClientContract {
             return work.get();
         }
 
+        @WheelTimeout("1m")
+        @Transactional
+        public <T> Flux<T> manyInTransaction(Supplier<Flux<T>> work) {
+            return work.get();
+        }
+
         public Mono<String> fallback(Supplier<Mono<String>> work) {
             return Mono.just("fallback");
         }
