@@ -11,8 +11,8 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.tx.OpenTransaction;
 import dev.timerwheel.internal.tx.WatchedResource;
 import java.util.List;
@@ -128,8 +128,8 @@ class ArchitectureTest {
 
     @Test
     void adaptersUseTheApiAndWhatAdaptersShare() {
-        for (ClientKind kind : ClientKind.values()) {
-            String adapter = CLIENT + "." + kind.label().replace("-", "") + "..";
+        for (JavaPackage found : LIBRARY.getPackage(CLIENT).getSubpackages()) {
+            String adapter = found.getName() + "..";
             mayUse(
                     adapter,
                     FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR))

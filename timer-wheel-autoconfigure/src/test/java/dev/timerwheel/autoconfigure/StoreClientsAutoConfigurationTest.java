@@ -70,8 +70,12 @@ class StoreClientsAutoConfigurationTest {
     @Test
     void applicationWithoutTheLibrariesGetsNothing() {
         bare.withPropertyValues("timer-wheel.clients.enabled=true", "timer-wheel.web.accept-header=true")
-                .withClassLoader(
-                        new FilteredClassLoader("io.r2dbc", "io.grpc", "org.springframework.web.reactive", "com.mongodb", "org.springframework.data"))
+                .withClassLoader(new FilteredClassLoader(
+                        "io.r2dbc",
+                        "io.grpc",
+                        "org.springframework.web.reactive",
+                        "com.mongodb",
+                        "org.springframework.data"))
                 .run(context -> assertThat(context.getBeanProvider(ClientAdapter.class).stream()
                                 .map(adapter -> adapter.kind().label()))
                         .doesNotContain("r2dbc", "grpc", "mongo", "redis"));

@@ -66,9 +66,9 @@ final class PublisherMethod extends TimedMethod {
             }
         }
         return transform(returned, source -> {
-Publisher<Object> timed = actual -> subscribe(source, Operators.toCoreSubscriber(actual));
-return single ? Mono.fromDirect(timed) : Flux.from(timed);
-});
+            Publisher<Object> timed = actual -> subscribe(source, Operators.toCoreSubscriber(actual));
+            return single ? Mono.fromDirect(timed) : Flux.from(timed);
+        });
     }
 
     @Override

@@ -155,7 +155,8 @@ final class GuardedConnection {
                 .doOnError(WheelTimeoutException.class, timeout -> {
                     // What was refused may have been clean-up, unless it was the work that a rollback now undoes.
                     boolean refusedCleanUp = !sent.get() && (timedOut || (!first && connection.isAutoCommit()));
-                    boolean stoppedReset = !first && sql != null && RESETS_SESSION.matcher(sql).find();
+                    boolean stoppedReset =
+                            !first && sql != null && RESETS_SESSION.matcher(sql).find();
                     if (refusedCleanUp || stoppedReset) {
                         dirty = true;
                     }

@@ -3,11 +3,11 @@ package dev.timerwheel.internal.client.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimedRun;
-import reactor.core.publisher.Flux;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A {@code WebClient} from Boot's builder that a timed call blocks on. */
@@ -22,7 +22,10 @@ abstract class WebClientContract extends HttpContract {
 
     @BeforeAll
     void startApplication() {
-        client = start(new SpringApplicationBuilder().properties("spring.http.reactiveclient.connector=" + connector(), "spring.http.clients.reactive.connector=" + connector()))
+        client = start(new SpringApplicationBuilder()
+                        .properties(
+                                "spring.http.reactiveclient.connector=" + connector(),
+                                "spring.http.clients.reactive.connector=" + connector()))
                 .getBean(WebClient.Builder.class)
                 .baseUrl(url())
                 .apply(this::customize)
@@ -46,7 +49,12 @@ abstract class WebClientContract extends HttpContract {
 
     @Override
     protected TimedRun<?> beginWorkThatOutlivesItsCall() {
-        Flux<String> body = client.get().uri("/held").retrieve().toEntityFlux(String.class).block().getBody();
+        Flux<String> body = client.get()
+                .uri("/held")
+                .retrieve()
+                .toEntityFlux(String.class)
+                .block()
+                .getBody();
         return () -> {
             service.finishHeld();
             assertThat(body.blockLast(HANG)).isEqualTo("held");

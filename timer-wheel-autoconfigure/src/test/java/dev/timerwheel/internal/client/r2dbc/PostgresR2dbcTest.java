@@ -98,7 +98,8 @@ class PostgresR2dbcTest extends R2dbcContract {
     void connectionStaysOutOfThePoolUntilItsBeginHasBeenStopped() {
         quickCall();
         relay().fallSilentOn(beginSql());
-        Disposable subscription = streams.manyInTransaction(() -> quick().flux()).subscribe();
+        Disposable subscription =
+                streams.manyInTransaction(() -> quick().flux()).subscribe();
         eventually().until(relay()::isSilent);
         subscription.dispose();
         assertThat(metrics().acquiredSize()).isOne();

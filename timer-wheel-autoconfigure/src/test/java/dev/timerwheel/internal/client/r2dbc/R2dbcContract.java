@@ -25,10 +25,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.Random;
-import java.util.Set;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
@@ -335,7 +335,9 @@ abstract class R2dbcContract extends ClientContract {
             boolean done = "done".equals(told.onErrorReturn("failed").block(Caller.PATIENCE));
 
             eventually().until(() -> metrics().acquiredSize() == 0);
-            assertThat(count("SELECT n FROM r2dbc_rows FOR UPDATE")).as("transfer %d", i).isEqualTo(done ? 2 : 0);
+            assertThat(count("SELECT n FROM r2dbc_rows FOR UPDATE"))
+                    .as("transfer %d", i)
+                    .isEqualTo(done ? 2 : 0);
             seen.add(done);
         }
         assertThat(seen).containsOnly(true, false);
