@@ -29,7 +29,7 @@ final class Cancellation {
     private final ConnectionWait operation;
     private final Rule rule;
     private final @Nullable Statement statement;
-    private final long startNanos = System.nanoTime();
+    private final long endNanos;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
 
@@ -52,6 +52,7 @@ final class Cancellation {
         this.rule = rule;
         this.statement = statement;
         this.sending = sending;
+        this.endNanos = System.nanoTime() + watch.graces.grace.toNanos();
     }
 
     /** Blocks until there is nothing more to cancel. */
@@ -93,7 +94,6 @@ final class Cancellation {
         boolean interrupted = false;
         lock.lock();
         try {
-            long endNanos = startNanos + watch.graces.grace.toNanos();
             while (sending && !watch.isAborted() && endNanos - System.nanoTime() > 0) {
                 interrupted |= !pause(endNanos - System.nanoTime());
             }
@@ -118,7 +118,7 @@ final class Cancellation {
             for (long millis = pauseMillis; !sending && !over; millis = LONGEST_PAUSE_MILLIS) {
                 over |= millis > 0 && !pause(MILLISECONDS.toNanos(millis));
                 sending = !over && !watch.isAborted() && operation.needsStopping();
-                if (!operation.coversDriverObjects()) {
+                if (!operation.coversDriverObjects() || endNanos - System.nanoTime() < 0) {
                     break;
                 }
             }

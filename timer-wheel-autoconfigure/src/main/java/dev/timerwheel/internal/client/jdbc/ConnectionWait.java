@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import java.util.regex.Pattern;
 import dev.timerwheel.Wait;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -11,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  * that follow each other in one timed call share it, since opening one costs a good part of a short query.
  */
 final class ConnectionWait {
+
+    /** A call that passes one of these is watched, or stays in the driver. */
+    private static final Pattern OUR_FRAMES = Pattern.compile(
+            Pattern.quote(ConnectionWait.class.getPackageName()) + "\\.(ConnectionWatch$|Watched|JdbcWrapper)");
 
     final Wait wait;
 
@@ -92,7 +97,7 @@ final class ConnectionWait {
         }
         boolean inDriver = false;
         for (StackTraceElement frame : caller.getStackTrace()) {
-            if (frame.getClassName().equals(ConnectionWatch.class.getName())) {
+            if (OUR_FRAMES.matcher(frame.getClassName()).lookingAt()) {
                 return false;
             }
             inDriver |= frame.getClassName().startsWith(driver);

@@ -47,6 +47,7 @@ final class ConnectionWatch {
     /** Whether an operation is running. The driver makes calls within it when it reads a large object that it was given. */
     private boolean inCall;
 
+    private boolean givenBack;
     private boolean serverIsKnown = !MySqlSession.MAY_BE_USED;
 
     // Also used by the stops.
@@ -99,7 +100,7 @@ final class ConnectionWatch {
         late &= !rule.refuses();
         ConnectionWait shared = reusable(rule, statement);
         Wait wait = shared != null ? shared.wait : open(rule);
-        if (shared == null && !wait.isLimited() && !wait.isReusable()) {
+        if (shared == null && isOutsideAnyCall(wait)) {
             return sendWithoutLimit(wait, rule, execution, call);
         }
         SQLException failure = null;
@@ -148,7 +149,7 @@ final class ConnectionWatch {
         }
         ConnectionWait shared = reusable(Rule.FETCH, statement);
         Wait wait = shared != null ? shared.wait : open(Rule.FETCH);
-        if (shared == null && !wait.isLimited() && !wait.isReusable()) {
+        if (shared == null && isOutsideAnyCall(wait)) {
             return null;
         }
         try {
@@ -289,11 +290,13 @@ final class ConnectionWatch {
 
     /** Runs detached under a limit, so that a wrapper of the connection may still reset the session. */
     private boolean giveBack() throws SQLException {
-        if (discarded || aborted || session.mayBeDirty()) {
+        // At a second close the session may be another borrower's.
+        if (!givenBack && (discarded || aborted || session.mayBeDirty())) {
             Eviction.evict(connection);
         } else {
             connection.close();
         }
+        givenBack = true;
         return true;
     }
 
@@ -413,6 +416,10 @@ final class ConnectionWatch {
             shared.close(failure);
             late |= shared.wait.wasStopped();
         }
+    }
+
+    private static boolean isOutsideAnyCall(Wait opened) {
+        return !opened.isLimited() && !opened.isReusable();
     }
 
     /** A text alone identifies nothing, since clean-up may prepare the same one for other parameters. */

@@ -198,8 +198,10 @@ final class JdbcProxy implements MethodInterceptor, Dispatcher {
                 && (type.getModifiers() & (Modifier.PUBLIC | Modifier.FINAL)) == Modifier.PUBLIC) {
             return JdbcWrapper.subclassAround(new JdbcProxy(watch, value, this));
         }
-        // A reader of the JDK's has the driver's stream beneath it.
-        watch.expose(type.getName().startsWith("java.") ? target : value);
+        if (!(value instanceof Wrapper)) {
+            // Not metadata, which the others have in memory. A reader of the JDK's has the driver's object beneath it.
+            watch.expose(target instanceof Wrapper ? value : target);
+        }
         return value;
     }
 

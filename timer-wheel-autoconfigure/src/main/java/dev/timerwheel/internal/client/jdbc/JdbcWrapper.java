@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import org.springframework.cglib.core.CodeGenerationException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.CallableStatement;
@@ -49,14 +50,19 @@ public abstract class JdbcWrapper {
     private static final ClassValue<ObjectInstantiator<?>> BY_INTERFACES = new ClassValue<>() {
         @Override
         protected ObjectInstantiator<?> computeValue(Class<?> type) {
-            return generate(superclassFor(type), interfacesOf(type));
+            try {
+                return generate(superclassFor(type), Stream.concat(standardInterfaces(type), vendorsInterfaces(type)));
+            } catch (LinkageError | CodeGenerationException e) {
+                // A vendor's interface may name classes of a jar that the application lacks.
+                return generate(superclassFor(type), standardInterfaces(type));
+            }
         }
     };
 
     private static final ClassValue<ObjectInstantiator<?>> BY_CLASS = new ClassValue<>() {
         @Override
         protected ObjectInstantiator<?> computeValue(Class<?> type) {
-            return generate(type, new Class<?>[0]);
+            return generate(type, Stream.empty());
         }
     };
 
@@ -113,10 +119,10 @@ public abstract class JdbcWrapper {
         return made;
     }
 
-    private static ObjectInstantiator<?> generate(Class<?> superclass, Class<?>[] interfaces) {
+    private static ObjectInstantiator<?> generate(Class<?> superclass, Stream<Class<?>> interfaces) {
         Enhancer enhancer = new Enhancer();
         enhancer.setSuperclass(superclass);
-        enhancer.setInterfaces(interfaces);
+        enhancer.setInterfaces(interfaces.toArray(Class<?>[]::new));
         enhancer.setNamingPolicy(SpringNamingPolicy.INSTANCE);
         enhancer.setCallbackTypes(new Class<?>[] {NoOp.class, Dispatcher.class, MethodInterceptor.class});
         enhancer.setCallbackFilter(FILTER);
@@ -134,15 +140,15 @@ public abstract class JdbcWrapper {
         return ResultSet.class.isAssignableFrom(type) ? WatchedRows.class : JdbcWrapper.class;
     }
 
-    /** Names JDBC's own interface too, since some libraries look only at those that a class itself declares. */
-    private static Class<?>[] interfacesOf(Class<?> type) {
-        Stream<Class<?>> standard = STANDARD.stream().filter(each -> each.isAssignableFrom(type));
-        Stream<Class<?>> vendors =
-                ClassUtils.getAllInterfacesForClassAsSet(type, JdbcWrapper.class.getClassLoader()).stream()
-                        .filter(each -> Modifier.isPublic(each.getModifiers()) && !each.isSealed())
-                        .filter(each ->
-                                !each.getName().matches("(java|org\\.springframework\\.(aop|cglib|core))\\..*"));
-        return Stream.concat(standard, vendors).toArray(Class<?>[]::new);
+    /** Named anew, since some libraries look only at the interfaces that a class itself declares. */
+    private static Stream<Class<?>> standardInterfaces(Class<?> type) {
+        return STANDARD.stream().filter(each -> each.isAssignableFrom(type));
+    }
+
+    private static Stream<Class<?>> vendorsInterfaces(Class<?> type) {
+        return ClassUtils.getAllInterfacesForClassAsSet(type, JdbcWrapper.class.getClassLoader()).stream()
+                .filter(each -> Modifier.isPublic(each.getModifiers()) && !each.isSealed())
+                .filter(each -> !each.getName().matches("(java|org\\.springframework\\.(aop|cglib|core))\\..*"));
     }
 
     private static int callbackFor(Method method) {
