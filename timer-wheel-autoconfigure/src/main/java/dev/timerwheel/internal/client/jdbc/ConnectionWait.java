@@ -1,10 +1,10 @@
 package dev.timerwheel.internal.client.jdbc;
 
-import java.util.regex.Pattern;
 import dev.timerwheel.Wait;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -328,7 +328,8 @@ abstract class DatabaseContract extends ClientContract {
                         vanished.set(true);
                     }));
             assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
-            // The idle connection has vanished too.
+            // The idle connections have vanished too.
+            patient.getHikariPoolMXBean().softEvictConnections();
             pool.getHikariPoolMXBean().softEvictConnections();
         }
         clientWorks();
