@@ -21,6 +21,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -31,6 +32,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cglib.core.ClassNameReader;
 import org.springframework.util.ClassUtils;
@@ -53,6 +56,8 @@ class ContextLeakTest {
         // This class of Spring keeps an exception in a static field, and with it the classes on the stack that loaded
         // it.
         Class.forName(ClassNameReader.class.getName());
+        // Boot's shared converter keeps the context class loader of the first thread that binds a property.
+        new Binder(new MapConfigurationPropertySource(Map.of("first", "1"))).bind("first", Integer.class);
         List<WeakReference<ClassLoader>> loaders = new ArrayList<>();
         Set<Thread> before = Thread.getAllStackTraces().keySet();
         for (int i = 0; i < CONTEXTS; i++) {
@@ -61,6 +66,9 @@ class ContextLeakTest {
                     .as("threads after context %d", i)
                     .isSubsetOf(before);
         }
+        // Java 17 caches the type of the last component for which it has linked a record's equals.
+        record Last(Thread component) {}
+        assertThat(new Last(null)).isEqualTo(new Last(null));
         await().atMost(ofSeconds(20)).untilAsserted(() -> {
             System.gc();
             assertThat(IntStream.range(0, CONTEXTS).filter(i -> !loaders.get(i).refersTo(null)))
