@@ -32,6 +32,8 @@
     <!-- No BOM is imported here: one jar serves both lines of Boot, so each module picks its own. -->
     <spring-boot3.version>3.5.16</spring-boot3.version>
     <spring-boot4.version>4.2.0</spring-boot4.version>
+    <aws-sdk.version>2.59.7</aws-sdk.version>
+    <greenmail.version>2.1.13</greenmail.version>
     <datasource-proxy.version>1.11.0</datasource-proxy.version>
 
     <surefire.version>3.5.6</surefire.version>

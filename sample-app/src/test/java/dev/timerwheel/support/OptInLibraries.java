@@ -23,7 +23,10 @@ public final class OptInLibraries implements AutoConfigurationImportFilter, Envi
             "elasticsearch",
             "r2dbc",
             "redis",
-            "mongodb");
+            "mongodb",
+            "ai",
+            "openai",
+            "anthropic");
 
     private List<String> wanted = List.of();
 
