@@ -8,12 +8,14 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 
 /** The statements that claim timers and end their runs. {@link TimerTable} describes the rows. */
 final class Claims {
@@ -42,12 +44,19 @@ final class Claims {
         long fromMicros = Micros.floor(from);
         long nowMicros = Micros.floor(now);
         if (schema.open() == Dialect.POSTGRESQL) {
-            String inOneTrip =
-                    "with due as materialized (select task_name, task_instance" + due + "), claimed as (update "
-                            + table + " timer" + PICK + " from due where timer.task_name = due.task_name and"
-                            + " timer.task_instance = due.task_instance returning timer.*) select * from claimed order by execution_time";
-            return sql.committed(
-                    same -> sql.query(inOneTrip, Claims::execution, fromMicros, nowMicros, host, nowMicros, nowMicros));
+            // Until its statistics know of a burst, the planner would sort the whole backlog for each claim.
+            String inOneTrip = """
+                    select set_config('enable_sort', 'off', true);
+                    with due as materialized (select task_name, task_instance %s) update %s timer %s from due
+                    where timer.task_name = due.task_name and timer.task_instance = due.task_instance returning timer.*""".formatted(due, table, PICK);
+            Object[] arguments = {fromMicros, nowMicros, host, nowMicros, nowMicros};
+            List<Execution> claimed = sql.committed(same -> sql.prepared(inOneTrip, arguments, both -> {
+                both.execute();
+                both.getMoreResults();
+                return new RowMapperResultSetExtractor<>(Claims::execution).extractData(both.getResultSet());
+            }));
+            claimed.sort(Comparator.comparing(timer -> timer.executionTime));
+            return claimed;
         }
         return sql.atomically(same -> {
             schema.open().lockNoGaps(sql);

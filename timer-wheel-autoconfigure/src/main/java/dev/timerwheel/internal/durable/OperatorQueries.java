@@ -5,6 +5,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -53,14 +54,22 @@ record OperatorQueries(Schema schema) {
         return List.copyOf(byName.values());
     }
 
+    /** No index finds the failing timers, so those take a scan. Three queries spare the rest a sort. */
     List<StoredTimer> list(List<String> names, @Nullable String key, Instant now) {
-        String query = "select * from " + schema.table + where(names, key)
-                + " order by case when consecutive_failures > 0 then 0 else 1 end, execution_time, task_instance"
-                + schema.open().limit(MOST_LISTED);
-        return read(
-                query,
-                (row, n) -> StoredTimer.of(row, now),
-                Stream.ofNullable(key).toArray());
+        String select = "select * from " + schema.table + where(names, key) + " and consecutive_failures ";
+        String earliest = "execution_time" + schema.open().limit(MOST_LISTED);
+        return Stream.of("> 0 order by ", "< 1 and picked = true order by ", "< 1 and picked = false order by picked, ")
+                .map(kind -> select + kind + earliest)
+                .flatMap(query ->
+                        read(
+                                query,
+                                (row, n) -> StoredTimer.of(row, now),
+                                Stream.ofNullable(key).toArray())
+                                .stream())
+                .sorted(Comparator.comparing((StoredTimer timer) -> timer.failures() == 0)
+                        .thenComparing(StoredTimer::dueAt))
+                .limit(MOST_LISTED)
+                .toList();
     }
 
     /** Makes one waiting timer due, or without a key all that are failing, and returns how many. */
