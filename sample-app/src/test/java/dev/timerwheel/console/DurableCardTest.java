@@ -13,9 +13,12 @@ import java.io.IOException;
 import java.time.Duration;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.openqa.selenium.Alert;
 import org.openqa.selenium.Keys;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -24,6 +27,7 @@ import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 
 /** What support staff see of durable timers, and can do about them. */
 @BrowserTest
+@ExtendWith(OutputCaptureExtension.class)
 class DurableCardTest {
 
     private static final String MARKUP = "<img src=x> 7&A";
@@ -50,7 +54,7 @@ class DurableCardTest {
     }
 
     @Test
-    void aFailingTimerIsShownAsTextAndCanBeRunAndCancelled() throws IOException {
+    void aFailingTimerIsShownAsTextAndCanBeRunAndCancelled(CapturedOutput log) throws IOException {
         try (ConfigurableApplicationContext app = start(
                 "--management.endpoint.durabletimers.access=unrestricted",
                 "--test.with=security",
@@ -74,6 +78,7 @@ class DurableCardTest {
             assertThat(question.getText()).contains(MARKUP);
             question.accept();
             browser.awaitText(EXPIRY + ".pill", "on time");
+            assertThat(log).contains("user over HTTP has made the timer", "user over HTTP has cancelled the timer");
             assertThat(app.getBean(DurableTimers.class).dueAt("order/expiry", MARKUP))
                     .isEmpty();
 

@@ -88,8 +88,7 @@ final class CallersTransaction implements TransactionSynchronization {
             if (!uncommitted && status == STATUS_COMMITTED) {
                 database.keepsConnections.updateAndGet(before -> open && !Boolean.FALSE.equals(before));
             } else if (open && status == STATUS_COMMITTED) {
-                // A change from an after-commit callback looks like part of the finished transaction. Nobody commits
-                // it.
+                // A change from an after-commit callback joins the finished transaction, which nobody commits again.
                 Deadline.detached(
                         () -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(none -> true)));
             }

@@ -80,10 +80,8 @@ public final class DurableTimersEndpoint {
                 runtime.wake(new Lane.Due(names.get(0), false, Micros.FIRST));
                 runtime.wake(new Lane.Due(names.get(0), true, Micros.FIRST));
             }
-            changed(
-                    user + " has made " + (key == null ? due + " failing timers" : "the timer '" + key + "'")
-                            + " due now",
-                    names);
+            String what = key == null ? due + " failing timers" : "the timer '" + key + "'";
+            changed(user + " has made " + what + " due now", names);
             return Map.of("due", due);
         });
     }
