@@ -39,11 +39,6 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
-    <dependency>
-      <groupId>net.ttddyy</groupId>
-      <artifactId>datasource-proxy</artifactId>
-      <version>${datasource-proxy.version}</version>
-    </dependency>
   </dependencies>
 
   <profiles>

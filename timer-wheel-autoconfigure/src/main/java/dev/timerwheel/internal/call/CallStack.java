@@ -41,6 +41,13 @@ public final class CallStack {
         if (cell == null || (cell[TOP] == null && cell[SHOWN] == null)) {
             return Set.of();
         }
+        // Every borrow of a connection asks, and nearly always in a single call.
+        if (cell[SHOWN] == null
+                && top(cell) instanceof BlockingCall only
+                && only.below == null
+                && only.call().parent() == null) {
+            return Set.of(only.call());
+        }
         Set<Call> calls = new LinkedHashSet<>();
         addWithParents(current(cell), calls);
         for (Binding binding = top(cell); binding != null; binding = binding.below) {

@@ -52,7 +52,7 @@ public final class SqlText {
 
     /** Returns whether the text is certain to change no data. It may still lock rows. */
     public static boolean isRead(@Nullable String sql) {
-        return sql != null && QUERY.matcher(sql).lookingAt() && QUERIES.get(sql);
+        return sql != null && (sql.startsWith("select ") || QUERY.matcher(sql).lookingAt()) && QUERIES.get(sql);
     }
 
     private static boolean onlyReads(String query) {
