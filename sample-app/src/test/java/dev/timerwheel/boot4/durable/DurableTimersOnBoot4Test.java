@@ -25,7 +25,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Durable timers with Spring 7, JPA and the JDBC adapter. */
-@SpringBootTest(classes = DurableTimersOnBoot4Test.Application.class, properties = "timer-wheel.jdbc.enabled=true")
+@SpringBootTest(classes = DurableTimersOnBoot4Test.Application.class)
 @DirtiesContext
 class DurableTimersOnBoot4Test {
 

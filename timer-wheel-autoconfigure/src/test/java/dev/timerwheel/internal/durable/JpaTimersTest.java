@@ -27,11 +27,6 @@ class JpaTimersTest extends TimersContract {
         return List.of(Jpa.class);
     }
 
-    @Override
-    List<String> properties() {
-        return List.of("timer-wheel.jdbc.enabled=true");
-    }
-
     @Test
     void transactionsAreJpas() {
         assertThat(app().bean(PlatformTransactionManager.class)).isInstanceOf(JpaTransactionManager.class);

@@ -65,8 +65,7 @@ abstract class RacesContract {
         String[] properties = {
             "timer-wheel.durable.table=" + table,
             "timer-wheel.durable.poll-interval=1h",
-            "timer-wheel.durable.recover-after=3s",
-            "timer-wheel.jdbc.enabled=true"
+            "timer-wheel.durable.recover-after=3s"
         };
         one = Instance.start(url, List.of(Scripted.class, Adapter.class), properties);
         two = Instance.start(url, List.of(Scripted.class), properties);
