@@ -60,8 +60,17 @@ public class WheelTimeoutException extends RuntimeException {
         return provenance != null && provenance.mayHaveTakenEffect();
     }
 
+    /** Returns whether the call never began, because its name is offered more calls than it can answer in time. */
+    public boolean wasRefused() {
+        return provenance != null && provenance.wasRefused();
+    }
+
     @Override
     public @Nullable String getMessage() {
+        if (wasRefused()) {
+            return "'" + name + "' was refused: it is offered more calls than it can answer within " + millis(limit)
+                    + " ms";
+        }
         return provenance != null && provenance.wasCancelled()
                 ? "'" + name + "' was stopped after " + millis(elapsed) + " ms, since nobody waits for it any more"
                 : super.getMessage();

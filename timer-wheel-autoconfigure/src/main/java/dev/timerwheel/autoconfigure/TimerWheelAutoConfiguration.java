@@ -51,7 +51,7 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
             "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
         })
 @ConditionalOnSwitch(value = "timer-wheel.enabled", byDefault = true)
-@EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class})
+@EnableConfigurationProperties({TimerWheelProperties.class, TimeoutProperties.class, OverloadProperties.class})
 @Import({
     LimitsConfiguration.class,
     ObserveConfiguration.class,

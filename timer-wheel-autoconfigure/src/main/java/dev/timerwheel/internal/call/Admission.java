@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Decides whether one name is overloaded, and which of its calls to refuse. It reads no clock, and its memory is fixed.
  * Thread-safe: a healthy call adds to striped counts, and never waits for the lock.
  */
+@SuppressWarnings("NonAtomicVolatileUpdate") // written under the lock
 final class Admission {
 
     /*
@@ -46,8 +47,8 @@ final class Admission {
     // Written under the lock.
     private volatile long sliceEndNanos;
     private volatile long sliceNanos = LEAST_SLICE_NANOS;
-    private volatile @Nullable ConcurrencyCap cap; // null unless overloaded
-    private volatile long sinceNanos;
+    private volatile @Nullable ConcurrencyCap cap; // null while the name is healthy
+    private volatile boolean refusing; // whether this cap has refused a call
     private volatile long refused;
     private volatile double usual = Double.NaN; // the share of its limit that a call takes when it does not queue
 
@@ -58,7 +59,8 @@ final class Admission {
     private int calmSlices; // since the last refusal
     private int pauseSlices; // until a cap that did not help may be tried again
     private long answeredUnderCap; // within one limit, by that cap
-private boolean workIsSlow;
+    private boolean workIsSlow;
+    private long sinceNanos;
     private long admittedNanos;
     private long onlyReported; // calls that ran although this cap would have refused them
 
@@ -74,13 +76,9 @@ private boolean workIsSlow;
         return refused;
     }
 
-    /** Returns whether it was overloaded when it last heard the time. */
+    /** Returns whether it was refusing calls when it last heard the time. */
     boolean isOverloaded() {
-        return cap != null;
-    }
-
-    long sinceNanos() {
-        return sinceNanos;
+        return cap != null && refusing;
     }
 
     /**
@@ -104,6 +102,7 @@ private boolean workIsSlow;
                 admittedNanos = nowNanos;
             } else {
                 refused++;
+                refusing = true;
                 calmSlices = 0;
                 if (enforced) {
                     return false;
@@ -137,8 +136,10 @@ private boolean workIsSlow;
             recent.permille.add((long) (share * 1000));
             if (late) {
                 recent.timedOut.increment();
-            } else if (share > (1 + usual) / 2) {
+            } else if (share > (2 + usual) / 3) {
                 recent.slow.increment();
+            } else {
+                recent.ordinary.increment();
             }
         }
         if (cap != null) {
@@ -172,7 +173,7 @@ private boolean workIsSlow;
                     && nowNanos - ranNanos >= sinceNanos
                     && !now.ended(share, late, inFlight(), nowNanos, limitNanos)) {
                 answeredUnderCap = recent.answered(SLICES);
-workIsSlow = true;
+                workIsSlow = true;
                 pauseSlices = PAUSE;
                 cap = null;
             }
@@ -193,15 +194,17 @@ workIsSlow = true;
             cap = ++calmSlices > CALM ? null : cap;
         } else if (!troubled) {
             workIsSlow &= timedOut > 0 || pauseSlices > 0;
-            learnUsualDuration(0.005); } else if (hasQueue() || hasCollapsed()) {
+            learnUsualDuration(0.005);
+        } else if (hasQueue() || hasCollapsed()) {
             sinceNanos = nowNanos;
             admittedNanos = nowNanos;
             calmSlices = 0;
             onlyReported = 0;
+            refusing = false;
             cap = new ConcurrencyCap(Math.max(answered, mostAnswered / 2), Double.isNaN(usual) ? 0 : usual, nowNanos);
-} else if (timedOut < 2 * answered) {
-learnUsualDuration(0.1);
-}
+        } else if (timedOut < 2 * answered) {
+            learnUsualDuration(0.1);
+        }
     }
 
     /** It falls quickly and rises slowly, since a queue that builds up must not come to look usual. */
@@ -216,20 +219,24 @@ learnUsualDuration(0.1);
 
     private boolean hasQueue() {
         long before = recent.answered(7) - recent.answered(4);
-        workIsSlow |= troubledSlices <= SLICES / 2 && recent.answered(3) >= 2 * before + 3;
-        return !workIsSlow && answersAreSlow(6, 3);
+        // More answers now than half a limit ago mean that there was a gap.
+long surplus = recent.answered(3) - 2 * before;
+workIsSlow |= troubledSlices <= SLICES / 2 && surplus >= 3;
+return !workIsSlow && surplus <= 0 && (answersAreSlow(3, 3) || answersAreSlow(6, 3));
     }
 
     /** With no answer at all, and no more calls than it used to answer, it is an outage. */
     private boolean hasCollapsed() {
-        return (pauseSlices == 0 || recent.answered(SLICES) * 2 < answeredUnderCap) && collapsedSlices >= Math.max(COLLAPSE, LEAST_COLLAPSE_NANOS / sliceNanos)
+        return (pauseSlices == 0 || recent.answered(SLICES) * 2 < answeredUnderCap)
+                && collapsedSlices >= Math.max(COLLAPSE, LEAST_COLLAPSE_NANOS / sliceNanos)
                 && (recent.answered(SLICES) == 0
                         ? recent.started.last(SLICES) > 1.5 * mostAnswered
                         : Double.isNaN(usual) || answersAreSlow(SLICES, 1));
     }
 
+    /** Some calls may never meet the queue, such as those that a cache answers. */
     private boolean answersAreSlow(int slices, int least) {
         long slow = recent.slow.last(slices);
-        return slow >= least && slow * 2 >= recent.answered(slices);
+        return slow >= least && slow >= 3 * recent.ordinary.last(slices) && slow * 5 >= 2 * recent.answered(slices);
     }
 }

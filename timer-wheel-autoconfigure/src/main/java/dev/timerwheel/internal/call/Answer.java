@@ -19,8 +19,7 @@ record Answer(Call call, Call.Caller caller) implements Expiry.Listener {
             call.letGo(false);
             send(
                     cause,
-                    () -> call.site.record(
-                            Stages.outcomeOf(cause), call.elapsed().toNanos()));
+                    () -> call.site.countInTime(call, Stages.outcomeOf(cause), null));
         }
     }
 

@@ -35,6 +35,9 @@ public final class Call extends NestedLimit {
     /** Whether it may be cancelled, so that the calls inside it must make themselves known. Set before its work begins. */
     boolean cancellable;
 
+    /** How much of its limit had gone before it began. Set before its work begins. */
+    long waitedNanos;
+
     // Both are made on demand, under this object's monitor, since most calls just return.
     private volatile @Nullable Expiry expiry;
     private volatile @Nullable Ledger ledger;
@@ -48,6 +51,11 @@ public final class Call extends NestedLimit {
             @Nullable Call parent,
             boolean inheritsInterrupt) {
         super(site, limit, enforced, interrupts, startNanos, parent, inheritsInterrupt);
+    }
+
+    /** Returns how long it queued before it began, which for a request is the wait for a server thread. */
+    public Duration queued() {
+        return Duration.ofNanos(waitedNanos);
     }
 
     /** Returns this call and those around it. */
@@ -186,7 +194,7 @@ public final class Call extends NestedLimit {
         }
         int before = enforced ? cancelStep() : workStep(FINISHED);
         if (!has(before, FINISHED)) {
-            site.countInTime(outcome, null, startNanos);
+            site.countInTime(this, outcome, null);
         }
         if (enforced && !has(before, LATE | RELEASED)) {
             expiry().deliver();
@@ -309,13 +317,25 @@ public final class Call extends NestedLimit {
             site.disown(failure);
             site.countLate(this, outcome, expiry().context());
         } else {
-            site.countInTime(outcome, failure, startNanos);
+            site.countInTime(this, outcome, failure);
         }
         return null;
     }
 
+    
+    /** Returns the exception for a call that is refused for overload, and so never starts. */
+    RuntimeException refusal() {
+        if (parent != null && parent.isLate()) {
+            return parent.timeout(null);
+        }
+        chain().forEach(call -> call.timeoutInside = true);
+        return ApiMembers.withProvenance(
+                new WheelTimeoutException(name(), Objects.requireNonNull(limit), queued(), null),
+                Provenance.ofRefusal(this));
+    }
+
     /** Returns the timeout with which the call ends. Follow it with {@link #countLoss}. */
-    RuntimeException lose(@Nullable Throwable cause) {
+RuntimeException lose(@Nullable Throwable cause) {
         for (Call around = wasCancelled() ? null : parent; around != null; around = around.parent) {
             around.timeoutInside = true;
         }
@@ -324,7 +344,7 @@ public final class Call extends NestedLimit {
 
     void countLoss() {
         if (wasCancelled()) {
-            site.countInTime(Outcome.CANCELLED, null, startNanos);
+            site.countInTime(this, Outcome.CANCELLED, null);
         } else {
             site.countLate(this, Outcome.TIMEOUT, expiry().context());
         }

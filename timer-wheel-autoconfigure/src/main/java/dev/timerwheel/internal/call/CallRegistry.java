@@ -24,6 +24,7 @@ public final class CallRegistry {
     private final Supplier<Guard.Quotas> quotas;
 
     private Predicate<String> reportOnly = name -> false; // guarded by the monitor
+    private Predicate<String> neverRefused = name -> false; // guarded by the monitor
 
     CallRegistry(Supplier<Guard.Quotas> quotas) {
         this.quotas = quotas;
@@ -45,6 +46,12 @@ public final class CallRegistry {
     public synchronized void reportOnly(Predicate<String> names) {
         reportOnly = names;
         byName.values().forEach(stats -> stats.reportOnly(names.test(stats.name())));
+    }
+
+    /** Spares these names, present and future, any refusal for overload. It replaces the choice made before. */
+    public synchronized void neverRefuse(Predicate<String> names) {
+        neverRefused = names;
+        byName.values().forEach(stats -> stats.neverRefuse(names.test(stats.name())));
     }
 
     /** Asks {@code subscriber} for a listener to each name, present and future. */
@@ -69,6 +76,7 @@ public final class CallRegistry {
         }
         CallStats stats = new CallStats(key, !key.equals(name), quotas.get());
         stats.reportOnly(reportOnly.test(key));
+        stats.neverRefuse(neverRefused.test(key));
         subscribers.forEach(subscriber -> stats.listen(subscriber.apply(stats)));
         byName.put(key, stats);
         return stats;

@@ -3,6 +3,7 @@ package dev.timerwheel.internal.call;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.loop.Engine;
 import dev.timerwheel.internal.loop.Log;
+import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Places;
 import dev.timerwheel.internal.loop.Route;
 import java.time.Duration;
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Starts the timed calls of one method, template or route. Immutable.
  *
- * <p>If a call cannot start, because its limit or an outer one is spent or the wheel is full, the methods that start it
- * count that, and throw the timeout or a {@link RejectedExecutionException}.
+ * <p>If a call cannot start, because its limit or an outer one is spent, its name is overloaded or the wheel is full, the
+ * methods that start it count that, and throw the timeout or a {@link RejectedExecutionException}.
  */
 public final class CallSite {
 
@@ -37,8 +38,15 @@ public final class CallSite {
     final Guard.Quotas quotas;
 
     private final Engine engine;
+    private final boolean mayRefuse;
 
     CallSite(Guard guard, Route route, String name, @Nullable CallStats stats, Guard.Quotas quotas) {
+        this(guard, route, name, stats, quotas, true);
+    }
+
+    private CallSite(
+            Guard guard, Route route, String name, @Nullable CallStats stats, Guard.Quotas quotas, boolean mayRefuse) {
+        this.mayRefuse = mayRefuse;
         this.guard = guard;
         this.route = route;
         this.engine = guard.engine;
@@ -59,6 +67,16 @@ public final class CallSite {
     /** Returns the counts of this name, or null if its calls are not counted. */
     public @Nullable CallStats stats() {
         return stats;
+    }
+
+    /** Returns whether this name is refusing calls. */
+    public boolean isOverloaded() {
+        return stats != null && stats.isOverloaded(engine.nowNanos());
+    }
+
+    /** Returns a site of the same name whose calls are never refused for overload, nor taken as a sign of it. */
+    public CallSite neverRefusing() {
+        return new CallSite(guard, route, name, stats, quotas, false);
     }
 
     /** Returns the policy for a call that starts now: the declared one, as it has been adjusted for this name. */
@@ -82,7 +100,8 @@ public final class CallSite {
      */
     public Call start(Policy policy, @Nullable Call outer, long waitedNanos) {
         long nowNanos = engine.nowNanos();
-        Call call = create(policy, outer, null, nowNanos - waitedNanos);
+        admit(policy, outer, nowNanos, waitedNanos);
+        Call call = create(policy, outer, null, nowNanos, waitedNanos);
         call.cancellable = true;
         refuseIfSpent(call, nowNanos);
         arm(call, nowNanos);
@@ -91,12 +110,15 @@ public final class CallSite {
 
     /** Starts a call on this thread, inside the current one if there is one. */
     public BlockingCall startHere(Policy policy, long waitedNanos) {
-        return startHere(policy, CallStack.cell(), engine.nowNanos(), waitedNanos);
+        long nowNanos = engine.nowNanos();
+        admit(policy, null, nowNanos, waitedNanos);
+        return startHere(policy, CallStack.cell(), nowNanos, waitedNanos);
     }
 
     /** Like {@link #startHere}, as a {@link ThinCall} where that can be, for a caller that only has to complete the call. */
     public Running startThin(Policy policy, long waitedNanos) {
         long nowNanos = engine.nowNanos();
+        admit(policy, null, nowNanos, waitedNanos);
         @Nullable Object[] cell = CallStack.cell();
         Running thin = ThinCall.start(this, policy, cell, nowNanos, waitedNanos);
         return thin != null ? thin : startHere(policy, cell, nowNanos, waitedNanos);
@@ -110,6 +132,7 @@ public final class CallSite {
         @Nullable Object[] cell = CallStack.cell();
         long nowNanos = engine.nowNanos();
         Call parent = CallStack.current(cell);
+        admit(budget, parent, nowNanos, waitedNanos);
         Call call = new Call(
                 this,
                 budget.limit(),
@@ -118,6 +141,7 @@ public final class CallSite {
                 nowNanos - waitedNanos,
                 parent,
                 interruptsHere(parent, cell));
+        call.waitedNanos = waitedNanos;
         return BlockingCall.start(cell, call, nowNanos);
     }
 
@@ -126,12 +150,13 @@ public final class CallSite {
      * the given route.
      */
     public <T extends @Nullable Object> CompletableFuture<T> watch(Policy policy, Route on, CompletionStage<T> work) {
-        CallSite site = new CallSite(guard, on, name, stats, quotas);
+        CallSite site = new CallSite(guard, on, name, stats, quotas, false);
         long nowNanos = on.nowNanos();
+        site.admit(policy, null, nowNanos, 0);
         // Work that is already done wins even against a limit that is already spent.
         boolean pending = Stages.isPending(work);
         Call call = pending
-                ? site.create(policy, CallStack.current(), null, nowNanos)
+                ? site.create(policy, CallStack.current(), null, nowNanos, 0)
                 : new Call(site, ChronoUnit.FOREVER.getDuration(), true, false, nowNanos, null, false);
         site.arm(call, nowNanos);
         return new FutureCall<T>(
@@ -142,7 +167,7 @@ public final class CallSite {
     /** Counts a call that never began. */
     public void record(Outcome outcome, long nanos) {
         if (stats != null) {
-            stats.record(outcome, nanos);
+            stats.recordNeverBegun(outcome, nanos);
         }
     }
 
@@ -193,11 +218,15 @@ public final class CallSite {
     }
 
     /** Counts a call that has ended as its work did. */
-    void countInTime(Outcome outcome, @Nullable Throwable failure, long startNanos) {
+    void countInTime(Call call, Outcome outcome, @Nullable Throwable failure) {
         disown(failure);
+        count(outcome, call.limit, call.startNanos, call.waitedNanos);
+    }
+
+    void count(Outcome outcome, @Nullable Duration limit, long startNanos, long waitedNanos) {
         if (stats != null) {
             long nowNanos = engine.nowNanos();
-            stats.record(outcome, nowNanos - startNanos, nowNanos);
+            stats.end(outcome, nowNanos - startNanos, nowNanos, admissionLimit(limit), waitedNanos);
         }
     }
 
@@ -210,7 +239,8 @@ public final class CallSite {
         AtomicBoolean counted = new AtomicBoolean();
         Runnable count = () -> {
             if (!counted.getAndSet(true)) {
-                counts.recordLate(call, outcome);
+                countInTime(call, outcome, null);
+                counts.endedLate(call);
             }
         };
         try {
@@ -238,25 +268,40 @@ public final class CallSite {
         } catch (RejectedExecutionException e) {
             // A limit that is only measured never refuses work.
             if (call.isEnforced()) {
-                record(Outcome.REJECTED, 0);
+                countInTime(call, Outcome.REJECTED, null);
                 throw e;
             }
         }
     }
 
     private BlockingCall startHere(Policy policy, @Nullable Object[] cell, long nowNanos, long waitedNanos) {
-        return BlockingCall.start(
-                cell, create(policy, CallStack.current(cell), cell, nowNanos - waitedNanos), nowNanos);
+        return BlockingCall.start(cell, create(policy, CallStack.current(cell), cell, nowNanos, waitedNanos), nowNanos);
+    }
+
+    /** @param outer null for the call that this thread is in, if any */
+    private void admit(Policy policy, @Nullable Call outer, long nowNanos, long waitedNanos) {
+        if (stats != null && !stats.admit(nowNanos, admissionLimit(policy.limit()), waitedNanos, policy.isEnforced())) {
+            throw create(policy, outer != null ? outer : CallStack.current(), null, nowNanos, waitedNanos)
+                    .refusal();
+        }
+    }
+
+    private long admissionLimit(@Nullable Duration limit) {
+        return mayRefuse && limit != null ? Math.max(Admission.NO_LIMIT, Nanos.of(limit)) : Admission.NO_LIMIT;
     }
 
     /** @param cell that of this thread, if the call is to run on it */
-    private Call create(Policy policy, @Nullable Call outer, @Nullable Object @Nullable [] cell, long startNanos) {
+    private Call create(
+            Policy policy, @Nullable Call outer, @Nullable Object @Nullable [] cell, long nowNanos, long waitedNanos) {
         Call parent = outer == null || outer.isSealed() ? null : outer;
         boolean interrupts = policy.mode() != TimeoutMode.COOPERATIVE;
         boolean inherits = parent != null
                 && (interrupts || !policy.isEnforced())
                 && interruptsHere(parent, cell != null ? cell : CallStack.cell());
-        return new Call(this, policy.limit(), policy.isEnforced(), interrupts, startNanos, parent, inherits);
+        Call call = new Call(
+                this, policy.limit(), policy.isEnforced(), interrupts, nowNanos - waitedNanos, parent, inherits);
+        call.waitedNanos = waitedNanos;
+        return call;
     }
 
     /** Returns whether this thread is bound to that call, and its interrupt is not held. */

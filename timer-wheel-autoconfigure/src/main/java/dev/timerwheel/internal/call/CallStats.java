@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
@@ -27,7 +28,9 @@ public final class CallStats {
 
     private final String name;
     private final boolean overflow;
-    private final LongAdder calls = new LongAdder();
+    private final Admission admission = new Admission();
+    private final AtomicBoolean announcedOverload = new AtomicBoolean();
+    private final LongAdder neverBegun = new LongAdder();
     private final LongAdder timeouts = new LongAdder();
     private final LongAdder exceeded = new LongAdder();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -39,6 +42,7 @@ public final class CallStats {
 
     private volatile @Nullable Policy declared;
     private volatile boolean reportOnly;
+    private volatile boolean neverRefused;
     private volatile @Nullable UnaryOperator<Policy> adjustment;
 
     CallStats(String name, boolean overflow, Guard.Quotas quotas) {
@@ -92,7 +96,23 @@ public final class CallStats {
 
     /** Returns the number of calls that have ended for their callers. */
     public long calls() {
-        return calls.sum();
+        return admission.ended() + neverBegun.sum();
+    }
+
+    /** Returns the number of calls that have begun and have not yet ended for their callers. */
+    public long inFlight() {
+        return admission.inFlight();
+    }
+
+    /** Returns the number of calls that were refused for overload, or under a report-only limit would have been. */
+    public long refused() {
+        return admission.refused();
+    }
+
+    /** Returns whether calls are being refused for overload, or under a report-only limit would be. */
+    public boolean isOverloaded(long nowNanos) {
+        admission.advance(nowNanos);
+        return announceOverload();
     }
 
     public long timeouts() {
@@ -121,12 +141,45 @@ public final class CallStats {
         listeners.add(listener);
     }
 
-    void record(Outcome outcome, long nanos) {
+    /** Returns whether a call may start. If so it is counted by {@link #end}, and if not it has been. */
+    boolean admit(long nowNanos, long limitNanos, long waitedNanos, boolean enforced) {
+        boolean admitted = admission.admit(nowNanos, target(limitNanos), waitedNanos, enforced);
+        if (!admitted) {
+            announceOverload();
+            recordNeverBegun(Outcome.REJECTED, 0);
+        }
+        return admitted;
+    }
+
+    void end(Outcome outcome, long nanos, long nowNanos, long limitNanos, long waitedNanos) {
+        admission.end(nowNanos, target(limitNanos), waitedNanos, nanos, outcome);
+        announceOverload();
+        record(outcome, nanos, nowNanos);
+    }
+
+    void recordNeverBegun(Outcome outcome, long nanos) {
+        neverBegun.increment();
         record(outcome, nanos, NOT_READ);
     }
 
-    void record(Outcome outcome, long nanos, long nowNanos) {
-        calls.increment();
+    void neverRefuse(boolean never) {
+        neverRefused = never;
+    }
+
+    /** The overflow stands for many names, which must not share their fate. */
+    private long target(long limitNanos) {
+        return neverRefused || overflow ? Admission.NO_LIMIT : limitNanos;
+    }
+
+    private boolean announceOverload() {
+        boolean overloaded = admission.isOverloaded();
+        if (overloaded != announcedOverload.get() && announcedOverload.compareAndSet(!overloaded, overloaded)) {
+            tell(listener -> listener.overloadChanged(overloaded));
+        }
+        return overloaded;
+    }
+
+    private void record(Outcome outcome, long nanos, long nowNanos) {
         if (outcome == Outcome.TIMEOUT) {
             timeouts.increment();
         }
@@ -156,8 +209,7 @@ public final class CallStats {
         tell(listener -> listener.deadlinePassed(call));
     }
 
-    void recordLate(Call call, Outcome outcome) {
-        record(outcome, call.elapsed().toNanos());
+    void endedLate(Call call) {
         tell(listener -> listener.endedLate(call));
     }
 
@@ -202,6 +254,9 @@ public final class CallStats {
 
         /** Follows {@link #callEnded}, in the caller's context, if the call timed out or passed a report-only limit. */
         default void endedLate(Call call) {}
+
+        /** The name has begun to refuse calls, or has ceased to. */
+        default void overloadChanged(boolean overloaded) {}
     }
 
     /**

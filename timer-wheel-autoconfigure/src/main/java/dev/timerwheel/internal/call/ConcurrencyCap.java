@@ -12,39 +12,31 @@ final class ConcurrencyCap {
     /** The most that one call moves the cap. A change shows only a call's duration later, so more would oscillate. */
     private static final double STEP = 0.6;
 
-    private static final int LEAST_CALLS_A_ROUND = 4;
-
     /** Assumed of the work while calls time out, which hides how long it takes. Too low a guess would starve it. */
     private static final double CAUTIOUS_GUESS = 0.6;
 
+    private static final double NO_TIME_TO_SPARE = 0.85;
+    private static final int LEAST_CALLS_A_ROUND = 4;
+
     private double calls;
-    private double usual;
+    private double usual; // how long a call takes that does not queue
+    private double callsWhenQuick;
+    private boolean hasHelped;
+    private int failedRounds;
 
     // The round, which lasts at least as long as the limit.
     private long roundStartNanos;
     private int ended;
     private int timedOut;
     private double took;
-    private double capAtStart;
-    private double capBefore; // at the start of the round before, in which this one's calls may have begun
 
-    // An earlier round that was too slow, with which later ones are compared. The cap is 0 if there is none.
-    private double slowCap;
-    private double slowMean;
-
-    /**
-     * @param answered how many calls the name can answer in the time of its limit
-     * @param usual how long a call takes that does not queue
-     */
+    /** @param answered how many calls the name can answer in the time of its limit */
     ConcurrencyCap(double answered, double usual, long nowNanos) {
-        this.usual = usual;
+        this.usual = Math.min(usual, NO_TIME_TO_SPARE);
         this.calls = Math.max(1, answered * target());
+        this.callsWhenQuick = calls;
         this.roundStartNanos = nowNanos;
-this.capAtStart = calls;
-this.capBefore = calls;
     }
-
-    
 
     boolean admits(long inFlight, double queued) {
         return inFlight < calls && queued <= allowedWait();
@@ -54,10 +46,12 @@ this.capBefore = calls;
      * Hears of a call that began under this cap.
      *
      * @param duration without the wait for a server thread, which the cap cannot shorten
-     * @return false if the cap does not help: calls time out however few of them run
+     * @return false if the cap does not help: calls are late however few of them run
      */
     boolean ended(double duration, boolean late, long inFlight, long nowNanos, long limitNanos) {
-        double change = STEP * Math.max(-1, Math.min(1, (target() - duration) / Math.min(target(), 3 * allowedWait())));
+        // Slow work has little time to spare, so a small difference says as much as a large one does of quick work.
+        double spare = (target() - duration) / Math.min(target(), 3 * allowedWait());
+        double change = late ? -STEP : STEP * Math.max(-1, Math.min(1, spare));
         // A cap that is far from being reached has not been shown to be too low.
         if (change < 0 || calls < 2 * inFlight + 2) {
             calls = Math.max(1, calls + change);
@@ -65,39 +59,32 @@ this.capBefore = calls;
         ended++;
         timedOut += late ? 1 : 0;
         took += duration;
-        if (ended < LEAST_CALLS_A_ROUND || nowNanos - roundStartNanos < limitNanos) {
-            return true;
+        if (ended >= LEAST_CALLS_A_ROUND && nowNanos - roundStartNanos >= limitNanos) {
+            judgeRound(took / ended);
+            roundStartNanos = nowNanos;
+            ended = 0;
+            timedOut = 0;
+            took = 0;
         }
-        boolean helps = judgeRound(took / ended);
-        roundStartNanos = nowNanos;
-        ended = 0;
-        timedOut = 0;
-        took = 0;
-capBefore = capAtStart;
-capAtStart = calls;
-return helps;
+        // A queue has had time to drain by then. A cap that has helped before gets longer to follow a change.
+        return failedRounds < (hasHelped && calls > 2 ? 5 : 3);
     }
 
-    private boolean judgeRound(double mean) {
-        boolean troubled = timedOut * 5 >= ended;
-        if (troubled) {
-            usual = Math.max(usual, CAUTIOUS_GUESS);
-        }
-        // While nothing is answered, another service may still be working off the calls that we gave up on.
-        if ((mean <= target() && !troubled) || timedOut == ended) {
+    private void judgeRound(double mean) {
+        if (timedOut * 5 >= ended || (mean > NO_TIME_TO_SPARE && mean > target())) {
+            usual = timedOut > 1 ? Math.max(usual, CAUTIOUS_GUESS) : usual;
+            // While nothing is answered, another service may still be working off the calls that we gave up on.
+            failedRounds = timedOut == ended ? failedRounds / 2 : failedRounds + 1;
+        } else if (mean <= target()) {
             usual = Math.min(usual, mean);
-            slowCap = 0;
-        } else if (slowCap == 0 || mean < 0.85 * slowMean) {
-            slowCap = calls;
-            slowMean = mean;
-        } else if (Math.max(capBefore, capAtStart) <= Math.max(2, 0.9 * slowCap)) {
-            // Fewer calls at once were no quicker, so it is the work that takes this long.
-            usual = mean;
-            calls = slowCap;
-            slowCap = 0;
-            return !troubled;
+            callsWhenQuick = calls;
+            hasHelped = true;
+            failedRounds = 0;
+        } else if (calls <= Math.max(2, 0.6 * callsWhenQuick)) {
+            // Far fewer calls at once are still slow, so the work takes longer than was thought.
+            usual = Math.min(target(), NO_TIME_TO_SPARE);
+            callsWhenQuick = calls;
         }
-        return true;
     }
 
     private double allowedWait() {

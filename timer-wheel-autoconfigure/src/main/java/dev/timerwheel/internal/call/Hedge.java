@@ -28,7 +28,7 @@ public final class Hedge<T extends @Nullable Object> {
         try (Scope scope = new Scope(site, policy)) {
             Hedge<T> hedge = new Hedge<>(scope);
             scope.start(work, hedge::ended);
-            if (!scope.endsWithin(delayNanos) && hedge.addAttempt(budget)) {
+            if (!scope.endsWithin(delayNanos) && !site.isOverloaded() && hedge.addAttempt(budget)) {
                 scope.start(work, hedge::ended);
             }
             Throwable failure = scope.awaitFailure();

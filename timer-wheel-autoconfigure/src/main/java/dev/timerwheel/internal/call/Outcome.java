@@ -7,6 +7,6 @@ public enum Outcome {
     /** Its own limit, or one around it, expired. */
     TIMEOUT,
     CANCELLED,
-    /** It never ran: there was no room for its timer, or no thread for its body. */
+    /** It never ran: its name was overloaded, or there was no room for its timer, or no thread for its body. */
     REJECTED
 }

@@ -16,14 +16,30 @@ public final class Provenance implements Serializable {
     transient volatile @Nullable CallSite answerable;
 
     private final boolean cancelled;
+    private final boolean refused;
 
     private volatile TransactionOutcome transactions = TransactionOutcome.NONE;
 
     private volatile boolean effect;
 
     Provenance(Call limiter) {
+        this(limiter, false);
+    }
+
+    private Provenance(Call limiter, boolean refused) {
+        this.refused = refused;
         this.limiter = limiter;
         this.cancelled = limiter.is(CallState.CANCELLED);
+    }
+
+    static Provenance ofRefusal(Call refused) {
+        Provenance provenance = new Provenance(refused, true);
+        provenance.answerable = refused.site;
+        return provenance;
+    }
+
+    public boolean wasRefused() {
+        return refused;
     }
 
     /** Returns whether the work was stopped ahead of its limit, because nobody waited for it any more. */

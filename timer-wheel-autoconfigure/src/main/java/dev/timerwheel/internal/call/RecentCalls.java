@@ -18,10 +18,13 @@ final class RecentCalls {
     /** Answers that came in time, but much later than usual. */
     final Count slow = new Count();
 
+    /** The other answers, but for those that took next to no time. */
+    final Count ordinary = new Count();
+
     /** The sum of the calls' durations, each in thousandths of its limit. */
     final Count permille = new Count();
 
-    private final Count[] all = {started, ended, timedOut, dropped, slow, permille};
+    private final Count[] all = {started, ended, timedOut, dropped, slow, ordinary, permille};
 
     long inFlight() {
         // In this order it is never negative.

@@ -25,6 +25,7 @@ final class ThinCall extends Guest implements Running {
     private boolean enforced;
     private boolean interrupts;
     private long startNanos;
+    private long waitedNanos;
 
     /** Set under this object's monitor, and cleared only when no sweep can find the call any more. */
     private @Nullable BlockingCall built;
@@ -57,6 +58,7 @@ final class ThinCall extends Guest implements Running {
         thin.enforced = policy.isEnforced();
         thin.interrupts = policy.mode() != TimeoutMode.COOPERATIVE;
         thin.startNanos = nowNanos - waitedNanos;
+        thin.waitedNanos = waitedNanos;
         try {
             if (!thin.beginCall(occupant, Nanos.add(nowNanos, leftNanos))) {
                 return null;
@@ -100,7 +102,8 @@ final class ThinCall extends Guest implements Running {
         }
         if (running == null) {
             cell[CallStack.TOP] = null;
-            site.countInTime(BlockingCall.outcomeInTime(failure), failure, startNanos);
+            site.disown(failure);
+            site.count(BlockingCall.outcomeInTime(failure), limit, startNanos, waitedNanos);
             return;
         }
         if (withoutTimer) {
@@ -128,7 +131,9 @@ final class ThinCall extends Guest implements Running {
 
     private synchronized BlockingCall build() {
         if (built == null) {
-            built = new BlockingCall(cell, null, new Call(site, limit, enforced, interrupts, startNanos, null, false));
+            Call call = new Call(site, limit, enforced, interrupts, startNanos, null, false);
+            call.waitedNanos = waitedNanos;
+            built = new BlockingCall(cell, null, call);
         }
         return built;
     }

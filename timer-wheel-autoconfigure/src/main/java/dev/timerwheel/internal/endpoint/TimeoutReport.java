@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.observe.CallHistory;
 import dev.timerwheel.internal.observe.LatencyWindow;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,10 @@ record TimeoutReport(
         long calls,
         long timeouts,
         long exceeded,
+        long refused,
+        long inFlight,
+        boolean overloaded,
+        @Nullable Instant overloadedSince,
         int overrunning,
         List<CallStats.Overrun> oldestOverrunning,
         LatencyWindow.@Nullable Latency latency,
@@ -28,7 +33,9 @@ record TimeoutReport(
 
     private static final int MOST_OVERRUNS = 10;
 
-    static TimeoutReport of(CallStats stats, @Nullable Instant overrideEndsAt, LatencyWindow.@Nullable Reading window) {
+    static TimeoutReport of(CallStats stats, @Nullable Instant overrideEndsAt, CallHistory history) {
+        LatencyWindow.Reading window = history.latency(stats.name());
+        Instant overloadedSince = history.overloadedSince(stats);
         Policy policy = stats.policy();
         Duration limit = policy.limit();
         // A template has no limit before its first call, but may have an override.
@@ -45,6 +52,10 @@ record TimeoutReport(
                 stats.calls(),
                 timeouts,
                 stats.exceeded(),
+                stats.refused(),
+                stats.inFlight(),
+                overloadedSince != null,
+                overloadedSince,
                 stats.overrunning(),
                 stats.oldestOverruns(MOST_OVERRUNS),
                 window == null ? null : window.latency(),

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
 
 /** Applies the properties under {@code timer-wheel.timeouts} to limits, and again after a refresh. Thread-safe. */
@@ -30,6 +31,8 @@ public final class Limits {
     static final Log LOG = LogFactory.getLog(Limits.class);
 
     private static final String MODE = "timer-wheel.timeouts.mode";
+    private static final String REPORT_ONLY = "timer-wheel.timeouts.report-only";
+    private static final String NEVER_REFUSED = "timer-wheel.overload.exclude";
 
     private final Environment environment;
     private final Supplier<TimerWheel> wheel;
@@ -40,7 +43,8 @@ public final class Limits {
 
     // Replaced under this object's monitor.
     private volatile List<NamedProperty> properties;
-    private volatile ReportOnlyNames reportOnly;
+    private volatile NameList reportOnly;
+    private volatile NameList neverRefused;
 
     private volatile boolean wheelReady;
 
@@ -48,7 +52,8 @@ public final class Limits {
         this.environment = environment;
         this.wheel = wheel;
         this.properties = readProperties(environment);
-        this.reportOnly = ReportOnlyNames.read(environment);
+        this.reportOnly = NameList.read(REPORT_ONLY, environment);
+        this.neverRefused = readNeverRefused(environment);
     }
 
     /**
@@ -115,11 +120,11 @@ public final class Limits {
                 .forEach(limit -> limit.check.accept(limit.configured().withLimit(duration, Policy.ENDPOINT)));
     }
 
-    /** Tells a wheel, before its first call, whose limits are only measured. */
+    /** Tells a wheel, before its first call, whose limits are only measured and whose calls are never refused. */
     void add(TimerWheel added) {
         CallRegistry calls = WheelInternals.of(added).guard().calls();
         registries.add(calls);
-        reportOnly.applyTo(calls);
+        applyTo(calls);
     }
 
     /** Lists the limits that were declared while the wheel could not be asked for. */
@@ -128,18 +133,20 @@ public final class Limits {
         declared.forEach(DeclaredLimit::publish);
     }
 
-    /** Applies the list to the names that are known by now. A misspelt one leaves a limit enforced, and is warned of. */
-    synchronized void applyReportOnly() {
-        registries.forEach(reportOnly::applyTo);
-        for (String entry : reportOnly.unknownTo(registries)) {
-            LOG.warn(ReportOnlyNames.PROPERTY + " lists '" + entry + "', but no timeout has that name so far. Unless a "
-                    + "template takes the name later, this has no effect. Separate names with commas.");
+    /** Applies the lists to the names that are known by now. A misspelt one leaves a limit enforced, and is warned of. */
+    synchronized void applyNameLists() {
+        registries.forEach(this::applyTo);
+        for (NameList list : List.of(reportOnly, neverRefused)) {
+            for (String entry : list.unknownTo(registries)) {
+                LOG.warn(list.property() + " lists '" + entry + "', but no timeout has that name so far. Unless a "
+                        + "template takes the name later, this has no effect. Separate names with commas.");
+            }
         }
     }
 
     synchronized void refresh() {
         List<String> unusedBefore = unusedProperties();
-        keepOldIfBad("the report-only names", this::refreshReportOnly);
+        keepOldIfBad("the report-only names and those that are never refused", this::refreshNameLists);
         keepOldIfBad("the timeouts' properties", () -> properties = readProperties(environment));
         refreshTasks.forEach(Runnable::run);
         unusedProperties().stream()
@@ -147,14 +154,35 @@ public final class Limits {
                 .forEach(Limits::warnOfUnused);
     }
 
-    private void refreshReportOnly() {
-        ReportOnlyNames next = ReportOnlyNames.read(environment);
-        if (!next.equals(reportOnly)) {
-            LOG.info("A refresh changed " + ReportOnlyNames.PROPERTY + " from " + reportOnly.entries() + " to "
-                    + next.entries() + ".");
-            reportOnly = next;
-            applyReportOnly();
+    private void refreshNameLists() {
+        List<NameList> before = List.of(reportOnly, neverRefused);
+        NameList nextReportOnly = NameList.read(REPORT_ONLY, environment);
+        neverRefused = readNeverRefused(environment);
+        reportOnly = nextReportOnly;
+        logChange(before.get(0), reportOnly);
+        logChange(before.get(1), neverRefused);
+        if (!before.equals(List.of(reportOnly, neverRefused))) {
+            applyNameLists();
         }
+    }
+
+    private void applyTo(CallRegistry calls) {
+        calls.reportOnly(reportOnly.in(calls));
+        calls.neverRefuse(neverRefused.in(calls));
+    }
+
+    private static void logChange(NameList from, NameList to) {
+        if (!from.equals(to)) {
+            LOG.info("A refresh changed " + to.property() + " from " + from.entries() + " to " + to.entries() + ".");
+        }
+    }
+
+    private static NameList readNeverRefused(Environment environment) {
+        return Binder.get(environment)
+                        .bind("timer-wheel.overload.enabled", Boolean.class)
+                        .orElse(true)
+                ? NameList.read(NEVER_REFUSED, environment)
+                : NameList.all(NEVER_REFUSED);
     }
 
     /** Returns the property in force. Names such as {@code v1-1} and {@code v11} are refused rather than mixed up. */

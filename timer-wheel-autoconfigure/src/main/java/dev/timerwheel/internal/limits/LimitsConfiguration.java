@@ -64,7 +64,7 @@ public class LimitsConfiguration {
                 limits.refresh();
             } else if (context.equals(event.getSource())) {
                 // A child context, such as a Feign client's, may be ready while ours has yet to declare its names.
-                limits.applyReportOnly();
+                limits.applyNameLists();
                 SwallowedKeys.warnOf(context.getEnvironment());
             }
         }

@@ -62,8 +62,14 @@ public final class CallHistory {
         return history == null ? List.of() : history.recent();
     }
 
+    /** Returns null unless the name is refusing calls. */
+    public @Nullable Instant overloadedSince(CallStats stats) {
+        NameHistory history = byName.get(stats.name());
+        return history != null && stats.isOverloaded(wheel.nowNanos()) ? history.overloadedSince : null;
+    }
+
     private CallStats.Listener listenerFor(CallStats stats) {
-        return byName.computeIfAbsent(stats.name(), name -> new NameHistory());
+        return byName.computeIfAbsent(stats.name(), name -> new NameHistory(stats));
     }
 
     /** Keeps the tracing library, which is optional, out of the classes that every application loads. */
@@ -96,6 +102,30 @@ public final class CallHistory {
         private final TokenBucket lines = new TokenBucket(1, Duration.ofSeconds(10));
         private final AtomicLong unlogged = new AtomicLong();
         private final Deque<RecentTimeout> recent = new ArrayDeque<>(0); // guarded by this object's monitor
+        private final CallStats stats;
+
+        private volatile @Nullable Instant overloadedSince;
+        private volatile long refusedBefore;
+
+        NameHistory(CallStats stats) {
+            this.stats = stats;
+        }
+
+        @Override
+        public void overloadChanged(boolean overloaded) {
+            String verb =
+                    stats.policy().reportOnly() ? "would be refused, but for its report-only limit" : "are refused";
+            if (overloaded) {
+                overloadedSince = wheel.clock().instant();
+                LOG.warn(
+                        LogLine.of(stats.name() + " is overloaded: calls that it cannot answer in time " + verb + "."));
+            } else {
+                long refused = stats.refused();
+                LOG.info(LogLine.of(stats.name() + " is no longer overloaded. The excess was "
+                        + (refused - refusedBefore) + " calls since " + overloadedSince + "."));
+                refusedBefore = refused;
+            }
+        }
 
         @Override
         public void callEnded(Outcome outcome, long nanos) {
@@ -138,6 +168,9 @@ public final class CallHistory {
             // Work that watches its own deadline may end before the alarm has looked at it.
             StateAtDeadline state = noted != null ? noted : capture(call, nowNanos, null);
             Map<String, Long> spentMillis = new LinkedHashMap<>();
+            if (call.queued().toMillis() > 0) {
+                spentMillis.put("queue", call.queued().toMillis());
+            }
             call.ledger().spent().forEach((client, spent) -> spentMillis.put(client, spent.toMillis()));
             RecentTimeout timeout = new RecentTimeout(
                     state.time(),

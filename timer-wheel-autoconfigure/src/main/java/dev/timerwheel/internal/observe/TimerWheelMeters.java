@@ -58,6 +58,10 @@ public final class TimerWheelMeters implements MeterBinder {
                 .description("Calls whose deadline has passed and whose body is still running")
                 .tags(name)
                 .register(registry);
+        Gauge.builder("timerwheel.calls.active", stats, counts -> (double) counts.inFlight())
+                .description("Calls that have begun and have not yet ended for their callers")
+                .tags(name)
+                .register(registry);
         TimeGauge.builder("timerwheel.calls.limit", stats, NANOSECONDS, TimerWheelMeters::limitNanos)
                 .description("The limit in force")
                 .tags(name)

@@ -122,8 +122,8 @@ public final class RequestCall {
             call.liftOnCompletion();
             inner = call;
             return null;
-        } catch (WheelTimeoutException spent) {
-            return Problem.TIMEOUT;
+        } catch (WheelTimeoutException timeout) {
+            return timeout.wasRefused() ? Problem.REFUSED : Problem.TIMEOUT;
         } catch (RejectedExecutionException full) {
             return Problem.REFUSED;
         }

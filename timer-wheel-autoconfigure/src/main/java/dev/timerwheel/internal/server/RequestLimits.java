@@ -9,6 +9,7 @@ import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.server.RequestCall.Stage;
 import java.math.BigInteger;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -17,6 +18,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.function.SingletonSupplier;
 
 /** What the requests of one application share, on any server: their limits, and the answer to a timeout. Thread-safe. */
 public final class RequestLimits {
@@ -27,6 +29,7 @@ public final class RequestLimits {
 
     private final WheelInternals wheel;
     private final Routes routes;
+    private final ServerQueue queue;
     private final List<String> headers;
     private final @Nullable CallSite budgets;
 
@@ -38,11 +41,14 @@ public final class RequestLimits {
     private final TimeoutLog cuts;
 
     /** @param headers those that set a budget, or none. Requests with a budget are counted under the first. */
-    RequestLimits(WheelInternals wheel, Routes routes, List<String> headers) {
+    RequestLimits(WheelInternals wheel, Routes routes, ServerQueue queue, List<String> headers) {
+        this.queue = queue;
         this.wheel = wheel;
         this.routes = routes;
         this.headers = headers;
-        this.budgets = headers.isEmpty() ? null : wheel.guard().named(headers.get(0));
+        // Budgets of all routes share this name, and a caller must not have others refused by sending short ones.
+        this.budgets =
+                headers.isEmpty() ? null : wheel.guard().named(headers.get(0)).neverRefusing();
         this.unlimited = new Stage(wheel.guard().unmetered("request"), Route.NO_LIMIT);
         this.timeouts = new TimeoutLog("Answering 503: ", wheel::nowNanos);
         this.doubts = new TimeoutLog("Answering 500, since the request may have taken effect: ", wheel::nowNanos);
@@ -54,15 +60,18 @@ public final class RequestLimits {
      *
      * @param path without the context path; null if no route may apply
      * @param header gives all values of a header
-     * @param queuedNanos how long ago the request arrived. Its route's limit and its budget count from then.
+     * @param received when the server read the request, if it tells. Limits count from then, and else from when the
+     *     request began to wait for this thread.
      * @return null if the request needs no call: it has no limit, and repeating it does no harm
      */
     public @Nullable RequestCall arrive(
             String method,
             Supplier<@Nullable PathContainer> path,
             Function<String, List<String>> header,
-            long queuedNanos) {
-        DeclaredLimit route = routes.find(method, path);
+            @Nullable Instant received) {
+        long queuedNanos = queue.takeWait(received);
+        Supplier<@Nullable PathContainer> parsed = SingletonSupplier.ofNullable(path);
+        DeclaredLimit route = routes.find(method, parsed);
         Duration least = null;
         Problem malformed = null;
         for (String name : headers) {
@@ -86,7 +95,10 @@ public final class RequestLimits {
         if (route == null && budget == null && malformed == null && idempotent) {
             return null;
         }
-        Stage outer = route == null ? unlimited : new Stage(route.site(), route.policy());
+        Stage outer = route == null
+                ? unlimited
+                : new Stage(
+                        routes.isActuators(parsed.get()) ? route.site().neverRefusing() : route.site(), route.policy());
         return new RequestCall(wheel, queuedNanos, idempotent, outer, budget, malformed);
     }
 
@@ -95,6 +107,10 @@ public final class RequestLimits {
         List<WheelTimeoutException> found = Failures.timeoutsIn(failure);
         boolean inDoubt = request != null
                 && request.isUnsafeToRepeat(found.stream().anyMatch(WheelTimeoutException::mayHaveTakenEffect));
+        if (!inDoubt && found.get(0).wasRefused()) {
+            // The log has been told of the overload.
+            return Problem.REFUSED;
+        }
         (inDoubt ? doubts : timeouts).report(found.get(0));
         return inDoubt ? Problem.IN_DOUBT : Problem.TIMEOUT;
     }

@@ -51,6 +51,10 @@ final class Routes {
         return now.otherwise() == null || isActuators.test(parsed) ? null : now.otherwise();
     }
 
+    boolean isActuators(@Nullable PathContainer path) {
+        return path != null && isActuators.test(path);
+    }
+
     private synchronized void declare(List<Route> routes, boolean refreshing) {
         Map<String, DeclaredLimit> gone = new HashMap<>(byName);
         List<Rule> rules = new ArrayList<>();

@@ -95,7 +95,7 @@ final class SimulatedService {
 
         final Admission admission = new Admission();
 
-double lastRefusal;
+        double lastRefusal;
 
         private final Random random;
         private final Pool pool = new Pool();
@@ -228,7 +228,7 @@ double lastRefusal;
                 queued = now - arrived;
                 if (refuses && !admission.admit(nanos(now), LIMIT_NANOS, nanos(queued), enforced)) {
                     lastRefusal = now;
-leave(false);
+                    leave(false);
                 } else if (queued >= 1 && enforced) {
                     end(Outcome.TIMEOUT);
                 } else {

@@ -14,6 +14,7 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
+import dev.timerwheel.support.Overloads;
 import java.io.BufferedReader;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -134,6 +135,19 @@ abstract class RouteContract {
     @CsvSource({"/orders/remaining, 700, 700", "/orders/remaining, 9000, 2000", "/trial/remaining, 9000, 9000"})
     void tighterOfHeaderAndRouteHolds(String path, String header, String remaining) {
         assertThat(answer(send(request(path).header(HEADER, header))).body()).isEqualTo(remaining);
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void overloadedRouteIsRefusedBeforeSecurity() {
+        try (Overloads overload =
+                new Overloads(context.getBean(TimerWheel.class), context.getBean(VirtualTime.class), "orders")) {
+            HttpResponse<String> response = answer(send(request("/orders/private")));
+            assertThat(response.statusCode()).isEqualTo(503);
+            assertThat(response.headers().firstValue("Retry-After")).hasValue("1");
+            assertThat(answer(send(request("/other/remaining"))).statusCode()).isEqualTo(200);
+        }
+        assertThat(answer(send(request("/orders/remaining"))).statusCode()).isEqualTo(200);
     }
 
     @ParameterizedTest

@@ -54,7 +54,7 @@ final class LimitFilter extends OncePerRequestFilter implements Ordered {
                         request.getMethod(),
                         () -> pathOf(request),
                         name -> Collections.list(request.getHeaders(name)),
-                        0);
+                        null);
         try {
             if (call == null) {
                 chain.doFilter(request, response);

@@ -3,16 +3,19 @@ package dev.timerwheel.internal.server.webflux;
 import dev.timerwheel.internal.reactor.Coroutines;
 import dev.timerwheel.internal.server.RequestCall;
 import dev.timerwheel.internal.server.RequestLimits;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
+import reactor.netty.http.server.HttpServerRequest;
 
 /** Holds a WebFlux request to its limits. */
 record LimitWebFilter(RequestLimits limits, ApplicationContext context) implements WebFilter, Ordered {
@@ -24,6 +27,9 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
 
     private static final boolean KOTLIN =
             ClassUtils.isPresent("kotlinx.coroutines.reactor.ReactorContext", LimitWebFilter.class.getClassLoader());
+
+    private static final boolean NETTY =
+            ClassUtils.isPresent("reactor.netty.http.server.HttpServerRequest", LimitWebFilter.class.getClassLoader());
 
     static @Nullable RequestCall callOf(ServerWebExchange exchange) {
         return exchange.getAttribute(CALL);
@@ -50,7 +56,7 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
                 request.getMethod().name(),
                 () -> isOnManagementPort(exchange) ? null : request.getPath().pathWithinApplication(),
                 name -> valuesOf(name, request),
-                0);
+                NETTY ? Netty.received(request) : null);
         if (call == null) {
             return chain.filter(exchange);
         }
@@ -73,5 +79,19 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
     private boolean isOnManagementPort(ServerWebExchange exchange) {
         ApplicationContext server = exchange.getApplicationContext();
         return server != null && context.equals(server.getParent());
+    }
+
+    /** Loaded only if Reactor Netty is there. */
+    private static final class Netty {
+
+        static @Nullable Instant received(ServerHttpRequest request) {
+            try {
+                return ServerHttpRequestDecorator.<Object>getNativeRequest(request) instanceof HttpServerRequest netty
+                        ? netty.timestamp().toInstant()
+                        : null;
+            } catch (IllegalStateException | IllegalArgumentException mockRequest) {
+                return null;
+            }
+        }
     }
 }

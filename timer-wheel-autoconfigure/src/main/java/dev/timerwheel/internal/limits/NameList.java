@@ -2,6 +2,7 @@ package dev.timerwheel.internal.limits;
 
 import dev.timerwheel.internal.call.CallRegistry;
 import java.util.List;
+import java.util.function.Predicate;
 import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
@@ -12,49 +13,54 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
 import org.springframework.core.env.Environment;
 
 /**
- * The names whose limits are only measured, as the property spells them.
+ * Names of timeouts, as a property spells them.
  *
  * @param variable whether they come from an environment variable
  */
-record ReportOnlyNames(List<String> entries, boolean variable) {
-
-    static final String PROPERTY = "timer-wheel.timeouts.report-only";
+record NameList(String property, List<String> entries, boolean variable) {
 
     private static final String ALL = "*";
 
-    ReportOnlyNames {
+    NameList {
         entries = entries.stream()
                 .map(LimitText::strip)
                 .filter(entry -> !entry.isEmpty())
                 .toList();
         for (String entry : entries) {
             if (entry.equalsIgnoreCase("true") || entry.equalsIgnoreCase("false")) {
-                throw invalid(entry, "It takes names. Write * for all of them, or leave it empty for none.");
+                throw invalid(property, entry, "It takes names. Write * for all of them, or leave it empty for none.");
             }
             if (entry.contains(ALL) && !entry.equals(ALL)) {
-                throw invalid(entry, "It takes no patterns. Write whole names with commas between them, or * alone.");
+                throw invalid(
+                        property,
+                        entry,
+                        "It takes no patterns. Write whole names with commas between them, or * alone.");
             }
         }
     }
 
-    static ReportOnlyNames read(Environment environment) {
+    static NameList all(String property) {
+        return new NameList(property, List.of(ALL), false);
+    }
+
+    static NameList read(String property, Environment environment) {
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             BindResult<List<String>> bound =
-                    NamedProperty.binder(source, environment).bind(PROPERTY, Bindable.listOf(String.class));
+                    NamedProperty.binder(source, environment).bind(property, Bindable.listOf(String.class));
             if (bound.isBound()) {
-                return new ReportOnlyNames(bound.get(), NamedProperty.holdsVariables(source));
+                return new NameList(property, bound.get(), NamedProperty.holdsVariables(source));
             }
             // Written like its neighbours 'limit' and 'mode', it would be ignored, and the limits enforced.
-            if (source.containsDescendantOf(ConfigurationPropertyName.of(PROPERTY))
+            if (source.containsDescendantOf(ConfigurationPropertyName.of(property))
                     == ConfigurationPropertyState.PRESENT) {
-                throw invalid("a map", "It takes a list: write " + PROPERTY + "=Orders.place,Orders.cancel.");
+                throw invalid(property, "a map", "It takes a list: write " + property + "=Orders.place,Orders.cancel.");
             }
         }
-        return new ReportOnlyNames(List.of(), false);
+        return new NameList(property, List.of(), false);
     }
 
-    void applyTo(CallRegistry calls) {
-        calls.reportOnly(name -> entries.stream().anyMatch(entry -> covers(entry, name, calls)));
+    Predicate<String> in(CallRegistry calls) {
+        return name -> entries.stream().anyMatch(entry -> covers(entry, name, calls));
     }
 
     /** Returns the entries that cover no name so far. */
@@ -73,7 +79,7 @@ record ReportOnlyNames(List<String> entries, boolean variable) {
                 || (calls.find(entry) == null && NamedProperty.means(entry, name, variable));
     }
 
-    private static RuntimeException invalid(String value, String reason) {
-        return new InvalidConfigurationPropertyValueException(PROPERTY, value, reason);
+    private static RuntimeException invalid(String property, String value, String reason) {
+        return new InvalidConfigurationPropertyValueException(property, value, reason);
     }
 }
