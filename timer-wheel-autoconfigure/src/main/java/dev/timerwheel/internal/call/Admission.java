@@ -220,9 +220,9 @@ final class Admission {
     private boolean hasQueue() {
         long before = recent.answered(7) - recent.answered(4);
         // More answers now than half a limit ago mean that there was a gap.
-long surplus = recent.answered(3) - 2 * before;
-workIsSlow |= troubledSlices <= SLICES / 2 && surplus >= 3;
-return !workIsSlow && surplus <= 0 && (answersAreSlow(3, 3) || answersAreSlow(6, 3));
+        long surplus = recent.answered(3) - 2 * before;
+        workIsSlow |= troubledSlices <= SLICES / 2 && surplus >= 3;
+        return !workIsSlow && surplus <= 0 && (answersAreSlow(3, 3) || answersAreSlow(6, 3));
     }
 
     /** With no answer at all, and no more calls than it used to answer, it is an outage. */

@@ -17,9 +17,7 @@ record Answer(Call call, Call.Caller caller) implements Expiry.Listener {
         boolean waits = call.isEnforced() && !call.is(CallState.WORK_WON);
         if (waits && !CallState.has(call.workStep(CallState.FINISHED | CallState.RELEASED), CallState.FINISHED)) {
             call.letGo(false);
-            send(
-                    cause,
-                    () -> call.site.countInTime(call, Stages.outcomeOf(cause), null));
+            send(cause, () -> call.site.countInTime(call, Stages.outcomeOf(cause), null));
         }
     }
 

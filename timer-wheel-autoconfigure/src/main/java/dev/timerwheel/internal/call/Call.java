@@ -322,7 +322,6 @@ public final class Call extends NestedLimit {
         return null;
     }
 
-    
     /** Returns the exception for a call that is refused for overload, and so never starts. */
     RuntimeException refusal() {
         if (parent != null && parent.isLate()) {
@@ -335,7 +334,7 @@ public final class Call extends NestedLimit {
     }
 
     /** Returns the timeout with which the call ends. Follow it with {@link #countLoss}. */
-RuntimeException lose(@Nullable Throwable cause) {
+    RuntimeException lose(@Nullable Throwable cause) {
         for (Call around = wasCancelled() ? null : parent; around != null; around = around.parent) {
             around.timeoutInside = true;
         }

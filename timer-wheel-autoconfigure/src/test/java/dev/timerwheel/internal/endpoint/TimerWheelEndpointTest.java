@@ -136,7 +136,7 @@ class TimerWheelEndpointTest {
 
         assertThat(read(wheel).get("timeouts")).isEqualTo(JSON.readTree("""
                 [{"name": "quote", "limitMillis": 250, "origin": "template", "mode": "INTERRUPT",
-                  "reportOnly": false, "exceeded": 0,
+                  "reportOnly": false, "exceeded": 0, "refused": 0, "inFlight": 0, "overloaded": false,
                   "calls": 2, "timeouts": 1, "overrunning": 0, "oldestOverrunning": []}]"""));
     }
 

@@ -108,7 +108,7 @@ abstract class QueueContract {
 
     <T> T server(String getter) {
         Object server = ReflectionTestUtils.invokeMethod(context, "getWebServer");
-return ReflectionTestUtils.invokeMethod(server, getter);
+        return ReflectionTestUtils.invokeMethod(server, getter);
     }
 
     MeterRegistry meters() {

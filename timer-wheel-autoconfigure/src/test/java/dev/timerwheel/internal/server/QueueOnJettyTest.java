@@ -24,10 +24,15 @@ class QueueOnJettyTest extends QueueContract {
     }
 
     /** Also occupies the threads that Jetty keeps in reserve. */
-@Override
-Executor threads() { return job -> { pool().tryExecute(job); pool().execute(job); }; }
+    @Override
+    Executor threads() {
+        return job -> {
+            pool().tryExecute(job);
+            pool().execute(job);
+        };
+    }
 
-private QueuedThreadPool pool() {
+    private QueuedThreadPool pool() {
         return (QueuedThreadPool) this.<Server>server("getServer").getThreadPool();
     }
 
