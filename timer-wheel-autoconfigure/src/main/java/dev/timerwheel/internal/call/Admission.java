@@ -189,7 +189,7 @@ final class Admission {
         troubledSlices = troubled ? troubledSlices + 1 : 0;
         collapsedSlices = troubled && timedOut >= 4 * answered ? collapsedSlices + 1 : 0;
         pauseSlices = Math.max(0, pauseSlices - 1);
-        mostAnswered = Math.max(answered, mostAnswered * FORGETTING);
+        mostAnswered = Math.max((double) answered, mostAnswered * FORGETTING);
         if (cap != null) {
             cap = ++calmSlices > CALM ? null : cap;
         } else if (!troubled) {
@@ -201,7 +201,8 @@ final class Admission {
             calmSlices = 0;
             onlyReported = 0;
             refusing = false;
-            cap = new ConcurrencyCap(Math.max(answered, mostAnswered / 2), Double.isNaN(usual) ? 0 : usual, nowNanos);
+            cap = new ConcurrencyCap(
+                    Math.max((double) answered, mostAnswered / 2), Double.isNaN(usual) ? 0 : usual, nowNanos);
         } else if (timedOut < 2 * answered) {
             learnUsualDuration(0.1);
         }

@@ -194,7 +194,7 @@ final class SimulatedService {
             at(time, () -> new Attempt(request, retries).arrive());
         }
 
-        private final class Request {
+        private static final class Request {
 
             final double sent;
             final Random luck; // its own, so that its work is the same whether or not others are refused

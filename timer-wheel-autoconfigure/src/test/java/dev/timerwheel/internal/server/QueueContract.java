@@ -106,7 +106,7 @@ abstract class QueueContract {
         }
     }
 
-    <T> T server(String getter) {
+    Object server(String getter) {
         Object server = ReflectionTestUtils.invokeMethod(context, "getWebServer");
         return ReflectionTestUtils.invokeMethod(server, getter);
     }

@@ -33,7 +33,7 @@ class QueueOnJettyTest extends QueueContract {
     }
 
     private QueuedThreadPool pool() {
-        return (QueuedThreadPool) this.<Server>server("getServer").getThreadPool();
+        return (QueuedThreadPool) ((Server) server("getServer")).getThreadPool();
     }
 
     @Override

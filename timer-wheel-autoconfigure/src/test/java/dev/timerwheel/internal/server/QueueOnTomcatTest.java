@@ -23,7 +23,7 @@ class QueueOnTomcatTest extends QueueContract {
 
     @Override
     ThreadPoolExecutor threads() {
-        return (ThreadPoolExecutor) this.<Tomcat>server("getTomcat")
+        return (ThreadPoolExecutor) ((Tomcat) server("getTomcat"))
                 .getConnector()
                 .getProtocolHandler()
                 .getExecutor();
