@@ -942,6 +942,24 @@
           <scope>provided</scope>
         </dependency>
         <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-http</artifactId>
+          <version>${jetty-peer.version}</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-server</artifactId>
+          <version>${jetty-peer.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.netflix.concurrency-limits</groupId>
+          <artifactId>concurrency-limits-core</artifactId>
+          <version>0.5.4</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.apache.pekko</groupId>
           <artifactId>pekko-actor_2.13</artifactId>
           <version>1.7.0</version>

@@ -74,7 +74,7 @@ record Settings(
         Path chartFile = Path.of(options.has(chart) ? options.valueOf(chart) : usualChart)
                 .toAbsolutePath()
                 .normalize();
-        if (scenarios.contains(Scenario.GOODPUT)
+        if ((scenarios.contains(Scenario.GOODPUT) || scenarios.contains(Scenario.OVERLOAD))
                 && (Files.isDirectory(chartFile) || !Files.isDirectory(chartFile.getParent()))) {
             throw new IllegalArgumentException(
                     "The chart cannot be written to " + chartFile + ": give --chart a file in a directory that exists");

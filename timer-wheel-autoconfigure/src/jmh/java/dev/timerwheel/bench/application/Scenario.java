@@ -13,6 +13,7 @@ public enum Scenario {
     OUTAGE("calls of every shape time out together, and their fallbacks block"),
     HEDGE("calls to a server that stalls one request in fifty for a second"),
     GOODPUT("a service with a pool of 10, while one request in twenty meets a lock or a 10 s query"),
+    OVERLOAD("a service with room for 50 requests a second is offered more"),
     DURABLE("timers that are kept in PostgreSQL");
 
     public static final String DATABASE_ADVICE =
@@ -36,12 +37,12 @@ public enum Scenario {
     }
 
     public boolean canRun() {
-        return this == HTTP || this == OUTAGE || this == HEDGE || Schema.hasServer();
+        return this == HTTP || this == OUTAGE || this == HEDGE || this == OVERLOAD || Schema.hasServer();
     }
 
     /** Returns the flags that its JVMs need beyond the suite's. */
     public String[] flags() {
-        if (this != GOODPUT) {
+        if (this != GOODPUT && this != OVERLOAD) {
             return new String[] {"-Xms1g", "-Xmx1g"};
         }
         return new String[] {
@@ -64,6 +65,12 @@ public enum Scenario {
             case OUTAGE -> new Jvm(flags, Outage.class, scale);
             case HEDGE -> new Jvm(flags, Hedging.class, scale);
             case GOODPUT -> new Jvm(flags, Goodput.class, scale, chart.toString());
+            case OVERLOAD ->
+                new Jvm(
+                        flags,
+                        Overload.class,
+                        scale,
+                        chart.resolveSibling("overload.svg").toString());
             case DURABLE -> smoke ? new Jvm(flags, DurableSuite.class, "small") : new Jvm(flags, DurableSuite.class);
         };
         return jvm.output();

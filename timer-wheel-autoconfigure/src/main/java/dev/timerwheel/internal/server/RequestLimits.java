@@ -18,7 +18,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
-import org.springframework.util.function.SingletonSupplier;
 
 /** What the requests of one application share, on any server: their limits, and the answer to a timeout. Thread-safe. */
 public final class RequestLimits {
@@ -70,8 +69,7 @@ public final class RequestLimits {
             Function<String, List<String>> header,
             @Nullable Instant received) {
         long queuedNanos = queue.takeWait(received);
-        Supplier<@Nullable PathContainer> parsed = SingletonSupplier.ofNullable(path);
-        DeclaredLimit route = routes.find(method, parsed);
+        DeclaredLimit route = routes.find(method, path);
         Duration least = null;
         Problem malformed = null;
         for (String name : headers) {
@@ -95,10 +93,7 @@ public final class RequestLimits {
         if (route == null && budget == null && malformed == null && idempotent) {
             return null;
         }
-        Stage outer = route == null
-                ? unlimited
-                : new Stage(
-                        routes.isActuators(parsed.get()) ? route.site().neverRefusing() : route.site(), route.policy());
+        Stage outer = route == null ? unlimited : new Stage(siteOf(route, path), route.policy());
         return new RequestCall(wheel, queuedNanos, idempotent, outer, budget, malformed);
     }
 
@@ -118,6 +113,11 @@ public final class RequestLimits {
     /** Logs a timeout that came after the response had begun. */
     public void reportCutShort(Throwable failure) {
         cuts.report(Failures.timeoutsIn(failure).get(0));
+    }
+
+    /** A route's pattern may cover Actuator's paths, which tell an operator of the overload. */
+    private CallSite siteOf(DeclaredLimit route, Supplier<@Nullable PathContainer> path) {
+        return routes.isActuators(path.get()) ? route.site().neverRefusing() : route.site();
     }
 
     private static Stream<String> items(String list) {

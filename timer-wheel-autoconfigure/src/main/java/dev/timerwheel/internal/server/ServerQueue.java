@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** Tells how long a request waited for the server, which no servlet container does. Thread-safe. */
 final class ServerQueue {
 
+    private static final ThreadLocal<long[]> WAIT_OF_THIS_TASK = new ThreadLocal<>();
+
     private final WheelInternals wheel;
-    private final ThreadLocal<long[]> waitOfThisTask = new ThreadLocal<>();
     private final Map<Object, LongConsumer> listeners = new ConcurrentHashMap<>();
 
     ServerQueue(WheelInternals wheel) {
@@ -29,7 +30,7 @@ final class ServerQueue {
         long queuedNanos = wheel.nowNanos();
         return () -> {
             long[] wait = {wheel.nowNanos() - queuedNanos};
-            waitOfThisTask.set(wait);
+            WAIT_OF_THIS_TASK.set(wait);
             try {
                 task.run();
             } finally {
@@ -45,7 +46,7 @@ final class ServerQueue {
      */
     long takeWait(@Nullable Instant received) {
         long nanos = 0;
-        long[] wait = waitOfThisTask.get();
+        long[] wait = WAIT_OF_THIS_TASK.get();
         if (wait != null) {
             // One task may go on to serve further requests of its connection, which have not waited.
             nanos = wait[0];
