@@ -202,7 +202,8 @@ final class Fleet implements AutoCloseable {
                         FleetMember.class.getName())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        builder.environment().put("FLEET_URL", relay.inPlaceOf(url));
+        // Hikari connects on one thread, and a login that a fail-over has caught would hold it for ever.
+        builder.environment().put("FLEET_URL", relay.inPlaceOf(url) + "&loginTimeout=10");
         return new Member(builder.start(), log, earlier);
     }
 
