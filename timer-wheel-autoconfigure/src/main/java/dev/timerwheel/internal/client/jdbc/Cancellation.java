@@ -36,8 +36,9 @@ final class Cancellation {
     // Guarded by the lock.
     private boolean over;
     private boolean sending;
-    private boolean unacknowledged;
 
+    // Written by the thread that cancels.
+    private volatile boolean unacknowledged;
     private volatile @Nullable Throwable failure;
 
     /** @param sending whether the first cancel is due even if the caller has left the driver by then */
@@ -90,25 +91,29 @@ final class Cancellation {
      */
     void finish(@Nullable SQLException thrown) {
         giveUp();
-        boolean hangs;
+        if (!awaitSent(endNanos - System.nanoTime())) {
+            watch.abort(rule, failure);
+        }
+        if (unacknowledged && !usedUpTheCancel(thrown)) {
+            watch.discard();
+        }
+    }
+
+    /** Waits for the cancel that is being sent, and heeds no interrupt. Returns false if it still is. */
+    boolean awaitSent(long nanos) {
+        long untilNanos = System.nanoTime() + nanos;
         boolean interrupted = false;
         lock.lock();
         try {
-            while (sending && !watch.isAborted() && endNanos - System.nanoTime() > 0) {
-                interrupted |= !pause(endNanos - System.nanoTime());
+            while (sending && !watch.isAborted() && untilNanos - System.nanoTime() > 0) {
+                interrupted |= !pause(untilNanos - System.nanoTime());
             }
-            hangs = sending;
-            if (unacknowledged && !usedUpTheCancel(thrown)) {
-                watch.discard();
-            }
+            return !sending;
         } finally {
             lock.unlock();
-        }
-        if (hangs) {
-            watch.abort(rule, failure);
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 
@@ -161,7 +166,9 @@ final class Cancellation {
         lock.lock();
         try {
             sending = false;
-            unacknowledged |= !acknowledged;
+            if (!acknowledged) {
+                unacknowledged = true;
+            }
             changed.signalAll();
         } finally {
             lock.unlock();

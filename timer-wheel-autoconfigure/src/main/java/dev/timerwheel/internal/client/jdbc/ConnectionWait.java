@@ -17,6 +17,8 @@ final class ConnectionWait {
     private static final Pattern OUR_FRAMES = Pattern.compile(
             Pattern.quote(ConnectionWait.class.getPackageName()) + "\\.(ConnectionWatch$|Watched|JdbcWrapper)");
 
+    private static final long HEAD_START_NANOS = Duration.ofMillis(250).toNanos();
+
     final Wait wait;
 
     private final ConnectionWatch watch;
@@ -69,13 +71,15 @@ final class ConnectionWait {
     }
 
     private void cancel() {
-        // Asked now, since the interrupt that follows takes a virtual thread out of the driver and leaves the server
-        // busy.
         boolean unwatched = !wait.isWaiting() && findUnwatchedWork();
         if ((wait.isWaiting() || coversDriverObjects()) && (rule.refuses() || rule == Rule.DISCARD)) {
             Cancellation starting = new Cancellation(watch, this, rule, statement, unwatched);
             cancellation = starting;
             wait.runElsewhere(watch.graces, starting::repeat);
+            if (unwatched) {
+                // The interrupt waits for this stop, and no cancel can be sent for a socket that it has closed.
+                starting.awaitSent(HEAD_START_NANOS);
+            }
         }
     }
 
