@@ -50,7 +50,8 @@ public interface Wait extends AutoCloseable {
 
     /**
      * Interrupts {@link #call} at the deadline, after the stops and in any {@link TimeoutMode}, for a client that nothing
-     * else ends. The interrupt is taken back before {@code call} returns.
+     * else ends. The interrupt is taken back before {@code call} returns. A wait inside it begins no clean-up, so the
+     * client's own retries are refused.
      */
     Wait forceInterrupt();
 

@@ -218,6 +218,23 @@ class WaitTest extends OnVirtualTime {
     }
 
     @Test
+    void timeoutInsideAForcedWaitBeginsNoCleanUpUntilItLeavesThatWait() {
+        timesOut(() -> {
+            try (Wait client = Deadline.waitFor("ledger").forceInterrupt()) {
+                client.call(() -> {
+                    assertThatThrownBy(() -> send("ask", 200)).isInstanceOf(WheelTimeoutException.class);
+                    assertThat(Thread.currentThread().isInterrupted()).isTrue();
+                    return send("reconnect", 1);
+                });
+            } finally {
+                send("release", 1);
+            }
+        });
+
+        assertThat(sent).containsExactly("ask", "release");
+    }
+
+    @Test
     void effectsAreReportedAlsoFromCleanUp() {
         assertThat(timesOut(() -> send("ask", 200)).mayHaveTakenEffect()).isFalse();
 

@@ -9,12 +9,16 @@ import dev.timerwheel.internal.cleanup.CleanUpConfiguration;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSwitch;
 import dev.timerwheel.internal.client.ClientsConfiguration;
+import dev.timerwheel.internal.client.elasticsearch.ElasticsearchDeadlineConfiguration;
 import dev.timerwheel.internal.client.feign.FeignDeadlineConfiguration;
 import dev.timerwheel.internal.client.grpc.GrpcDeadlineConfiguration;
 import dev.timerwheel.internal.client.http.HttpClientDeadlineConfiguration;
 import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
+import dev.timerwheel.internal.client.jms.ActiveMqAdapter;
+import dev.timerwheel.internal.client.kafka.KafkaAdapter;
 import dev.timerwheel.internal.client.mongo.MongoAdapter;
 import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
+import dev.timerwheel.internal.client.rabbit.RabbitAdapter;
 import dev.timerwheel.internal.client.redis.RedisAdapter;
 import dev.timerwheel.internal.client.webclient.WebClientDeadlineConfiguration;
 import dev.timerwheel.internal.endpoint.EndpointConfiguration;
@@ -73,6 +77,10 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     GrpcServerConfiguration.class,
     RedisAdapter.class,
     MongoAdapter.class,
+    KafkaAdapter.class,
+    RabbitAdapter.class,
+    ActiveMqAdapter.class,
+    ElasticsearchDeadlineConfiguration.class,
 })
 public final class TimerWheelAutoConfiguration {
 

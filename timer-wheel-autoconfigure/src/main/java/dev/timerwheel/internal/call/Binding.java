@@ -27,6 +27,9 @@ public class Binding {
     /** Set on the outermost binding that was out of time when the timeout was thrown into the thread. */
     volatile @Nullable CleanUp cleanUp;
 
+    /** Set while a wait with a forced interrupt runs its work. */
+    volatile boolean forcing;
+
     private boolean shields; // owned by the thread
 
     /** How many interrupts of the bindings below are not to be given again when this one goes. Owned by the thread. */

@@ -37,7 +37,11 @@ public final class BlockingWait extends ClientWait implements Wait {
 
     /** Opens a wait in the call that this thread is in. */
     public static Wait open(String client) {
-        Call call = CallStack.current();
+        return open(client, CallStack.current());
+    }
+
+    /** Opens a wait in a call of this thread, which may be hidden. */
+    public static Wait open(String client, @Nullable Call call) {
         return call == null ? UnlimitedWait.INSTANCE : new BlockingWait(client, call);
     }
 
@@ -183,6 +187,9 @@ public final class BlockingWait extends ClientWait implements Wait {
                 waiting = true;
                 check();
                 sent = true;
+                if (shield != null) {
+                    shield.forcing = how == Interrupt.FORCED;
+                }
                 startTiming();
                 return work.call();
             } finally {

@@ -99,6 +99,10 @@ public final class CleanUp {
             if (call == null || !call.isLate()) {
                 break;
             }
+            if (binding.forcing) {
+                // The timeout has not left the client yet, whose own retries are no clean-up.
+                return of(top);
+            }
             outermost = binding;
             late = call;
         }

@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -30,6 +32,18 @@ public final class SameClassProxy {
         }
     };
 
+    /** These would run on the proxy's own fields. Only the bean itself calls one that is protected. */
+    private static final ClassValue<List<String>> FINAL_METHODS = new ClassValue<>() {
+        @Override
+        protected List<String> computeValue(Class<?> type) {
+            int hidden = Modifier.STATIC | Modifier.PRIVATE | Modifier.PROTECTED;
+            return Arrays.stream(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
+                    .filter(method -> Modifier.isFinal(method.getModifiers()) && (method.getModifiers() & hidden) == 0)
+                    .map(Method::getName)
+                    .toList();
+        }
+    };
+
     private SameClassProxy() {}
 
     /**
@@ -39,6 +53,12 @@ public final class SameClassProxy {
      * @throws UnreachableException if no subclass can stand in for the bean
      */
     public static Object of(Object bean, MethodInterceptor advice, Class<?>... markers) {
+        return despite(null, bean, advice, markers);
+    }
+
+    /** Like {@link #of}, for a bean with one final method, whose effect on the proxy the advice passes on. */
+    public static Object despite(
+            @Nullable String finalMethod, Object bean, MethodInterceptor advice, Class<?>... markers) {
         Class<?> type = ClassUtils.getUserClass(bean);
         ProxyFactory factory = new ProxyFactory(bean);
         Arrays.stream(markers).forEach(factory::addInterface);
@@ -52,11 +72,27 @@ public final class SameClassProxy {
             return factory.getProxy(loader); // no code can name the class of a lambda or of a proxy
         }
         List<Field> fields = OPEN_FIELDS.get(type);
+        for (String method : FINAL_METHODS.get(type)) {
+            if (!method.equals(finalMethod)) {
+                throw unreachable(type, "its method " + method + " is final");
+            }
+        }
         factory.setProxyTargetClass(true);
+        factory.setOptimize(finalMethod != null); // else Spring warns of it
         Object proxy = factory.getProxy(loader);
         // No constructor has run for the proxy.
         fields.forEach(field -> ReflectionUtils.setField(field, proxy, ReflectionUtils.getField(field, bean)));
         return proxy;
+    }
+
+    /** Lets the call go on to the bean, from work that may only throw an {@link Exception}. */
+    public static @Nullable Object proceed(MethodInvocation call) throws Exception {
+        try {
+            return call.proceed();
+        } catch (Throwable failure) {
+            ReflectionUtils.rethrowException(failure);
+            throw new AssertionError(failure);
+        }
     }
 
     private static void requireExtensible(Class<?> type) {
@@ -65,14 +101,6 @@ public final class SameClassProxy {
         }
         if (Arrays.stream(type.getDeclaredConstructors()).allMatch(made -> Modifier.isPrivate(made.getModifiers()))) {
             throw unreachable(type, "it has only private constructors");
-        }
-        for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
-            // It would run on the proxy's own fields. Only the bean itself calls one that is protected.
-            int modifiers = method.getModifiers();
-            if (Modifier.isFinal(modifiers)
-                    && (modifiers & (Modifier.STATIC | Modifier.PRIVATE | Modifier.PROTECTED)) == 0) {
-                throw unreachable(type, "its method " + method.getName() + " is final");
-            }
         }
     }
 

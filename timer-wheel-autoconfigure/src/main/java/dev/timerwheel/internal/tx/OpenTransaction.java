@@ -1,10 +1,14 @@
 package dev.timerwheel.internal.tx;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.TransactionOutcome;
+import dev.timerwheel.Wait;
 import dev.timerwheel.internal.call.ApiMembers;
+import dev.timerwheel.internal.call.BlockingWait;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.CleanUp;
+import dev.timerwheel.internal.call.Ledger;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,6 +31,9 @@ public final class OpenTransaction {
     /** The calls in which the transaction began. */
     final Collection<Call> owners;
 
+    /** The innermost of them, unless the transaction began in detached work. */
+    private final @Nullable Call beganIn;
+
     private final boolean beganInCleanUp;
 
     // Guarded by this object's monitor. A set of writers is replaced and never changed, so it can be shared.
@@ -34,14 +41,21 @@ public final class OpenTransaction {
     private Map<Object, Set<Call>> savepoints = Map.of();
 
     OpenTransaction(Collection<Call> owners) {
+        this(owners, CallStack.current());
+    }
+
+    private OpenTransaction(Collection<Call> owners, @Nullable Call beganIn) {
         this.owners = owners;
+        this.beganIn = beganIn;
         this.beganInCleanUp = !owners.isEmpty() && CleanUp.isRunningHere();
     }
 
     /** Begins a connection's transaction. Spring's may have begun earlier, and have got its connection only now. */
     public static OpenTransaction begin() {
         OpenTransaction springs = springs();
-        return new OpenTransaction(springs == null ? CallStack.all() : springs.owners);
+        return springs == null
+                ? new OpenTransaction(CallStack.all())
+                : new OpenTransaction(springs.owners, springs.beganIn);
     }
 
     public static OpenTransaction begin(@Nullable Deadline deadline) {
@@ -109,6 +123,17 @@ public final class OpenTransaction {
         if (CallStack.transaction() instanceof WatchedTransaction spring) {
             spring.noteCommitSent();
         }
+    }
+
+    /** Opens a wait for a step that ends the transaction. Spring's completion callbacks do not hide the deadline from it. */
+    public Wait waitFor(String client) {
+        Call current = CallStack.current();
+        return BlockingWait.open(client, current != null ? current : beganIn);
+    }
+
+    /** Notes that this thread has left a commit that had no answer yet. */
+    public static void noteInDoubt() {
+        Ledger.transactionBegan(CallStack.all()).accept(TransactionOutcome.UNKNOWN);
     }
 
     /** Ends the transaction. A future or a stream that has written in it may still be running. */
