@@ -26,6 +26,7 @@ class IdeMetadataTest {
                 .get("properties")
                 .valueStream()
                 .filter(property -> property.get("name").textValue().startsWith("timer-wheel."))
+                .filter(property -> !property.has("deprecation"))
                 .toList();
 
         assertThat(described)
