@@ -84,7 +84,7 @@ class ConsoleLimitsTest {
 
         time.advance(ofMinutes(30));
         browser.awaitText(".limit", "100 ms");
-        assertThat(browser.text(".title"))
+        assertThat(browser.text(".timeout summary"))
                 .containsIgnoringWhitespaces("Search.find report-only")
                 .doesNotContain("changed");
     }
@@ -130,6 +130,50 @@ class ConsoleLimitsTest {
         browser.click(".timeout[open] summary");
         eventually(() -> assertThat(names()).containsExactly("rank-idle", "rank-failing", "rank-close"));
         assertThat(browser.driver().switchTo().activeElement().getText()).startsWith("rank-close");
+    }
+
+    @Test
+    void aLimitThatFailsNowOutranksThoseThatFailedMinutesAgoAndItsHistoryShowsSinceWhen() {
+        timeOut("now-once");
+        for (int i = 0; i < 20; i++) {
+            timeOut("now-earlier");
+        }
+        for (int i = 0; i < 5000; i++) {
+            call("now-failing", 60);
+        }
+        long beganMillis = time.clock().millis() + 100;
+        for (int i = 0; i < 600; i++) {
+            timeOut("now-failing");
+        }
+        timeOut("now-stray");
+        open("now-");
+
+        assertThat(names()).containsExactly("now-failing", "now-stray", "now-earlier", "now-once");
+        String began = browser.strings("return [new Date(" + beganMillis + ").toLocaleTimeString('en-GB')]").get(0);
+        assertThat(browser.text(".firing")).startsWith("timing out since ").endsWith(began + ", now 100%");
+        assertThat(browser.find(".history title").getDomProperty("textContent"))
+                .isEqualTo("In the last 10 min: 5,600 calls, 600 over the limit, 0 refused");
+        // Six minutes of calls, of which the last is red.
+        assertThat(width(".history .all-calls") / width(".history")).isBetween(0.58, 0.64);
+        assertThat(width(".history .late") / width(".history")).isBetween(0.08, 0.14);
+
+        time.advance(ofMinutes(1));
+        eventually(() -> assertThat(browser.text("#timeouts")).doesNotContain("timing out"));
+    }
+
+    @Test
+    void aLimitThatEachCallBringsIsNotPinnedByAChangeThatOnlyReports() {
+        call("own-limit", 1);
+        open("own-limit");
+        browser.click(".timeout summary");
+        browser.click("[name=apply]");
+        browser.awaitTextWith("output", "Not changed.", "Type a limit");
+
+        browser.click("[name=reportOnly]");
+        browser.click("[name=apply]");
+
+        browser.awaitTextWith("output", "Applied on this instance: each call's own limit, report-only, until ");
+        assertThat(browser.find("[name=limit]").getDomProperty("value")).isEmpty();
     }
 
     @ParameterizedTest

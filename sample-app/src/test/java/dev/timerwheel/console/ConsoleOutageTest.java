@@ -1,8 +1,14 @@
 package dev.timerwheel.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.timerwheel.support.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
+import java.time.Duration;
+import org.openqa.selenium.Keys;
 import dev.timerwheel.support.Browser;
 import dev.timerwheel.support.BrowserTest;
 import jakarta.servlet.Filter;
@@ -100,14 +106,19 @@ class ConsoleOutageTest {
     }
 
     @Test
-    void aServerThatComesBackLeavesNoErrorBehind() {
-        String port = ConsoleApplication.port(app);
-        app.close();
-        browser.awaitTextWith("#problem", "The server cannot be reached.");
+    void aServerThatComesBackLeavesNoErrorBehindAndBringsItsOwnAccessLevel() {
+        timeOut();
+        browser.click(".timeout summary");
+        assertThat(browser.find(".timeout form").isDisplayed()).isFalse();
 
-        app = ConsoleApplication.with(Faults.class).run("--server.port=" + port);
+        restart(ConsoleApplication.WRITABLE);
+        eventually(() -> browser.type("[name=limit]", "2 s", Keys.ENTER));
+        browser.awaitText(".limit", "2 s");
+        assertThat(browser.find("#read-only").isDisplayed()).isFalse();
 
-        recovers();
+        restart("--management.endpoint.timerwheel.access=read-only");
+        browser.awaitTextWith("#read-only", "Limits are read-only");
+        assertThat(browser.find(".timeout form").isDisplayed()).isFalse();
     }
 
     @Test
@@ -123,6 +134,24 @@ class ConsoleOutageTest {
 
         browser.awaitText("#state", "running");
         assertThat(browser.find("header").getCssValue("position")).isEqualTo("sticky");
+    }
+
+    private static void restart(String access) {
+        String port = ConsoleApplication.port(app);
+        app.close();
+        browser.awaitTextWith("#problem", "The server cannot be reached.");
+        app = ConsoleApplication.with(Faults.class).run("--server.port=" + port, access);
+        timeOut();
+        recovers();
+        browser.awaitText(".name", "quote");
+        browser.driver().executeScript("document.querySelector('.timeout').open = true");
+    }
+
+    private static void timeOut() {
+        TimerTemplate quote = app.getBean(TimerTemplate.class).named("quote");
+        for (int i = 0; i < 28; i++) {
+            assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(() -> quote.run(Duration.ZERO, () -> {}));
+        }
     }
 
     private static void openUnder(String policy) {

@@ -99,6 +99,21 @@ class LivePictureTest {
                   .filter(element => element.getBoundingClientRect().right > 390).map(element => element.outerHTML)""")).as("what sticks out").isEmpty();
         assertThat(browser.text(".timeout summary"))
                 .containsIgnoringWhitespaces("Limit 1,250 ms Suggested – Calls 1 Over limit 0");
+        assertThat(browser.strings("""
+                const lines = new Map();
+                for (const word of [...document.querySelector('.timeout .name').childNodes].filter(node => node.data)) {
+                  for (let i = 0; i < word.length; i++) {
+                    const letter = new Range();
+                    letter.setStart(word, i);
+                    letter.setEnd(word, i + 1);
+                    const { top } = letter.getBoundingClientRect();
+                    lines.set(top, (lines.get(top) ?? '') + word.data[i]);
+                  }
+                }
+                return [...lines.values()]"""))
+                .as("the lines of the long name")
+                .hasSizeGreaterThan(1)
+                .allMatch(line -> line.matches("(com|example|billing|render|[A-Z]).*"));
         assertThat(browser.find(".context .slot").getSize().width).isGreaterThanOrEqualTo(8);
     }
 

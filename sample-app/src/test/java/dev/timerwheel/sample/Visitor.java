@@ -34,6 +34,15 @@ record Visitor(Environment app) {
                 HttpResponse.BodyHandlers.ofString());
     }
 
+    HttpResponse<String> getWithBudget(String path, int millis) throws Exception {
+        return HTTP.send(
+                HttpRequest.newBuilder(URI.create(url(path)))
+                        .header("X-Request-Timeout-Ms", Integer.toString(millis))
+                        .timeout(PATIENCE)
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+    }
+
     JsonNode json(String method, String path) throws Exception {
         return JsonMapper.shared().readTree(send(method, path).body());
     }

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
@@ -70,8 +71,9 @@ public final class Browser implements BeforeAllCallback, AfterEachCallback, Afte
         eventually(() -> find(selector).click());
     }
 
+    /** Replaces a field's text as a reader does. Selenium's own clearing is no input, so a page may fill the field again. */
     public void type(String selector, CharSequence... keys) {
-        find(selector).clear();
+        find(selector).sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.BACK_SPACE);
         find(selector).sendKeys(keys);
     }
 

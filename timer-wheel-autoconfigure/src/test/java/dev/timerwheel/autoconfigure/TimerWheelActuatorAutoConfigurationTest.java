@@ -11,7 +11,7 @@ import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
 import dev.timerwheel.internal.observe.LoopWatch;
 import dev.timerwheel.internal.observe.ObservedTimeouts;
 import dev.timerwheel.internal.observe.TimerWheelMeters;
-import io.micrometer.common.KeyValue;
+import io.micrometer.common.KeyValues;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -34,6 +34,12 @@ import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 class TimerWheelActuatorAutoConfigurationTest {
+
+    private static final KeyValues QUOTE_TIMED_OUT = KeyValues.of("timerwheel.timeout", "quote")
+            .and("timerwheel.limitMillis", "250")
+            .and("timerwheel.limitedBy", "quote")
+            .and("timerwheel.waitingOn", "unknown")
+            .and("timerwheel.mayHaveTakenEffect", "false");
 
     private static final String EXPOSED = "management.endpoints.web.exposure.include=timerwheel";
 
@@ -164,7 +170,7 @@ class TimerWheelActuatorAutoConfigurationTest {
 
                     assertThat(fast.getContext().getAllKeyValues()).isEmpty();
                     assertThat(slow.getContext().getHighCardinalityKeyValues())
-                            .containsExactly(KeyValue.of("timerwheel.timeout", "quote"));
+                            .containsExactlyInAnyOrderElementsOf(QUOTE_TIMED_OUT);
                     assertThat(observations)
                             .hasObservationWithNameEqualTo("slow")
                             .that()
@@ -186,7 +192,7 @@ class TimerWheelActuatorAutoConfigurationTest {
 
             assertThat(result).isCompletedExceptionally();
             assertThat(caller.getContext().getHighCardinalityKeyValues())
-                    .containsExactly(KeyValue.of("timerwheel.timeout", "quote"));
+                    .containsExactlyInAnyOrderElementsOf(QUOTE_TIMED_OUT);
         });
     }
 }

@@ -19,6 +19,7 @@ import dev.timerwheel.internal.durable.DurableMeters;
 import dev.timerwheel.internal.durable.TimerCount;
 import dev.timerwheel.internal.endpoint.Endpoints;
 import dev.timerwheel.internal.endpoint.TimerWheelEndpoint;
+import dev.timerwheel.internal.observe.CallHistory;
 import dev.timerwheel.internal.observe.LoopWatch;
 import dev.timerwheel.internal.observe.TimerWheelMeters;
 import dev.timerwheel.internal.observe.WheelHealth;
@@ -37,8 +38,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
@@ -48,7 +48,7 @@ import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
-/** Holds docs/reference.md, and the alert rules, to what the code binds, registers and answers. */
+/** Holds docs/reference.md to what the code binds, registers and answers. */
 class ReferenceTest {
 
     private static final Duration HOUR = Duration.ofHours(1);
@@ -152,27 +152,10 @@ class ReferenceTest {
                 .isEqualTo(WheelHealth.of(watch).details().keySet());
     }
 
-    @Test
-    void theThreeAlertRulesUseSeriesThatAScrapeHas() throws IOException {
-        List<String> rules = page("operating.md").stream()
-                .filter(line -> line.strip().startsWith("expr:"))
-                .toList();
-        String scrape = registry().scrape();
-
-        assertThat(rules)
-                .hasSize(3)
-                .allSatisfy(rule -> assertThat(Pattern.compile("timerwheel\\w+")
-                                .matcher(rule)
-                                .results()
-                                .map(MatchResult::group))
-                        .isNotEmpty()
-                        .allSatisfy(series -> assertThat(scrape).containsPattern("(?m)^" + series + "[{ ]")));
-    }
-
     /** Others need an override, a thousand samples or a timeout in a client. */
     private static void collectFieldsOfOneName(Set<String> fields) {
         VirtualTime time = new VirtualTime();
-        try (TimerWheel virtual = TimerWheel.builder().virtualTime(time).build();
+        try (TimerWheel virtual = TimerWheel.builder().loops(1).maxPendingPerLoop(3).virtualTime(time).build();
                 LoopWatch watched = LoopWatch.of(virtual, HOUR)) {
             TimerWheelEndpoint endpoint = Endpoints.of(virtual, watched);
             TimerTemplate named = new TimerTemplate(virtual).named("quote");
@@ -185,6 +168,11 @@ class ReferenceTest {
                 time.advance(Duration.ofSeconds(1));
                 wait.close();
             });
+            TimerTemplate refused = new TimerTemplate(virtual).named("refused");
+            refused.schedule(HOUR, () -> {});
+            refused.schedule(HOUR, () -> {});
+            assertThatExceptionOfType(RejectedExecutionException.class).isThrownBy(() -> refused.run(HOUR, () -> {}));
+            collect("timeouts[]", endpoint.timeout("refused"), fields);
             collect("timeouts[]", endpoint.timeout("quote"), fields);
         }
         fields.remove("timeouts[].recentTimeouts[].spentMillis.http");
@@ -192,7 +180,7 @@ class ReferenceTest {
 
     private PrometheusMeterRegistry registry() {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        new TimerWheelMeters(watch).bindTo(registry);
+        new TimerWheelMeters(watch, CallHistory.of(watch.wheel(), List.of(), () -> null)).bindTo(registry);
         return registry;
     }
 

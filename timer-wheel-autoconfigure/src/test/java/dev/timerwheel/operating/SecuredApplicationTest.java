@@ -237,7 +237,12 @@ class SecuredApplicationTest {
                                 .toList(),
                         spans -> !spans.isEmpty())
                 .get(0);
-        assertThat(request.tag("timerwheel.timeout")).isEqualTo("Orders.checkOut");
+        assertThat(request.tags())
+                .containsEntry("timerwheel.timeout", "Orders.checkOut")
+                .containsEntry("timerwheel.limitMillis", "750")
+                .containsEntry("timerwheel.limitedBy", "Orders.checkOut")
+                .containsEntry("timerwheel.waitingOn", "http")
+                .containsEntry("timerwheel.mayHaveTakenEffect", "false");
         assertThat(request.annotations()).extracting(Map.Entry::getValue).contains("timerwheel.timeout");
         assertThat(app.getBean(MeterRegistry.class)
                         .find("http.server.requests.timerwheel.timeout")
@@ -247,7 +252,7 @@ class SecuredApplicationTest {
         assertThat(why.fieldNames())
                 .toIterable()
                 .containsExactly(
-                        "time", "elapsedMillis", "limitedBy", "traceId", "waitingOn", "spentMillis", "stoppedAt");
+                        "time", "elapsedMillis", "limitMillis", "limitedBy", "reportOnly", "mayHaveTakenEffect", "traceId", "waitingOn", "spentMillis", "stoppedAt");
         assertThat(why.get("traceId").textValue()).isEqualTo(request.traceId());
         assertThat(why.get("spentMillis")).isEqualTo(JSON.readTree("{\"jdbc\": 300, \"http\": 440}"));
         assertThat(why.at("/stoppedAt/1").textValue())

@@ -261,10 +261,15 @@ public final class Call extends NestedLimit {
             return (WheelTimeoutException) Objects.requireNonNull(cause);
         }
         Expiry.Idle idle = limiter.idle();
-        Duration exceeded = idle != null ? idle.limit() : Objects.requireNonNullElse(limiter.limit, Duration.ZERO);
         Duration elapsed = idle != null ? idle.gap() : limiter.elapsed();
         return ApiMembers.withProvenance(
-                new WheelTimeoutException(limiter.name(), exceeded, elapsed, cause), provenance);
+                new WheelTimeoutException(limiter.name(), limiter.exceededLimit(), elapsed, cause), provenance);
+    }
+
+    /** For a {@link #limiter}, returns which of its limits has passed: the idle one, or else the whole call's. */
+    public Duration exceededLimit() {
+        Expiry.Idle idle = idle();
+        return idle != null ? idle.limit() : Objects.requireNonNullElse(limit, Duration.ZERO);
     }
 
     /** Stops the alarm and takes the last steps. Follow it with {@link #letGo}. Returns the state before. */

@@ -60,6 +60,11 @@ public final class CallStats {
         return adjusted(Objects.requireNonNullElse(declared, UNKNOWN));
     }
 
+    /** Returns the policy that holds without an override. */
+    public Policy configured() {
+        return Objects.requireNonNullElse(declared, UNKNOWN).withReportOnly(reportOnly);
+    }
+
     /** Returns false before a template's first call, and for the overflow. */
     public boolean isDeclared() {
         return declared != null;

@@ -47,7 +47,7 @@ final class ConsolePage {
         this.durableWritable = access.accessFor(DURABLE, Access.NONE) == Access.UNRESTRICTED;
         String style = read("console.css");
         String script =
-                read("text.js", "server.js", "editor.js", "timeouts.js", "durable.js", "wheels.js", "console.js");
+                read("text.js", "server.js", "editor.js", "history.js", "timeouts.js", "durable.js", "wheels.js", "console.js");
         this.template = read("console.html")
                 .replace("{{styleHash}}", hash(style))
                 .replace("{{scriptHash}}", hash(script))

@@ -4,8 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Policy;
+import dev.timerwheel.internal.limits.LimitOverrides;
 import dev.timerwheel.internal.observe.CallHistory;
 import dev.timerwheel.internal.observe.LatencyWindow;
+import dev.timerwheel.internal.observe.Timeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -17,6 +19,9 @@ record TimeoutReport(
         @Nullable Long limitMillis,
         @Nullable String origin,
         @Nullable Instant overrideEndsAt,
+        @Nullable Long overrideRemainingMillis,
+        @Nullable Boolean overrideSetsLimit,
+        @Nullable Configured configured,
         @Nullable String mode,
         boolean reportOnly,
         long calls,
@@ -29,24 +34,27 @@ record TimeoutReport(
         int overrunning,
         List<CallStats.Overrun> oldestOverrunning,
         LatencyWindow.@Nullable Latency latency,
-        @Nullable Long suggestedLimitMillis) {
+        @Nullable Long suggestedLimitMillis,
+        Timeline.@Nullable Reading history) {
 
     private static final int MOST_OVERRUNS = 10;
 
-    static TimeoutReport of(CallStats stats, @Nullable Instant overrideEndsAt, CallHistory history) {
+    static TimeoutReport of(CallStats stats, LimitOverrides.@Nullable Terms override, CallHistory history) {
         LatencyWindow.Reading window = history.latency(stats.name());
         Instant overloadedSince = history.overloadedSince(stats);
         Policy policy = stats.policy();
-        Duration limit = policy.limit();
         // A template has no limit before its first call, but may have an override.
         boolean hasOrigin = stats.isDeclared() || policy.origin().equals(Policy.ENDPOINT);
         // A call is counted before its timeout is, so in this order there are never more timeouts than calls.
         long timeouts = stats.timeouts();
         return new TimeoutReport(
                 stats.name(),
-                limit == null ? null : millisRoundedUp(limit),
+                limitMillisOf(policy),
                 hasOrigin ? policy.origin() : null,
-                overrideEndsAt,
+                override == null ? null : override.endsAt(),
+                override == null ? null : override.remainingMillis(),
+                override == null ? null : override.setsLimit(),
+                override == null ? null : Configured.of(stats),
                 stats.isDeclared() ? policy.mode().name() : null,
                 policy.reportOnly(),
                 stats.calls(),
@@ -59,11 +67,26 @@ record TimeoutReport(
                 stats.overrunning(),
                 stats.oldestOverruns(MOST_OVERRUNS),
                 window == null ? null : window.latency(),
-                window == null ? null : window.suggestedLimitMillis());
+                window == null ? null : window.suggestedLimitMillis(),
+                history.timeline(stats.name()));
     }
 
-    private static long millisRoundedUp(Duration limit) {
+    /** Rounds up. */
+    private static @Nullable Long limitMillisOf(Policy policy) {
+        Duration limit = policy.limit();
+        if (limit == null) {
+            return null;
+        }
         long millis = Math.max(0, MILLISECONDS.convert(limit));
         return millis < Long.MAX_VALUE && limit.compareTo(Duration.ofMillis(millis)) > 0 ? millis + 1 : millis;
+    }
+
+    /** What holds again when an override ends. */
+    record Configured(@Nullable Long limitMillis, @Nullable String origin, boolean reportOnly) {
+
+        static Configured of(CallStats stats) {
+            Policy policy = stats.configured();
+            return new Configured(limitMillisOf(policy), stats.isDeclared() ? policy.origin() : null, policy.reportOnly());
+        }
     }
 }

@@ -153,7 +153,7 @@ public final class TimerWheelEndpoint {
     }
 
     private TimeoutReport report(CallStats stats) {
-        return TimeoutReport.of(stats, overrides.endOf(stats), history);
+        return TimeoutReport.of(stats, overrides.termsOf(stats), history);
     }
 
     /** Boot tells an operation of no principal over JMX, but the connector runs it as the user who has logged in. */

@@ -42,10 +42,14 @@ public final class LimitOverrides {
         this.timers = new TimerTemplate(wheel).withExecutor(internals.guard().expiryExecutor());
     }
 
-    /** Returns null if the name has no override, or one that holds until it is dropped. */
-    public synchronized @Nullable Instant endOf(CallStats stats) {
+    /** Returns null if the name has no override. */
+    public synchronized @Nullable Terms termsOf(CallStats stats) {
         InForce current = inForce.get(stats);
-        return current == null ? null : current.endsAt;
+        if (current == null) {
+            return null;
+        }
+        Instant end = current.endsAt;
+        return new Terms(current.setsLimit, end, end == null ? null : Math.max(0, end.toEpochMilli() - clock.millis()));
     }
 
     /**
@@ -137,6 +141,9 @@ public final class LimitOverrides {
             throw new IllegalArgumentException(message);
         }
     }
+
+    /** What the policy does not tell of an override. One that holds until it is dropped has no end. */
+    public record Terms(boolean setsLimit, @Nullable Instant endsAt, @Nullable Long remainingMillis) {}
 
     private static final class InForce {
 

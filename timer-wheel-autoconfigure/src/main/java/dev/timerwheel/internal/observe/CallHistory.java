@@ -14,20 +14,31 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
+import org.springframework.util.ClassUtils;
 
 /**
- * Keeps each name's latency and last timeouts, and logs why a limit fired. Thread-safe.
+ * Keeps each name's latency, last minutes and last timeouts, and logs why a limit fired. Thread-safe.
  *
  * <p>Stacks and log lines are rationed, for each name and over all of them, so that an outage does not become a second one.
  */
 public final class CallHistory {
 
     /** Applications set this logger's level by its name, which the manual gives. */
-    private static final Log LOG = LogFactory.getLog("dev.timerwheel.actuate.CallHistory");
+    private static final String LOGGER = "dev.timerwheel.actuate.CallHistory";
+
+    private static final Log LOG = LogFactory.getLog(LOGGER);
+
+    /** Only SLF4J takes key-value pairs. To bring it along would silence an application that logs without it. */
+    private static final boolean SLF4J = ClassUtils.isPresent("org.slf4j.Logger", CallHistory.class.getClassLoader());
 
     private static final int MOST_TIMEOUTS = 10;
 
@@ -35,6 +46,7 @@ public final class CallHistory {
     private final ApplicationFrames frames;
     private final TraceIds traces;
     private final Map<String, NameHistory> byName = new ConcurrentHashMap<>();
+    private final List<BiConsumer<String, RecentTimeout>> subscribers = new CopyOnWriteArrayList<>();
     private final TokenBucket allStacks = new TokenBucket(30, Duration.ofMillis(100));
     private final TokenBucket allLines = new TokenBucket(20, Duration.ofSeconds(1));
 
@@ -54,6 +66,16 @@ public final class CallHistory {
     public LatencyWindow.@Nullable Reading latency(String name) {
         NameHistory history = byName.get(name);
         return history == null ? null : history.window.read(wheel.nowNanos());
+    }
+
+    public Timeline.@Nullable Reading timeline(String name) {
+        NameHistory history = byName.get(name);
+        return history == null ? null : history.timeline.read(wheel.nowNanos());
+    }
+
+    /** Tells of each timeout with its call's name, in the caller's context. A report-only limit has no timeouts. */
+    void onTimeout(BiConsumer<String, RecentTimeout> subscriber) {
+        subscribers.add(subscriber);
     }
 
     /** Returns them newest first. */
@@ -89,7 +111,7 @@ public final class CallHistory {
     private record StateAtDeadline(
             long nanos,
             Instant time,
-            String limitedBy,
+            Call limiter,
             @Nullable Thread thread,
             @Nullable String waitingOn,
             @Nullable List<String> stack) {}
@@ -97,6 +119,7 @@ public final class CallHistory {
     private final class NameHistory implements CallStats.Listener {
 
         final LatencyWindow window = new LatencyWindow();
+        final Timeline timeline;
 
         private final TokenBucket stacks = new TokenBucket(MOST_TIMEOUTS, Duration.ofSeconds(1));
         private final TokenBucket lines = new TokenBucket(1, Duration.ofSeconds(10));
@@ -109,6 +132,7 @@ public final class CallHistory {
 
         NameHistory(CallStats stats) {
             this.stats = stats;
+            this.timeline = new Timeline(stats::calls);
         }
 
         @Override
@@ -134,12 +158,11 @@ public final class CallHistory {
 
         @Override
         public void callEnded(Outcome outcome, long nanos, long nowNanos) {
+            long endNanos = nowNanos == CallStats.NOT_READ ? wheel.nowNanos() : nowNanos;
+            timeline.callEnded(endNanos, outcome == Outcome.REJECTED);
             // A call that was refused or given up says nothing of how long the work takes.
             if (outcome != Outcome.REJECTED && outcome != Outcome.CANCELLED) {
-                window.record(
-                        nowNanos == CallStats.NOT_READ ? wheel.nowNanos() : nowNanos,
-                        nanos,
-                        outcome == Outcome.TIMEOUT);
+                window.record(endNanos, nanos, outcome == Outcome.TIMEOUT);
             }
         }
 
@@ -175,21 +198,26 @@ public final class CallHistory {
             RecentTimeout timeout = new RecentTimeout(
                     state.time(),
                     call.elapsed().toMillis(),
-                    state.limitedBy(),
+                    TimeUnit.MILLISECONDS.convert(state.limiter().exceededLimit()),
+                    state.limiter().name(),
+                    !call.isEnforced(),
+                    call.mayHaveTakenEffect(),
                     traces.current(),
                     state.waitingOn(),
                     Collections.unmodifiableMap(spentMillis),
                     state.stack() == null || state.stack().isEmpty() ? null : state.stack());
             keep(timeout);
-            Call limiter = call.limiter();
+            timeline.wentOverLimit(nowNanos, state.time());
             // One expiry is one line, which the call whose limit it was writes.
-            if (limiter != call && stateOf(limiter) != null) {
-                return;
+            if (state.limiter() == call || stateOf(state.limiter()) == null) {
+                if (state.stack() != null && lines.tryAcquire(nowNanos, allLines)) {
+                    log(call.name(), timeout, unlogged.getAndSet(0));
+                } else {
+                    unlogged.incrementAndGet();
+                }
             }
-            if (state.stack() != null && lines.tryAcquire(nowNanos, allLines)) {
-                log(call, timeout);
-            } else {
-                unlogged.incrementAndGet();
+            if (call.isEnforced()) {
+                subscribers.forEach(subscriber -> subscriber.accept(stats.name(), timeout));
             }
         }
 
@@ -204,20 +232,40 @@ public final class CallHistory {
                 stack = thread == null ? List.of() : frames.of(thread.getStackTrace());
             }
             return new StateAtDeadline(
-                    nowNanos, wheel.clock().instant(), call.limiter().name(), thread, waitingOn, stack);
+                    nowNanos, wheel.clock().instant(), call.limiter(), thread, waitingOn, stack);
         }
 
-        private void log(Call call, RecentTimeout timeout) {
-            long skipped = unlogged.getAndSet(0);
-            LOG.warn(LogLine.of(call.name()
-                    + (call.isEnforced() ? " timed out: " : " exceeded its report-only limit: ")
+        private void log(String name, RecentTimeout timeout, long skipped) {
+            String message = LogLine.of(name
+                    + (timeout.reportOnly() ? " exceeded its report-only limit: " : " timed out: ")
                     + timeout.facts()
-                    + (skipped == 0 ? "" : " (" + skipped + " more were not logged)")));
+                    + (skipped == 0 ? "" : " (" + skipped + " more were not logged)"));
+            if (!SLF4J) {
+                LOG.warn(message);
+                return;
+            }
+            LoggingEventBuilder line = LoggerFactory.getLogger(LOGGER).atWarn();
+            timeout.keyValues(name).forEach(line::addKeyValue);
+            if (timeout.stoppedAt() != null) {
+                line = line.addKeyValue("timerwheel.stoppedAt", timeout.stoppedAt().get(0));
+            }
+            line.addKeyValue("timerwheel.elapsedMillis", timeout.elapsedMillis())
+                    .addKeyValue("timerwheel.spentMillis", timeout.spentMillis())
+                    .addKeyValue("timerwheel.reportOnly", timeout.reportOnly())
+                    .addKeyValue("timerwheel.notLogged", skipped)
+                    .log(message);
         }
 
         private synchronized void keep(RecentTimeout timeout) {
             if (recent.size() == MOST_TIMEOUTS) {
-                recent.removeLast();
+                RecentTimeout oldest = recent.removeLast();
+                // Few timeouts of an outage have their stack taken, and the others must not push out the last that has.
+                if (oldest.stoppedAt() != null
+                        && timeout.stoppedAt() == null
+                        && recent.stream().allMatch(other -> other.stoppedAt() == null)) {
+                    recent.removeLast();
+                    recent.addLast(oldest);
+                }
             }
             recent.addFirst(timeout);
         }

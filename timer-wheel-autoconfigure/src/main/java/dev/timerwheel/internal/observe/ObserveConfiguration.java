@@ -60,8 +60,8 @@ public class ObserveConfiguration {
     static class Meters {
 
         @Bean
-        TimerWheelMeters timerWheelMeters(LoopWatch watch) {
-            return new TimerWheelMeters(watch);
+        TimerWheelMeters timerWheelMeters(LoopWatch watch, CallHistory history) {
+            return new TimerWheelMeters(watch, history);
         }
 
         /** Micrometer counts an event with the tags of that moment, so a request's timeout under the status 200. */
@@ -77,8 +77,10 @@ public class ObserveConfiguration {
 
         @Bean
         @Lazy(false)
-        ObservedTimeouts timerWheelObservedTimeouts(TimerWheel wheel, ObjectProvider<ObservationRegistry> registry) {
-            return ObservedTimeouts.of(wheel, registry.getIfUnique(() -> ObservationRegistry.NOOP));
+        ObservedTimeouts timerWheelObservedTimeouts(CallHistory history, ObjectProvider<ObservationRegistry> registry) {
+            ObservedTimeouts observed = new ObservedTimeouts(registry.getIfUnique(() -> ObservationRegistry.NOOP));
+            history.onTimeout(observed::mark);
+            return observed;
         }
     }
 }

@@ -1,9 +1,5 @@
 package dev.timerwheel.internal.observe;
 
-import dev.timerwheel.TimerWheel;
-import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.internal.call.CallStats;
-import dev.timerwheel.internal.call.Outcome;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.ObservationView;
@@ -15,30 +11,18 @@ public final class ObservedTimeouts {
 
     private final ObservationRegistry observations;
 
-    private ObservedTimeouts(ObservationRegistry observations) {
+    ObservedTimeouts(ObservationRegistry observations) {
         this.observations = observations;
-    }
-
-    public static ObservedTimeouts of(TimerWheel wheel, ObservationRegistry observations) {
-        ObservedTimeouts observed = new ObservedTimeouts(observations);
-        WheelInternals.of(wheel).guard().calls().subscribe(observed::listenerFor);
-        return observed;
-    }
-
-    private CallStats.Listener listenerFor(CallStats stats) {
-        return (outcome, nanos) -> {
-            if (outcome == Outcome.TIMEOUT) {
-                mark(stats.name());
-            }
-        };
     }
 
     // Not an error, since a fallback may yet answer. Not a low-cardinality key either: that would become a tag which
     // only some of the observation's timers have, and Prometheus drops those.
-    private void mark(String name) {
+    void mark(String name, RecentTimeout timeout) {
         Observation current = observations.getCurrentObservation();
         if (current != null) {
-            outsideSecurity(current).highCardinalityKeyValue(TIMEOUT, name).event(Observation.Event.of(TIMEOUT));
+            Observation marked = outsideSecurity(current);
+            timeout.keyValues(name).forEach((key, value) -> marked.highCardinalityKeyValue(key, value.toString()));
+            marked.event(Observation.Event.of(TIMEOUT));
         }
     }
 

@@ -1,37 +1,53 @@
 package dev.timerwheel.internal.observe;
 
+import dev.timerwheel.internal.LogLine;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Why one call ran past its limit: an entry of the endpoint's list {@code recentTimeouts}. */
 public record RecentTimeout(
         Instant time,
         long elapsedMillis,
+        long limitMillis,
         String limitedBy,
+        boolean reportOnly,
+        boolean mayHaveTakenEffect,
         @Nullable String traceId,
         @Nullable String waitingOn,
         Map<String, Long> spentMillis,
         @Nullable List<String> stoppedAt) {
 
-    /** Returns the facts under the names of their fields, for the log. */
+    static final String UNKNOWN = "unknown";
+
+    /** Returns the facts under the names of their fields, for the log's message. */
     String facts() {
-        StringJoiner facts = new StringJoiner(", ");
-        facts.add("elapsedMillis=" + elapsedMillis).add("limitedBy=" + limitedBy);
-        if (traceId != null) {
-            facts.add("traceId=" + traceId);
-        }
-        if (waitingOn != null) {
-            facts.add("waitingOn=" + waitingOn);
-        }
-        if (!spentMillis.isEmpty()) {
-            facts.add("spentMillis=" + spentMillis);
-        }
-        if (stoppedAt != null) {
-            facts.add("stoppedAt=" + stoppedAt);
-        }
-        return facts.toString();
+        return "elapsedMillis=" + elapsedMillis + ", limitedBy=" + limitedBy
+                + (traceId == null ? "" : ", traceId=" + traceId)
+                + (waitingOn == null ? "" : ", waitingOn=" + waitingOn)
+                + (spentMillis.isEmpty() ? "" : ", spentMillis=" + spentMillis)
+                + (stoppedAt == null ? "" : ", stoppedAt=" + stoppedAt)
+                + (mayHaveTakenEffect && !reportOnly ? ", mayHaveTakenEffect=true" : "");
+    }
+
+    /** Returns what a span and a structured log share. All keys are always there, so a later timeout replaces them all. */
+    Map<String, Object> keyValues(String name) {
+        Map<String, Object> pairs = new LinkedHashMap<>();
+        pairs.put(ObservedTimeouts.TIMEOUT, LogLine.of(name));
+        pairs.put("timerwheel.limitMillis", limitMillis);
+        pairs.put("timerwheel.limitedBy", LogLine.of(limitedBy));
+        pairs.put("timerwheel.waitingOn", waitingOn == null ? UNKNOWN : LogLine.of(waitingOn));
+        pairs.put("timerwheel.mayHaveTakenEffect", mayHaveTakenEffect);
+        return pairs;
+    }
+
+    /** A request that spent most of its limit waiting for a thread is not the fault of the client that it got to next. */
+    String cause() {
+        return spentMillis.getOrDefault("queue", 0L) > limitMillis / 2
+                ? "queue"
+                : Objects.requireNonNullElse(waitingOn, UNKNOWN);
     }
 }

@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.observe;
 
+import static dev.timerwheel.internal.call.CallRegistry.OTHER;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -7,6 +8,7 @@ import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.loop.CountersSnapshot;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -17,6 +19,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToLongFunction;
@@ -27,12 +30,17 @@ import java.util.function.ToLongFunction;
  */
 public final class TimerWheelMeters implements MeterBinder {
 
+    /** For one name. Both tags are constants of the application, unless it makes them from data. */
+    private static final int MOST_CAUSES = 32;
+
     private final LoopWatch watch;
+    private final CallHistory history;
     private final WheelInternals wheel;
     private final Set<MeterRegistry> bound = ConcurrentHashMap.newKeySet();
 
-    public TimerWheelMeters(LoopWatch watch) {
+    public TimerWheelMeters(LoopWatch watch, CallHistory history) {
         this.watch = watch;
+        this.history = history;
         this.wheel = watch.wheel();
     }
 
@@ -50,6 +58,26 @@ public final class TimerWheelMeters implements MeterBinder {
                 .register(registry);
         wheel.onLateness(nanos -> lateness.record(nanos, NANOSECONDS));
         wheel.guard().calls().subscribe(stats -> registerCalls(registry, stats));
+        Map<String, Set<Tags>> causesByName = new ConcurrentHashMap<>();
+        history.onTimeout((name, timeout) -> {
+            Set<Tags> causes = causesByName.computeIfAbsent(name, unused -> ConcurrentHashMap.newKeySet());
+            Tags cause = cause(timeout.limitedBy(), timeout.cause());
+            if (causes.size() < MOST_CAUSES) {
+                causes.add(cause);
+            }
+            timeouts(registry, name, causes.contains(cause) ? cause : cause(OTHER, OTHER)).increment();
+        });
+    }
+
+    private static Tags cause(String limitedBy, String waitingOn) {
+        return Tags.of("limited.by", limitedBy, "waiting.on", waitingOn);
+    }
+
+    private static Counter timeouts(MeterRegistry registry, String name, Tags cause) {
+        return Counter.builder("timerwheel.timeouts")
+                .description("Timeouts, by whose limit it was and what the call waited on")
+                .tags(cause.and("name", name))
+                .register(registry);
     }
 
     private static CallStats.Listener registerCalls(MeterRegistry registry, CallStats stats) {
@@ -70,6 +98,7 @@ public final class TimerWheelMeters implements MeterBinder {
                 .description("Calls that ran past a limit which is only reported")
                 .tags(name)
                 .register(registry);
+        timeouts(registry, stats.name(), cause(stats.name(), RecentTimeout.UNKNOWN));
         // Every outcome exists from the start: a call then looks nothing up, and a rate sees the first timeout.
         Timer[] byOutcome = Arrays.stream(Outcome.values())
                 .map(outcome -> Timer.builder("timerwheel.calls")

@@ -5,7 +5,20 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.timerwheel.Deadline;
+import dev.timerwheel.Wait;
+import java.io.IOException;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.logging.logback.StructuredLogEncoder;
+import org.springframework.core.env.Environment;
+import org.springframework.mock.env.MockEnvironment;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
@@ -60,6 +73,22 @@ class CallHistoryTest {
 
         assertThat(timeOut("quote", 1).stoppedAt()).isNotEmpty();
         assertThat(lines(log)).hasSize(2).last().asString().endsWith("(499 more were not logged)");
+    }
+
+    @Test
+    void theLastStackOutlastsAllTheTimeoutsWithoutOne() {
+        IntStream.rangeClosed(1, 40).forEach(millis -> timeOut("quote", millis));
+
+        List<RecentTimeout> recent = history.recentTimeouts("quote");
+        assertThat(recent)
+                .extracting(timeout -> (int) timeout.limitMillis())
+                .containsExactly(40, 39, 38, 37, 36, 35, 34, 33, 32, 10);
+        assertThat(recent.get(9).stoppedAt()).isNotEmpty();
+
+        time.advance(ofSeconds(1));
+
+        assertThat(timeOut("quote", 41).stoppedAt()).isNotEmpty();
+        assertThat(history.recentTimeouts("quote").get(9).limitMillis()).isEqualTo(32);
     }
 
     @Test
@@ -131,11 +160,54 @@ class CallHistoryTest {
                 .endsWith("future timed out: elapsedMillis=100, limitedBy=future");
     }
 
+    @ParameterizedTest
+    @CsvSource({"ecs, /timerwheel/", "logstash, /timerwheel.", "gelf, /_timerwheel."})
+    void bootsStructuredLogHasTheFactsAsFields(String format, String prefix) throws IOException {
+        Logger logger = (Logger) LoggerFactory.getLogger("dev.timerwheel.actuate.CallHistory");
+        ListAppender<ILoggingEvent> events = new ListAppender<>();
+        events.start();
+        logger.addAppender(events);
+        try {
+            assertThatExceptionOfType(WheelTimeoutException.class)
+                    .isThrownBy(() -> timers.named("pay \"{}\"\n").run(ofMillis(250), this::post));
+        } finally {
+            logger.detachAppender(events);
+        }
+
+        LoggerContext context = new LoggerContext();
+        context.putObject(Environment.class.getName(), new MockEnvironment());
+        StructuredLogEncoder encoder = new StructuredLogEncoder();
+        encoder.setContext(context);
+        encoder.setFormat(format);
+        encoder.start();
+        JsonNode line = new ObjectMapper().readTree(encoder.encode(events.list.get(0)));
+
+        assertThat(line.at(prefix + "timeout").textValue()).isEqualTo("pay \"{}\"?");
+        assertThat(line.at(prefix + "limitedBy").textValue()).isEqualTo("pay \"{}\"?");
+        assertThat(line.at(prefix + "limitMillis").intValue()).isEqualTo(250);
+        assertThat(line.at(prefix + "elapsedMillis").intValue()).isEqualTo(300);
+        assertThat(line.at(prefix + "waitingOn").textValue()).isEqualTo("http");
+        assertThat(line.at(prefix + "spentMillis/http").intValue()).isEqualTo(300);
+        assertThat(line.at(prefix + "mayHaveTakenEffect").booleanValue()).isTrue();
+        assertThat(line.at(prefix + "stoppedAt").textValue()).contains("CallHistoryTest.");
+        assertThat(events.list.get(0).getFormattedMessage()).startsWith("pay \"{}\"? timed out: ").endsWith("mayHaveTakenEffect=true");
+    }
+
     @Test
     void cancelledCallIsNoSample() {
         timers.named("future").timeout(ofMillis(100), new CompletableFuture<>()).cancel(false);
 
         assertThat(history.latency("future")).isNull();
+    }
+
+    private void post() {
+        try (Wait wait = Deadline.waitFor("http")) {
+            wait.call(() -> {
+                wait.noteEffect();
+                time.advance(ofMillis(300));
+                return "late";
+            });
+        }
     }
 
     private void callTooLate() {

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.Precision;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallerContext;
@@ -42,7 +44,7 @@ class TimerWheelMetersTest {
 
     private final TimerTemplate timers = new TimerTemplate(wheel);
     private final TimerTemplate namedBeforeBinding = timers.named("quote");
-    private final TimerWheelMeters meters = new TimerWheelMeters(watch);
+    private final TimerWheelMeters meters = new TimerWheelMeters(watch, CallHistory.of(watch.wheel(), List.of(), () -> null));
 
     @BeforeEach
     void bind() {
@@ -186,6 +188,48 @@ class TimerWheelMetersTest {
                         .timer()
                         .count())
                 .isEqualTo(101);
+    }
+
+    @Test
+    void timeoutsAreToldApartByWhoseLimitItWasAndWhatTheyWaitedOn() {
+        timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> waitOn("http")));
+        timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> waitOn("http")));
+        timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> time.advance(ofMillis(250))));
+        timeOut(() -> timers.named("order").run(ofMillis(250), () -> namedBeforeBinding.run(ofSeconds(9), () -> waitOn("jdbc"))));
+        WheelInternals.of(wheel).guard().calls().reportOnly(name -> true);
+        namedBeforeBinding.run(ofMillis(250), () -> waitOn("redis"));
+
+        assertThat(scrape())
+                .filteredOn(line -> line.startsWith("timerwheel_timeouts_total") && !line.endsWith(" 0.0"))
+                .containsExactlyInAnyOrder(
+                        "timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"http\"} 2.0",
+                        "timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"unknown\"} 1.0",
+                        "timerwheel_timeouts_total{limited_by=\"order\",name=\"quote\",waiting_on=\"jdbc\"} 1.0",
+                        "timerwheel_timeouts_total{limited_by=\"order\",name=\"order\",waiting_on=\"jdbc\"} 1.0");
+    }
+
+    @Test
+    void clientsNamedFromDataCannotGrowTheMetersWithoutBound() {
+        for (int i = 0; i < 100; i++) {
+            String client = "host-" + i;
+            timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> waitOn(client)));
+        }
+
+        assertThat(registry.get("timerwheel.timeouts").counters()).hasSize(1 + 32 + 1);
+        assertThat(scrape()).contains("timerwheel_timeouts_total{limited_by=\"other\",name=\"quote\",waiting_on=\"other\"} 68.0");
+    }
+
+    private static void timeOut(Runnable call) {
+        assertThatExceptionOfType(WheelTimeoutException.class).isThrownBy(call::run);
+    }
+
+    private void waitOn(String client) {
+        try (Wait wait = Deadline.waitFor(client)) {
+            wait.call(() -> {
+                time.advance(ofMillis(250));
+                return "late";
+            });
+        }
     }
 
     private List<String> scrape() {

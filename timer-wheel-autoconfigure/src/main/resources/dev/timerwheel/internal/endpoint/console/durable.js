@@ -39,12 +39,6 @@ class DurableRow {
 
   constructor(name) {
     this.#name = name;
-    const listable = Boolean(settings.durablePath);
-    const writable = listable && settings.durableWritable === 'true';
-    this.element.querySelector('.off').hidden = listable;
-    this.element.querySelector('.on').hidden = !listable;
-    this.element.querySelector('.read-only').hidden = writable;
-    this.element.classList.toggle('writable', writable);
     this.element.addEventListener('toggle', () => this.#list());
     this.#form.addEventListener('submit', event => {
       event.preventDefault();
@@ -65,6 +59,12 @@ class DurableRow {
   }
 
   draw({ name, handled, pending, overdue, failing, running, oldestRunningMillis, nextDue }) {
+    const listable = Boolean(settings.durablePath);
+    const writable = listable && settings.durableWritable === 'true';
+    this.element.querySelector('.off').hidden = listable;
+    this.element.querySelector('.on').hidden = !listable;
+    this.element.querySelector('.read-only').hidden = writable;
+    this.element.classList.toggle('writable', writable);
     const trouble = [
       !handled && 'not handled',
       overdue && `${count(overdue)} overdue`,

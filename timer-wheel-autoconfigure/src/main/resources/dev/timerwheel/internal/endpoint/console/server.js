@@ -2,7 +2,9 @@
 
 const PATIENCE_MILLIS = 10_000;
 const settings = document.body.dataset;
-const writable = settings.writable === 'true';
+const isWritable = () => settings.writable === 'true';
+
+let writesDone = 0;
 
 // Taken from this page's own address, so that it holds behind a proxy that adds a prefix.
 function urlOfEndpoint(endpointPath) {
@@ -12,7 +14,7 @@ function urlOfEndpoint(endpointPath) {
   return `${location.origin}/${[...base, ...segments(endpointPath)].join('/')}`;
 }
 
-const endpointUrl = urlOfEndpoint(settings.reportPath);
+const endpointUrl = () => urlOfEndpoint(settings.reportPath);
 
 // A request that failed: a word or two for the header, and a sentence as its message.
 class Failure extends Error {
@@ -74,15 +76,26 @@ async function read(url, expectedField) {
 
 // Servers and firewalls refuse or rewrite a path with a slash, a semicolon or a percent sign, even an encoded one.
 const fitsInPath = name => /^\w[\w.-]{0,200}$/.test(name);
-const urlOf = name => `${endpointUrl}/${fitsInPath(name) ? name : `-?${new URLSearchParams({ named: name })}`}`;
+const urlOf = name => `${endpointUrl()}/${fitsInPath(name) ? name : `-?${new URLSearchParams({ named: name })}`}`;
 
-const readReport = () => read(endpointUrl, 'contexts');
 const readTimeout = name => read(urlOf(name), 'name');
 
-// The token is read anew for each write, because a login in another tab replaces it.
-async function send(method, url, body) {
+// A report that was on its way during a write may be from before it.
+async function readReport() {
+  const writesBefore = writesDone;
+  const report = await read(endpointUrl(), 'contexts');
+  return writesDone === writesBefore ? report : readReport();
+}
+
+// Asks for this page again. A restart may have changed what it is allowed, and a login in another tab its token.
+async function readSettings() {
   const page = await exchange(location.origin + location.pathname, { headers: { Accept: 'text/html' } });
-  const { csrfHeader, csrfToken } = new DOMParser().parseFromString(page, 'text/html').body.dataset;
+  Object.assign(settings, new DOMParser().parseFromString(page, 'text/html').body.dataset);
+}
+
+async function send(method, url, body) {
+  await readSettings();
+  const { csrfHeader, csrfToken } = settings;
   const sendWith = token => exchange(url, {
     method,
     headers: { ...(body && { 'Content-Type': 'application/json' }), ...(csrfHeader && { [csrfHeader]: token }) },
@@ -96,11 +109,13 @@ async function send(method, url, body) {
     if (!cookie || ![401, 403].includes(failure.status)) {
       throw failure;
     }
-    return sendWith(cookie[1]);
+    return await sendWith(cookie[1]);
+  } finally {
+    writesDone++;
   }
 }
 
 const override = (name, change) => fitsInPath(name)
   ? send('POST', urlOf(name), change)
-  : send('POST', `${endpointUrl}/-`, { ...change, named: name });
+  : send('POST', `${endpointUrl()}/-`, { ...change, named: name });
 const dropOverride = name => send('DELETE', urlOf(name));

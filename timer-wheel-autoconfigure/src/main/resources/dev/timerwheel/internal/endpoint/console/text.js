@@ -38,6 +38,15 @@ function write(element, text) {
   }
 }
 
+// Lets a long name or frame break between its words: after punctuation, and before a capital.
+function writeName(element, text) {
+  if (element.textContent !== text) {
+    element.replaceChildren(...text.split(/(?<=[./#$_:])|(?=\()|(?<=[a-z])(?=[A-Z])/).flatMap(word => [word, document.createElement('wbr')]));
+  }
+}
+
+const withoutPackage = name => name.replace(/^([a-z_]\w*\.)+(?=[A-Z])/, '');
+
 function fill(parent, textsBySelector) {
   for (const [selector, text] of Object.entries(textsBySelector)) {
     write(parent.querySelector(selector), text);

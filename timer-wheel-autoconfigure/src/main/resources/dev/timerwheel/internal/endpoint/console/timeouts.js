@@ -3,15 +3,15 @@
 const ROWS_AT_A_TIME = 25;
 const DETAILS_AT_A_TIME = 4;
 const SAMPLES_FOR_A_SUGGESTION = 1000;
-const ORIGINS = { annotation: 'its annotation', property: 'a property', template: 'its latest call', endpoint: 'a change at run time' };
+const ORIGINS = { annotation: 'its annotation', property: 'a property' };
 
 const overLimit = timeout => timeout.timeouts + timeout.exceeded;
 
-// Compared from the left: work that runs on past its limit, calls over the limit lately, then ever, then closeness to it.
+// Compared from the left: calls in trouble now, then in the last minutes, then ever, then closeness to the limit.
 function badness(timeout) {
   const { latency, limitMillis = Infinity } = timeout;
-  const share = overLimit(timeout) / Math.max(1, timeout.calls);
-  return [timeout.overrunning, latency?.maxMillis >= limitMillis ? share : 0, share, (latency?.p99Millis ?? 0) / limitMillis];
+  const ever = overLimit(timeout) / Math.max(1, timeout.calls);
+  return [shareInTrouble(timeout, STEPS_OF_NOW), shareInTrouble(timeout), ever, (latency?.p99Millis ?? 0) / limitMillis];
 }
 
 // The server sends them by name, and equals stay in that order.
@@ -33,26 +33,39 @@ class TimeoutRow {
 
   draw(timeout) {
     this.#timeout = timeout;
-    const { limitMillis, suggestedLimitMillis, overrideEndsAt } = timeout;
+    const { limitMillis, suggestedLimitMillis, configured } = timeout;
+    writeName(this.element.querySelector('.name'), timeout.name);
     fill(this.element, {
-      '.name': timeout.name,
+      '.overloaded': describeOverload(timeout),
+      '.firing': describeFiring(timeout),
       '.overrunning': timeout.overrunning ? `${count(timeout.overrunning)} overrunning` : '',
       '.report-only': timeout.reportOnly ? 'report-only' : '',
-      '.changed': timeout.origin === 'endpoint' ? `changed until ${overrideEndsAt ? moment(overrideEndsAt) : 'undone'}` : '',
-      '.limit': limitMillis === undefined ? 'none' : exactly(limitMillis),
+      '.changed': configured ? `changed until ${describeEnd(timeout)}` : '',
+      '.limit': limitMillis !== undefined ? exactly(limitMillis) : variesByCall(timeout) ? 'per call' : 'none',
       '.suggested': suggestedLimitMillis === undefined ? '–' : exactly(suggestedLimitMillis),
       '.calls': count(timeout.calls),
       '.over': count(overLimit(timeout)),
       '.setting': describeSetting(timeout),
+      '.counts': describeCounts(timeout),
       '.advice': describeSuggestion(timeout),
     });
     this.element.classList.toggle('failing', timeout.timeouts > 0);
     this.element.classList.toggle('exceeding', timeout.exceeded > 0);
+    this.element.classList.toggle('unenforced', timeout.reportOnly);
+    drawHistory(this.element.querySelector('.history'), timeout);
     drawLatency(this.element, timeout);
     drawEach(this.element.querySelector('.overruns'), 'overrun', timeout.oldestOverrunning, (line, call) =>
       write(line, `Still running after ${duration(call.ageMillis)}${call.thread ? `, on ${call.thread}` : ''}`));
     this.#editor.follow(timeout);
     this.#drawRecent();
+  }
+
+  // The line under the name grows and shrinks with the trouble, which would move all that is below it.
+  holdHeight(held) {
+    const status = this.element.querySelector('.status');
+    if (held !== Boolean(status.style.height)) {
+      status.style.height = held ? `${status.getBoundingClientRect().height}px` : '';
+    }
   }
 
   get wantsDetails() {
@@ -76,21 +89,48 @@ class TimeoutRow {
 
   #drawRecent() {
     const [last] = this.#recent;
-    const frame = last?.stoppedAt?.[0];
+    // Few timeouts of an outage have their stack taken, and the server keeps the latest that has.
+    const sampled = this.#recent.find(recent => recent.stoppedAt);
+    const frame = sampled?.waitingOn === last?.waitingOn && sampled?.stoppedAt[0];
     fill(this.element, {
       '.last': last ? `Last at ${moment(last.time)}, ${describeTimeout(last, this.#timeout.name)}${frame ? `, in ${withoutPackage(frame)}` : ''}` : '',
-      '.no-recent': last || overLimit(this.#timeout) > 0 ? '' : 'No call has gone over this limit.',
+      '.no-recent': last ? (sampled ? '' : 'No stack was taken. A future or a stream occupies no thread, and so has none.')
+        : overLimit(this.#timeout) > 0 ? '' : 'No call has gone over this limit.',
     });
-    drawEach(this.element.querySelector('.recent'), 'recent-timeout', this.element.open ? this.#recent : [],
+    const sampledFirst = sampled ? [sampled, ...this.#recent.filter(recent => recent !== sampled)] : this.#recent;
+    drawEach(this.element.querySelector('.recent'), 'recent-timeout', this.element.open ? sampledFirst : [],
       (item, recent) => drawRecentTimeout(item, recent, this.#timeout.name));
   }
 }
 
-const withoutPackage = frame => frame.replace(/^([a-z_][\w]*\.)+(?=[A-Z])/, '');
+function describeFiring(timeout) {
+  const { calls, overLimit } = lately(timeout, STEPS_OF_NOW);
+  const what = timeout.reportOnly ? 'over its limit' : 'timing out';
+  return overLimit ? `${what} since ${moment(timeout.history.overLimitSince)}, now ${percent(overLimit, calls)}` : '';
+}
 
-function describeSetting({ origin, mode, timeouts, exceeded }) {
-  const source = origin ? `Set by ${ORIGINS[origin] ?? origin}${mode ? `, in the mode ${mode}` : ''}. ` : '';
-  return `${source}${plural(timeouts, 'call')} timed out${exceeded ? `, and ${count(exceeded)} went over it while it was report-only` : ''}.`;
+function describeOverload(timeout) {
+  const { calls, refused } = lately(timeout, STEPS_OF_NOW);
+  return timeout.overloaded ? `overloaded since ${moment(timeout.overloadedSince)}${refused ? `, ${percent(refused, calls)} refused` : ''}` : '';
+}
+
+function describeSetting(timeout) {
+  const { origin, mode, configured } = timeout;
+  const source = ({ origin }) => (origin in ORIGINS ? ` by ${ORIGINS[origin]}` : '');
+  const inMode = mode ? `, in the mode ${mode}` : '';
+  if (configured) {
+    return `Changed to ${describeLimit(timeout)}, until ${describeEnd(timeout)}${inMode}. Configured${source(configured)}: ${describeLimit(configured)}.`;
+  }
+  return variesByCall({ origin }) ? `Each call brings its own limit${inMode}.` : `Set${source(timeout)}${inMode}.`;
+}
+
+function describeCounts({ timeouts, exceeded, refused, inFlight, reportOnly }) {
+  return [
+    `${plural(timeouts, 'call')} timed out.`,
+    exceeded && `${count(exceeded)} went over the limit while it was report-only.`,
+    refused && `${count(refused)} ${reportOnly ? 'would have been ' : ''}refused for overload.`,
+    inFlight && `${count(inFlight)} in flight.`,
+  ].filter(Boolean).join(' ');
 }
 
 function describeSuggestion({ suggestedLimitMillis, latency }) {
@@ -103,10 +143,12 @@ function describeSuggestion({ suggestedLimitMillis, latency }) {
     : 'No suggestion: too many calls timed out to tell how long they need. Make the limit report-only to find out.';
 }
 
-function describeTimeout({ elapsedMillis, limitedBy, waitingOn }, name) {
+function describeTimeout({ elapsedMillis, limitMillis, limitedBy, reportOnly, waitingOn, spentMillis }, name) {
   return [
-    `after ${duration(elapsedMillis)}`,
-    limitedBy && limitedBy !== name && `by the limit of ${limitedBy}`,
+    reportOnly ? `not stopped (report-only), took ${duration(elapsedMillis)}` : `after ${duration(elapsedMillis)}`,
+    limitedBy !== name && `by the limit of ${limitedBy}`,
+    // A short wait for a thread is no part of the story.
+    spentMillis.queue * 10 >= limitMillis && `${duration(spentMillis.queue)} of it queued for a server thread`,
     waitingOn && `waiting on ${waitingOn}`,
   ].filter(Boolean).join(', ');
 }
@@ -139,10 +181,11 @@ function drawRecentTimeout(item, recent, name) {
   fill(item, {
     time: moment(recent.time),
     '.what': describeTimeout(recent, name),
-    '.frames': (recent.stoppedAt ?? []).join('\n'),
+    '.effect': recent.mayHaveTakenEffect && !recent.reportOnly ? 'may have taken effect' : '',
     '.trace': recent.traceId ? `trace ${recent.traceId}` : '',
   });
-  const waits = Object.entries(recent.spentMillis ?? {});
+  writeName(item.querySelector('.frames'), (recent.stoppedAt ?? []).join('\n'));
+  const waits = Object.entries(recent.spentMillis);
   const rest = recent.elapsedMillis - waits.reduce((sum, [, millis]) => sum + millis, 0);
   const shares = waits.length > 0 && rest > 0 ? [...waits, ['elsewhere', rest]] : waits;
   const colour = i => (i < waits.length ? `var(--share-${i % 4})` : 'var(--now)');
@@ -162,7 +205,6 @@ class TimeoutList {
   #room = ROWS_AT_A_TIME;
 
   constructor() {
-    byId('read-only').hidden = writable;
     byId('filter').addEventListener('input', () => this.#draw());
     byId('more').addEventListener('click', () => {
       this.#room *= 2;
@@ -172,7 +214,7 @@ class TimeoutList {
     byId('timeouts').addEventListener('toggle', () => this.#draw(), { capture: true });
   }
 
-  // While a row is open the order stands still, so that no form moves from under the reader's hand.
+  // While a row is open the order and the heights stand still, so that no form moves from under the reader's hand.
   get #held() {
     return [...this.#rows.values()].some(row => row.element.open);
   }
@@ -189,11 +231,14 @@ class TimeoutList {
     const matching = this.#timeouts.filter(({ name }) => name.toLowerCase().includes(wanted));
     const shown = matching.slice(0, this.#room);
     this.#rows = new Map(shown.map(({ name }) => [name, this.#rows.get(name) ?? new TimeoutRow()]));
-    shown.forEach(timeout => this.#rows.get(timeout.name).draw(timeout));
-
     const rows = [...this.#rows.values()];
+    const held = this.#held;
+    rows.filter(row => row.element.isConnected).forEach(row => row.holdHeight(held));
+    shown.forEach((timeout, i) => rows[i].draw(timeout));
+
     arrange(byId('timeouts'), rows.map(row => row.element));
-    write(byId('order'), this.#held ? 'The order is held while a row is open.' : 'Worst first. Open a row for more.');
+    byId('read-only').hidden = isWritable();
+    write(byId('order'), held ? 'The order is held while a row is open.' : 'Worst first. Open a row for more.');
     write(byId('shown'), this.#describe(shown, matching));
     byId('more').hidden = shown.length === matching.length;
 
