@@ -241,6 +241,23 @@ class ConsoleInAnIncidentTest {
         browser.awaitTextWith(".last", "waiting on http");
     }
 
+    @Test
+    void anOverloadedNameSaysSinceWhenHowMuchItRefusesAndWhereItsCallsQueued() throws Exception {
+        Callers tooMany = Callers.overloading(timers);
+        try {
+            eventually(() -> assertThat(entry("reports").path("refused").asInt(0)).isGreaterThan(20));
+            open("reports");
+
+            eventually(() -> assertThat(browser.text(".overloaded"))
+                    .matches("overloaded since \\d\\d:\\d\\d:\\d\\d, \\d+% refused"));
+            assertThat(browser.text(".counts")).containsPattern("[\\d,]+ refused for overload");
+            assertThat(browser.find(".history .refusals").getSize().width).isPositive();
+            browser.awaitTextWith(".recent .spent", "pool");
+        } finally {
+            tooMany.stop();
+        }
+    }
+
     private Object overrun(String name, CompletableFuture<Void> until) {
         return timers.named(name).withMode(TimeoutMode.COOPERATIVE).call(ofMillis(200), until::join);
     }

@@ -192,7 +192,8 @@ class TimerWheelActuatorAutoConfigurationTest {
 
             assertThat(result).isCompletedExceptionally();
             assertThat(caller.getContext().getHighCardinalityKeyValues())
-                    .containsExactlyInAnyOrderElementsOf(QUOTE_TIMED_OUT);
+                    .as("nothing stops the work behind a future")
+                    .containsExactlyInAnyOrderElementsOf(QUOTE_TIMED_OUT.and("timerwheel.mayHaveTakenEffect", "true"));
         });
     }
 }

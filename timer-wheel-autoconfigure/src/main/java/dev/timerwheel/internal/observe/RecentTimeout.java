@@ -29,8 +29,7 @@ public record RecentTimeout(
                 + (traceId == null ? "" : ", traceId=" + traceId)
                 + (waitingOn == null ? "" : ", waitingOn=" + waitingOn)
                 + (spentMillis.isEmpty() ? "" : ", spentMillis=" + spentMillis)
-                + (stoppedAt == null ? "" : ", stoppedAt=" + stoppedAt)
-                + (mayHaveTakenEffect && !reportOnly ? ", mayHaveTakenEffect=true" : "");
+                + (stoppedAt == null ? "" : ", stoppedAt=" + stoppedAt);
     }
 
     /** Returns what a span and a structured log share. All keys are always there, so a later timeout replaces them all. */

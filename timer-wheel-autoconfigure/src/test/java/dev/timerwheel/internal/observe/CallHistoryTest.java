@@ -189,8 +189,8 @@ class CallHistoryTest {
         assertThat(line.at(prefix + "waitingOn").textValue()).isEqualTo("http");
         assertThat(line.at(prefix + "spentMillis/http").intValue()).isEqualTo(300);
         assertThat(line.at(prefix + "mayHaveTakenEffect").booleanValue()).isTrue();
-        assertThat(line.at(prefix + "stoppedAt").textValue()).contains("CallHistoryTest.");
-        assertThat(events.list.get(0).getFormattedMessage()).startsWith("pay \"{}\"? timed out: ").endsWith("mayHaveTakenEffect=true");
+        assertThat(line.at(prefix + "stoppedAt").textValue()).isEqualTo(history.recentTimeouts("pay \"{}\"\n").get(0).stoppedAt().get(0));
+        assertThat(events.list.get(0).getFormattedMessage()).startsWith("pay \"{}\"? timed out: ");
     }
 
     @Test
@@ -203,7 +203,7 @@ class CallHistoryTest {
     private void post() {
         try (Wait wait = Deadline.waitFor("http")) {
             wait.call(() -> {
-                wait.noteEffect();
+                wait.mayTakeEffect();
                 time.advance(ofMillis(300));
                 return "late";
             });

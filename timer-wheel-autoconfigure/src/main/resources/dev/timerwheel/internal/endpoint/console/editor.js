@@ -4,13 +4,15 @@ const USUAL_TTL = '30m';
 
 class Editor {
   #form;
+  #onChanged;
   #timeout;
   #touched = new Set();
   #sending = false;
   #confirmed; // the state that the form's message tells of, if it tells of one
 
-  constructor(form) {
+  constructor(form, onChanged) {
     this.#form = form;
+    this.#onChanged = onChanged;
     form.addEventListener('input', ({ target }) => this.#touched.add(target.name));
     form.elements.ttl.addEventListener('change', () => this.#touched.add('ttl'));
     form.addEventListener('submit', event => {
@@ -83,14 +85,14 @@ class Editor {
     try {
       const timeout = parsed(await request());
       this.#touched.clear();
-      this.follow(timeout);
+      this.#onChanged(timeout);
       this.#say(timeout.configured
         ? `Applied on this instance: ${describeLimit(timeout)}, until ${describeEnd(timeout)}.`
         : `Undone. Back to ${describeLimit(timeout)}.`);
       this.#confirmed = stateOf(timeout);
     } catch (failure) {
       // Without an answer, the change may have arrived all the same.
-      this.#say(failure.status ? `Not changed. ${failure.message}` : 'No answer came. Check the limit above before you try again.', true);
+      this.#say(failure.status ? `Not changed. ${failure.message}` : 'No answer came. Check the limit before you try again.', true);
     } finally {
       this.#sending = false;
     }

@@ -16,7 +16,12 @@ function shareInTrouble(timeout, steps) {
   return (overLimit + refused + timeout.overrunning) / (calls + timeout.overrunning + CHANCE_CALLS);
 }
 
-const percent = (part, whole) => (part * 100 < whole ? 'under 1%' : `${Math.floor(100 * part / whole)}%`);
+function portion(part, whole) {
+  if (whole < CHANCE_CALLS) {
+    return `${part} of ${whole}`;
+  }
+  return part * 100 < whole ? 'under 1%' : `${Math.floor(100 * part / whole)}%`;
+}
 
 // One bar a step, as high as its calls. Of that, the part that went over the limit or was refused is coloured.
 function drawHistory(svg, timeout) {

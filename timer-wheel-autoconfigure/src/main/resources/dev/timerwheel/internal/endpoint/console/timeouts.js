@@ -25,11 +25,15 @@ function worstFirst(timeouts) {
 class TimeoutRow {
   element = copyOf('timeout');
   askedAt = 0;
-  #editor = new Editor(this.element.querySelector('form'));
+  #editor;
   #timeout;
   #recent = [];
   #overLimitWhenRead = 0;
   #reading = false;
+
+  constructor(onChanged) {
+    this.#editor = new Editor(this.element.querySelector('form'), onChanged);
+  }
 
   draw(timeout) {
     this.#timeout = timeout;
@@ -106,12 +110,12 @@ class TimeoutRow {
 function describeFiring(timeout) {
   const { calls, overLimit } = lately(timeout, STEPS_OF_NOW);
   const what = timeout.reportOnly ? 'over its limit' : 'timing out';
-  return overLimit ? `${what} since ${moment(timeout.history.overLimitSince)}, now ${percent(overLimit, calls)}` : '';
+  return overLimit ? `${what} since ${moment(timeout.history.overLimitSince)}, now ${portion(overLimit, calls)}` : '';
 }
 
 function describeOverload(timeout) {
   const { calls, refused } = lately(timeout, STEPS_OF_NOW);
-  return timeout.overloaded ? `overloaded since ${moment(timeout.overloadedSince)}${refused ? `, ${percent(refused, calls)} refused` : ''}` : '';
+  return timeout.overloaded ? `overloaded since ${moment(timeout.overloadedSince)}${refused ? `, ${portion(refused, calls)} refused` : ''}` : '';
 }
 
 function describeSetting(timeout) {
@@ -226,11 +230,13 @@ class TimeoutList {
     this.#draw();
   }
 
+  #replace = changed => this.update(this.#timeouts.map(timeout => (timeout.name === changed.name ? changed : timeout)));
+
   #draw() {
     const wanted = byId('filter').value.trim().toLowerCase();
     const matching = this.#timeouts.filter(({ name }) => name.toLowerCase().includes(wanted));
     const shown = matching.slice(0, this.#room);
-    this.#rows = new Map(shown.map(({ name }) => [name, this.#rows.get(name) ?? new TimeoutRow()]));
+    this.#rows = new Map(shown.map(({ name }) => [name, this.#rows.get(name) ?? new TimeoutRow(this.#replace)]));
     const rows = [...this.#rows.values()];
     const held = this.#held;
     rows.filter(row => row.element.isConnected).forEach(row => row.holdHeight(held));
