@@ -37,7 +37,7 @@ class AbandonOnVirtualTimeTest {
     void noteWhoDeliversTheExpiry() {
         wheel.guard.calls().subscribe(stats -> new CallStats.Listener() {
             @Override
-            public void callEnded(Outcome outcome, long nanos) {}
+            public void callEnded(Outcome outcome, long nanos, long nowNanos) {}
 
             @Override
             public void deadlinePassed(Call call) {

@@ -101,7 +101,7 @@ class DeferredAlarmTest extends OnVirtualTime {
     @Test
     void outcomeDoesNotDependOnWhoHasLookedAtTheCall() {
         List<Outcome> outcomes = new ArrayList<>();
-        wheel.guard.calls().subscribe(stats -> (outcome, nanos) -> outcomes.add(outcome));
+        wheel.guard.calls().subscribe(stats -> (outcome, nanos, nowNanos) -> outcomes.add(outcome));
         TimerTemplate named = timers.named("any");
         timers.run(LIMIT, NOTHING::run);
 

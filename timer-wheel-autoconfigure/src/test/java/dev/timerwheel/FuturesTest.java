@@ -143,7 +143,7 @@ class FuturesTest extends OnVirtualTime {
     @Test
     void namedFutureIsCountedOnceWithItsOutcome() {
         List<Outcome> outcomes = new ArrayList<>();
-        wheel.guard.calls().subscribe(stats -> (outcome, nanos) -> outcomes.add(outcome));
+        wheel.guard.calls().subscribe(stats -> (outcome, nanos, nowNanos) -> outcomes.add(outcome));
         TimerTemplate named = timers.named("lookup");
 
         assertThat(named.timeout(ofMillis(1), CompletableFuture.completedFuture(1)))

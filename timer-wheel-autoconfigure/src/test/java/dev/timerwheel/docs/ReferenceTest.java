@@ -180,7 +180,7 @@ class ReferenceTest {
 
     private PrometheusMeterRegistry registry() {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        new TimerWheelMeters(watch, CallHistory.of(watch.wheel(), List.of(), () -> null)).bindTo(registry);
+        new TimerWheelMeters(watch, new CallHistory(watch.wheel(), List.of(), () -> null)).bindTo(registry);
         return registry;
     }
 

@@ -167,7 +167,7 @@ public final class CallSite {
     /** Counts a call that never began. */
     public void record(Outcome outcome, long nanos) {
         if (stats != null) {
-            stats.recordNeverBegun(outcome, nanos);
+            stats.recordNeverBegun(outcome, nanos, engine.nowNanos());
         }
     }
 

@@ -19,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** The limit and the counts of the calls of one name. Thread-safe. */
 public final class CallStats {
 
-    /** In place of a time: whoever ended the call had no reading of the clock to pass on. */
-    public static final long NOT_READ = -1;
-
     private static final Policy UNKNOWN = new Policy(null, null, TimeoutMode.INTERRUPT, Policy.TEMPLATE, false);
 
     final Guard.Quotas quotas;
@@ -151,7 +148,7 @@ public final class CallStats {
         boolean admitted = admission.admit(nowNanos, target(limitNanos), waitedNanos, enforced);
         if (!admitted) {
             announceOverload();
-            recordNeverBegun(Outcome.REJECTED, 0);
+            recordNeverBegun(Outcome.REJECTED, 0, nowNanos);
         }
         return admitted;
     }
@@ -162,9 +159,9 @@ public final class CallStats {
         record(outcome, nanos, nowNanos);
     }
 
-    void recordNeverBegun(Outcome outcome, long nanos) {
+    void recordNeverBegun(Outcome outcome, long nanos, long nowNanos) {
         neverBegun.increment();
-        record(outcome, nanos, NOT_READ);
+        record(outcome, nanos, nowNanos);
     }
 
     void neverRefuse(boolean never) {
@@ -243,16 +240,9 @@ public final class CallStats {
     /** Hears of each call once, on the thread that ends it: for a blocking call, the caller's. */
     @FunctionalInterface
     public interface Listener {
-        void callEnded(Outcome outcome, long nanos);
 
-        /**
-         * The same for a listener that needs the time, since reading the clock again would add a fifth to a call's cost.
-         *
-         * @param nowNanos the wheel's time, or {@link #NOT_READ}
-         */
-        default void callEnded(Outcome outcome, long nanos, long nowNanos) {
-            callEnded(outcome, nanos);
-        }
+        /** @param nowNanos the wheel's time, since reading the clock again would add a fifth to a call's cost */
+        void callEnded(Outcome outcome, long nanos, long nowNanos);
 
         /** The work is still going on at the limit, and has not been disturbed yet. Called on any thread; be quick. */
         default void deadlinePassed(Call call) {}

@@ -50,17 +50,12 @@ public final class CallHistory {
     private final TokenBucket allStacks = new TokenBucket(30, Duration.ofMillis(100));
     private final TokenBucket allLines = new TokenBucket(20, Duration.ofSeconds(1));
 
-    private CallHistory(WheelInternals wheel, List<String> packages, TraceIds traces) {
+    /** Starts to listen. The packages are those of the application, whose frames a stack is searched for. */
+    public CallHistory(WheelInternals wheel, List<String> packages, TraceIds traces) {
         this.wheel = wheel;
         this.frames = new ApplicationFrames(packages);
         this.traces = traces;
-    }
-
-    /** Starts to listen. The packages are those of the application, whose frames a stack is searched for. */
-    public static CallHistory of(WheelInternals wheel, List<String> packages, TraceIds traces) {
-        CallHistory history = new CallHistory(wheel, packages, traces);
-        wheel.guard().calls().subscribe(history::listenerFor);
-        return history;
+        wheel.guard().calls().subscribe(stats -> byName.computeIfAbsent(stats.name(), name -> new NameHistory(stats)));
     }
 
     public LatencyWindow.@Nullable Reading latency(String name) {
@@ -88,10 +83,6 @@ public final class CallHistory {
     public @Nullable Instant overloadedSince(CallStats stats) {
         NameHistory history = byName.get(stats.name());
         return history != null && stats.isOverloaded(wheel.nowNanos()) ? history.overloadedSince : null;
-    }
-
-    private CallStats.Listener listenerFor(CallStats stats) {
-        return byName.computeIfAbsent(stats.name(), name -> new NameHistory(stats));
     }
 
     /** Keeps the tracing library, which is optional, out of the classes that every application loads. */
@@ -152,17 +143,11 @@ public final class CallHistory {
         }
 
         @Override
-        public void callEnded(Outcome outcome, long nanos) {
-            callEnded(outcome, nanos, CallStats.NOT_READ);
-        }
-
-        @Override
         public void callEnded(Outcome outcome, long nanos, long nowNanos) {
-            long endNanos = nowNanos == CallStats.NOT_READ ? wheel.nowNanos() : nowNanos;
-            timeline.callEnded(endNanos, outcome == Outcome.REJECTED);
+            timeline.callEnded(nowNanos, outcome == Outcome.REJECTED);
             // A call that was refused or given up says nothing of how long the work takes.
             if (outcome != Outcome.REJECTED && outcome != Outcome.CANCELLED) {
-                window.record(endNanos, nanos, outcome == Outcome.TIMEOUT);
+                window.record(nowNanos, nanos, outcome == Outcome.TIMEOUT);
             }
         }
 

@@ -34,7 +34,7 @@ public class ObserveConfiguration {
     @Lazy(false)
     CallHistory timerWheelCallHistory(
             TimerWheel wheel, BeanFactory beans, ObjectProvider<CallHistory.TraceIds> traces) {
-        return CallHistory.of(
+        return new CallHistory(
                 WheelInternals.of(wheel),
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of(),
                 traces.getIfAvailable(() -> () -> null));

@@ -5,15 +5,9 @@ import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.ObservationView;
 
 /** Puts each timeout of a named call on its caller's current observation. */
-public final class ObservedTimeouts {
+public record ObservedTimeouts(ObservationRegistry observations) {
 
     static final String TIMEOUT = "timerwheel.timeout";
-
-    private final ObservationRegistry observations;
-
-    ObservedTimeouts(ObservationRegistry observations) {
-        this.observations = observations;
-    }
 
     // Not an error, since a fallback may yet answer. Not a low-cardinality key either: that would become a tag which
     // only some of the observation's timers have, and Prometheus drops those.

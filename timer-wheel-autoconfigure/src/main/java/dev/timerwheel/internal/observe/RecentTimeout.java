@@ -43,7 +43,7 @@ public record RecentTimeout(
         return pairs;
     }
 
-    /** A request that spent most of its limit waiting for a thread is not the fault of the client that it got to next. */
+    /** A call that spent most of its limit in a queue before it began is not the fault of the client that it got to next. */
     String cause() {
         return spentMillis.getOrDefault("queue", 0L) > limitMillis / 2
                 ? "queue"

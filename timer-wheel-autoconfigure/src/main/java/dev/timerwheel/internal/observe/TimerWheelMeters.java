@@ -80,6 +80,7 @@ public final class TimerWheelMeters implements MeterBinder {
                 .register(registry);
     }
 
+    @SuppressWarnings("EnumOrdinal") // the array is made from Outcome.values()
     private static CallStats.Listener registerCalls(MeterRegistry registry, CallStats stats) {
         Tags name = Tags.of("name", stats.name());
         Gauge.builder("timerwheel.calls.overrunning", stats, CallStats::overrunning)
@@ -106,28 +107,12 @@ public final class TimerWheelMeters implements MeterBinder {
                         .tags(name.and("outcome", outcome.name().toLowerCase(Locale.ROOT)))
                         .register(registry))
                 .toArray(Timer[]::new);
-        return new CallTimers(byOutcome);
+        return (outcome, nanos, nowNanos) -> byOutcome[outcome.ordinal()].record(nanos, NANOSECONDS);
     }
 
     private static double limitNanos(CallStats stats) {
         Duration limit = stats.policy().limit();
         return limit == null ? Double.NaN : (double) Math.max(0, NANOSECONDS.convert(limit));
-    }
-
-    /** On the path of every call. */
-    private static final class CallTimers implements CallStats.Listener {
-
-        private final Timer[] byOutcome;
-
-        CallTimers(Timer[] byOutcome) {
-            this.byOutcome = byOutcome;
-        }
-
-        @Override
-        @SuppressWarnings("EnumOrdinal") // the array was made from Outcome.values()
-        public void callEnded(Outcome outcome, long nanos) {
-            byOutcome[outcome.ordinal()].record(nanos, NANOSECONDS);
-        }
     }
 
     private final class ContextMeters {

@@ -19,7 +19,7 @@ public final class Endpoints {
     public static TimerWheelEndpoint of(TimerWheel wheel, LoopWatch watch, EndpointSection... sections) {
         return new TimerWheelEndpoint(
                 watch,
-                CallHistory.of(WheelInternals.of(wheel), List.of(), () -> "4bf92f3577b34da6"),
+                new CallHistory(WheelInternals.of(wheel), List.of(), () -> "4bf92f3577b34da6"),
                 new LimitOverrides(wheel, new Limits(new MockEnvironment(), () -> wheel)),
                 true,
                 List.of(sections));

@@ -49,7 +49,7 @@ class CallHistoryTest {
 
     private final TimerTemplate timers = new TimerTemplate(wheel);
     private final CallHistory history =
-            CallHistory.of(WheelInternals.of(wheel), List.of(getClass().getPackageName()), () -> null);
+            new CallHistory(WheelInternals.of(wheel), List.of(getClass().getPackageName()), () -> null);
 
     @Test
     void keepsTheLastTenNewestFirst() {

@@ -102,7 +102,7 @@ class LoopWatchTest {
     void eachStallIsLoggedOnceHoweverOftenItIsSeen() throws Exception {
         watch = LoopWatch.of(wheel, MAX_LAG);
         SimpleMeterRegistry registry = new SimpleMeterRegistry();
-        new TimerWheelMeters(watch, CallHistory.of(watch.wheel(), List.of(), () -> null)).bindTo(registry);
+        new TimerWheelMeters(watch, new CallHistory(watch.wheel(), List.of(), () -> null)).bindTo(registry);
 
         Blockade first = blockTheLoop();
         await().until(() -> {

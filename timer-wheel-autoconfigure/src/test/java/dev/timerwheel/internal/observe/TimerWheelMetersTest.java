@@ -15,7 +15,14 @@ import dev.timerwheel.VirtualTime;
 import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.CallerContext;
+import dev.timerwheel.internal.call.Ledger;
+import dev.timerwheel.internal.call.Outcome;
+import dev.timerwheel.internal.call.Policy;
+
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -44,7 +51,7 @@ class TimerWheelMetersTest {
 
     private final TimerTemplate timers = new TimerTemplate(wheel);
     private final TimerTemplate namedBeforeBinding = timers.named("quote");
-    private final TimerWheelMeters meters = new TimerWheelMeters(watch, CallHistory.of(watch.wheel(), List.of(), () -> null));
+    private final TimerWheelMeters meters = new TimerWheelMeters(watch, new CallHistory(watch.wheel(), List.of(), () -> null));
 
     @BeforeEach
     void bind() {
@@ -206,6 +213,25 @@ class TimerWheelMetersTest {
                         "timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"unknown\"} 1.0",
                         "timerwheel_timeouts_total{limited_by=\"order\",name=\"quote\",waiting_on=\"jdbc\"} 1.0",
                         "timerwheel_timeouts_total{limited_by=\"order\",name=\"order\",waiting_on=\"jdbc\"} 1.0");
+    }
+
+    @Test
+    void aCallThatQueuedForMostOfItsLimitIsNotBlamedOnTheClientThatItReachedLast() {
+        CallSite site = WheelInternals.of(wheel).guard().named("quote");
+        time.advance(ofSeconds(1));
+
+        for (int queuedMillis : new int[] {20, 200}) {
+            Call call = site.start(Policy.of(ofMillis(250), TimeoutMode.COOPERATIVE), null, MILLISECONDS.toNanos(queuedMillis));
+            Runnable waitEnded = Ledger.waitBegan(call, "jdbc");
+            time.advance(ofMillis(250));
+            waitEnded.run();
+            call.complete(Outcome.ERROR, null);
+        }
+
+        assertThat(scrape())
+                .contains(
+                        "timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"jdbc\"} 1.0",
+                        "timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"queue\"} 1.0");
     }
 
     @Test

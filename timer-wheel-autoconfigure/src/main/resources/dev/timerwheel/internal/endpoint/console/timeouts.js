@@ -151,8 +151,8 @@ function describeTimeout({ elapsedMillis, limitMillis, limitedBy, reportOnly, wa
   return [
     reportOnly ? `not stopped (report-only), took ${duration(elapsedMillis)}` : `after ${duration(elapsedMillis)}`,
     limitedBy !== name && `by the limit of ${limitedBy}`,
-    // A short wait for a thread is no part of the story.
-    spentMillis.queue * 10 >= limitMillis && `${duration(spentMillis.queue)} of it queued for a server thread`,
+    // A short wait for a server thread is no part of the story.
+    spentMillis.queue * 10 >= limitMillis && `${duration(spentMillis.queue)} of it queued before it began`,
     waitingOn && `waiting on ${waitingOn}`,
   ].filter(Boolean).join(', ');
 }
