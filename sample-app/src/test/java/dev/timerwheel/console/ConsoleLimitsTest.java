@@ -149,7 +149,8 @@ class ConsoleLimitsTest {
         open("now-");
 
         assertThat(names()).containsExactly("now-failing", "now-stray", "now-earlier", "now-once");
-        String began = browser.strings("return [new Date(" + beganMillis + ").toLocaleTimeString('en-GB')]").get(0);
+        String began = browser.strings("return [new Date(" + beganMillis + ").toLocaleTimeString('en-GB')]")
+                .get(0);
         assertThat(browser.text(".firing")).startsWith("timing out since ").endsWith(began + ", now 100%");
         assertThat(browser.find(".history title").getDomProperty("textContent"))
                 .isEqualTo("In the last 10 min: 5,600 calls, 600 over the limit, 0 refused");

@@ -1,14 +1,12 @@
 package dev.timerwheel.console;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static dev.timerwheel.support.Browser.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.WheelTimeoutException;
-import java.time.Duration;
-import org.openqa.selenium.Keys;
 import dev.timerwheel.support.Browser;
 import dev.timerwheel.support.BrowserTest;
 import jakarta.servlet.Filter;
@@ -18,6 +16,7 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
@@ -26,6 +25,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** The console says when its figures are old, and recovers by itself. */

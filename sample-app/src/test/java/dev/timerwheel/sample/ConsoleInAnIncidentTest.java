@@ -245,7 +245,8 @@ class ConsoleInAnIncidentTest {
     void anOverloadedNameSaysSinceWhenHowMuchItRefusesAndWhereItsCallsQueued() throws Exception {
         Callers tooMany = Callers.overloading(timers);
         try {
-            eventually(() -> assertThat(entry("reports").path("refused").asInt(0)).isGreaterThan(20));
+            eventually(
+                    () -> assertThat(entry("reports").path("refused").asInt(0)).isGreaterThan(20));
             open("reports");
 
             eventually(() -> assertThat(browser.text(".overloaded"))
@@ -294,7 +295,8 @@ class ConsoleInAnIncidentTest {
     }
 
     private static void change(String name, String json) throws Exception {
-        assertThat(visitor.send("POST", "/actuator/timerwheel/" + name, json).statusCode()).isEqualTo(200);
+        assertThat(visitor.send("POST", "/actuator/timerwheel/" + name, json).statusCode())
+                .isEqualTo(200);
     }
 
     private static void undo(String name) throws Exception {

@@ -81,21 +81,27 @@ class MonitoringFilesTest {
                         .filter(column -> !column.equals("Value"));
                 assertCanMatch(
                         target.get("expr").stringValue(),
-                        Stream.concat(columns, groups(LEGEND_LABEL, target.path("legendFormat").asString(""))));
+                        Stream.concat(
+                                columns,
+                                groups(LEGEND_LABEL, target.path("legendFormat").asString(""))));
             }
         });
     }
 
     @Test
     void everyVariableOfTheDashboardHasValues() {
-        List<String> queries = dashboard.at("/templating/list").valueStream()
+        List<String> queries = dashboard
+                .at("/templating/list")
+                .valueStream()
                 .filter(variable -> variable.get("type").stringValue().equals("query"))
                 .map(variable -> variable.get("query").stringValue())
                 .toList();
 
-        assertThat(queries).hasSize(3).allSatisfy(query -> assertCanMatch(
-                VARIABLE.matcher(query).replaceAll("$1"),
-                Stream.of(VARIABLE.matcher(query).replaceAll("$2"))));
+        assertThat(queries)
+                .hasSize(3)
+                .allSatisfy(query -> assertCanMatch(
+                        VARIABLE.matcher(query).replaceAll("$1"),
+                        Stream.of(VARIABLE.matcher(query).replaceAll("$2"))));
     }
 
     @Test
@@ -113,12 +119,14 @@ class MonitoringFilesTest {
     @Test
     void theDashboardAndTheAlertsNameTheLimitThatFiresAndWhatItWaitsOn() {
         assertThat(labelsIn("Which limit fires, and on what"))
-                .contains("{\"limited_by\":\"QuoteService.quote\",\"name\":\"QuoteService.quote\",\"waiting_on\":\"http\"}");
+                .contains(
+                        "{\"limited_by\":\"QuoteService.quote\",\"name\":\"QuoteService.quote\",\"waiting_on\":\"http\"}");
         assertThat(labelsIn("Since when: timeouts by cause"))
                 .contains("{\"name\":\"QuoteService.quote\",\"waiting_on\":\"http\"}")
                 .noneMatch(labels -> labels.contains("OrderService"));
         eventually(() -> assertThat(get("/alerts").findValuesAsString("summary"))
-                .anyMatch(summary -> summary.matches("[\\d.]+% of the calls of QuoteService.quote time out on http, .*")));
+                .anyMatch(summary ->
+                        summary.matches("[\\d.]+% of the calls of QuoteService.quote time out on http, .*")));
     }
 
     @Test
@@ -185,6 +193,8 @@ class MonitoringFilesTest {
     }
 
     private static void eventually(ThrowingRunnable assertion) {
-        await().atMost(Duration.ofSeconds(90)).pollInterval(Duration.ofSeconds(1)).untilAsserted(assertion);
+        await().atMost(Duration.ofSeconds(90))
+                .pollInterval(Duration.ofSeconds(1))
+                .untilAsserted(assertion);
     }
 }

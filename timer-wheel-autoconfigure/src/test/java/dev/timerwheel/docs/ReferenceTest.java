@@ -155,7 +155,11 @@ class ReferenceTest {
     /** Others need an override, a thousand samples or a timeout in a client. */
     private static void collectFieldsOfOneName(Set<String> fields) {
         VirtualTime time = new VirtualTime();
-        try (TimerWheel virtual = TimerWheel.builder().loops(1).maxPendingPerLoop(3).virtualTime(time).build();
+        try (TimerWheel virtual = TimerWheel.builder()
+                        .loops(1)
+                        .maxPendingPerLoop(3)
+                        .virtualTime(time)
+                        .build();
                 LoopWatch watched = LoopWatch.of(virtual, HOUR)) {
             TimerWheelEndpoint endpoint = Endpoints.of(virtual, watched);
             TimerTemplate named = new TimerTemplate(virtual).named("quote");

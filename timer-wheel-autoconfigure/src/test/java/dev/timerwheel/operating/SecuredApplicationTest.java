@@ -252,7 +252,16 @@ class SecuredApplicationTest {
         assertThat(why.fieldNames())
                 .toIterable()
                 .containsExactly(
-                        "time", "elapsedMillis", "limitMillis", "limitedBy", "reportOnly", "mayHaveTakenEffect", "traceId", "waitingOn", "spentMillis", "stoppedAt");
+                        "time",
+                        "elapsedMillis",
+                        "limitMillis",
+                        "limitedBy",
+                        "reportOnly",
+                        "mayHaveTakenEffect",
+                        "traceId",
+                        "waitingOn",
+                        "spentMillis",
+                        "stoppedAt");
         assertThat(why.get("traceId").textValue()).isEqualTo(request.traceId());
         assertThat(why.get("spentMillis")).isEqualTo(JSON.readTree("{\"jdbc\": 300, \"http\": 440}"));
         assertThat(why.at("/stoppedAt/1").textValue())

@@ -46,8 +46,15 @@ final class ConsolePage {
                 && access.accessFor(REPORT, Access.READ_ONLY) == Access.UNRESTRICTED;
         this.durableWritable = access.accessFor(DURABLE, Access.NONE) == Access.UNRESTRICTED;
         String style = read("console.css");
-        String script =
-                read("text.js", "server.js", "editor.js", "history.js", "timeouts.js", "durable.js", "wheels.js", "console.js");
+        String script = read(
+                "text.js",
+                "server.js",
+                "editor.js",
+                "history.js",
+                "timeouts.js",
+                "durable.js",
+                "wheels.js",
+                "console.js");
         this.template = read("console.html")
                 .replace("{{styleHash}}", hash(style))
                 .replace("{{scriptHash}}", hash(script))

@@ -86,7 +86,8 @@ record TimeoutReport(
 
         static Configured of(CallStats stats) {
             Policy policy = stats.configured();
-            return new Configured(limitMillisOf(policy), stats.isDeclared() ? policy.origin() : null, policy.reportOnly());
+            return new Configured(
+                    limitMillisOf(policy), stats.isDeclared() ? policy.origin() : null, policy.reportOnly());
         }
     }
 }

@@ -143,7 +143,10 @@ public final class LimitOverrides {
     }
 
     /** What the policy does not tell of an override. One that holds until it is dropped has no end. */
-    public record Terms(boolean setsLimit, @Nullable Instant endsAt, @Nullable Long remainingMillis) {}
+    public record Terms(
+            boolean setsLimit,
+            @Nullable Instant endsAt,
+            @Nullable Long remainingMillis) {}
 
     private static final class InForce {
 

@@ -216,8 +216,7 @@ public final class CallHistory {
             if (stacks.tryAcquire(nowNanos, allStacks)) {
                 stack = thread == null ? List.of() : frames.of(thread.getStackTrace());
             }
-            return new StateAtDeadline(
-                    nowNanos, wheel.clock().instant(), call.limiter(), thread, waitingOn, stack);
+            return new StateAtDeadline(nowNanos, wheel.clock().instant(), call.limiter(), thread, waitingOn, stack);
         }
 
         private void log(String name, RecentTimeout timeout, long skipped) {
@@ -232,7 +231,8 @@ public final class CallHistory {
             LoggingEventBuilder line = LoggerFactory.getLogger(LOGGER).atWarn();
             timeout.keyValues(name).forEach(line::addKeyValue);
             if (timeout.stoppedAt() != null) {
-                line = line.addKeyValue("timerwheel.stoppedAt", timeout.stoppedAt().get(0));
+                line = line.addKeyValue(
+                        "timerwheel.stoppedAt", timeout.stoppedAt().get(0));
             }
             line.addKeyValue("timerwheel.elapsedMillis", timeout.elapsedMillis())
                     .addKeyValue("timerwheel.spentMillis", timeout.spentMillis())

@@ -86,7 +86,9 @@ public final class Timeline {
     }
 
     private static @Nullable List<Long> unlessAllZero(long[] counts) {
-        return Arrays.stream(counts).sum() == 0 ? null : Arrays.stream(counts).boxed().toList();
+        return Arrays.stream(counts).sum() == 0
+                ? null
+                : Arrays.stream(counts).boxed().toList();
     }
 
     /** The endpoint's field {@code history}. Its lists have a count for each step, oldest first. */

@@ -65,7 +65,8 @@ public final class TimerWheelMeters implements MeterBinder {
             if (causes.size() < MOST_CAUSES) {
                 causes.add(cause);
             }
-            timeouts(registry, name, causes.contains(cause) ? cause : cause(OTHER, OTHER)).increment();
+            timeouts(registry, name, causes.contains(cause) ? cause : cause(OTHER, OTHER))
+                    .increment();
         });
     }
 

@@ -68,7 +68,10 @@ class AnnotatedCallsTest {
                 .extracting((Timer timer) -> timer.getId().getTag("outcome") + " " + timer.count())
                 .containsExactlyInAnyOrder("success 1", "error 1", "timeout 1", "cancelled 0", "rejected 0");
         assertThat(caller.getContext().getAllKeyValues())
-                .contains(KeyValue.of("timerwheel.timeout", kind.name()), KeyValue.of("timerwheel.limitedBy", kind.name()), KeyValue.of("timerwheel.limitMillis", "250"));
+                .contains(
+                        KeyValue.of("timerwheel.timeout", kind.name()),
+                        KeyValue.of("timerwheel.limitedBy", kind.name()),
+                        KeyValue.of("timerwheel.limitMillis", "250"));
     }
 
     @SuppressWarnings("ImmutableEnumChecker") // the lambdas hold no state

@@ -62,7 +62,8 @@ final class App implements BeforeEachCallback, AfterAllCallback {
             WheelInternals.of(bean(TimerWheel.class))
                     .guard()
                     .calls()
-                    .subscribe(stats -> (outcome, nanos) -> counted.add(new Counted(outcome, MDC.get("user"))));
+                    .subscribe(
+                            stats -> (outcome, nanos, nowNanos) -> counted.add(new Counted(outcome, MDC.get("user"))));
         }
         counted.clear();
     }

@@ -12,19 +12,14 @@ import ch.qos.logback.core.read.ListAppender;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.timerwheel.Deadline;
-import dev.timerwheel.Wait;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.slf4j.LoggerFactory;
-import org.springframework.boot.logging.logback.StructuredLogEncoder;
-import org.springframework.core.env.Environment;
-import org.springframework.mock.env.MockEnvironment;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
+import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -35,9 +30,14 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.logging.logback.StructuredLogEncoder;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.env.Environment;
+import org.springframework.mock.env.MockEnvironment;
 
 @ExtendWith(OutputCaptureExtension.class)
 class CallHistoryTest {
@@ -189,7 +189,11 @@ class CallHistoryTest {
         assertThat(line.at(prefix + "waitingOn").textValue()).isEqualTo("http");
         assertThat(line.at(prefix + "spentMillis/http").intValue()).isEqualTo(300);
         assertThat(line.at(prefix + "mayHaveTakenEffect").booleanValue()).isTrue();
-        assertThat(line.at(prefix + "stoppedAt").textValue()).isEqualTo(history.recentTimeouts("pay \"{}\"\n").get(0).stoppedAt().get(0));
+        assertThat(line.at(prefix + "stoppedAt").textValue())
+                .isEqualTo(history.recentTimeouts("pay \"{}\"\n")
+                        .get(0)
+                        .stoppedAt()
+                        .get(0));
         assertThat(events.list.get(0).getFormattedMessage()).startsWith("pay \"{}\"? timed out: ");
     }
 

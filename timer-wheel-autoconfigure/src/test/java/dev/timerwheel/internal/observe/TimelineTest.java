@@ -76,6 +76,8 @@ class TimelineTest {
                 counts[39 - (int) age]++;
             }
         }
-        return LongStream.of(counts).sum() == 0 ? null : LongStream.of(counts).boxed().toList();
+        return LongStream.of(counts).sum() == 0
+                ? null
+                : LongStream.of(counts).boxed().toList();
     }
 }

@@ -9,20 +9,19 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Precision;
+import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.Wait;
 import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.WheelInternals;
-import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.CallerContext;
 import dev.timerwheel.internal.call.Ledger;
 import dev.timerwheel.internal.call.Outcome;
 import dev.timerwheel.internal.call.Policy;
-
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -51,7 +50,8 @@ class TimerWheelMetersTest {
 
     private final TimerTemplate timers = new TimerTemplate(wheel);
     private final TimerTemplate namedBeforeBinding = timers.named("quote");
-    private final TimerWheelMeters meters = new TimerWheelMeters(watch, new CallHistory(watch.wheel(), List.of(), () -> null));
+    private final TimerWheelMeters meters =
+            new TimerWheelMeters(watch, new CallHistory(watch.wheel(), List.of(), () -> null));
 
     @BeforeEach
     void bind() {
@@ -202,7 +202,8 @@ class TimerWheelMetersTest {
         timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> waitOn("http")));
         timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> waitOn("http")));
         timeOut(() -> namedBeforeBinding.run(ofMillis(250), () -> time.advance(ofMillis(250))));
-        timeOut(() -> timers.named("order").run(ofMillis(250), () -> namedBeforeBinding.run(ofSeconds(9), () -> waitOn("jdbc"))));
+        timeOut(() -> timers.named("order")
+                .run(ofMillis(250), () -> namedBeforeBinding.run(ofSeconds(9), () -> waitOn("jdbc"))));
         WheelInternals.of(wheel).guard().calls().reportOnly(name -> true);
         namedBeforeBinding.run(ofMillis(250), () -> waitOn("redis"));
 
@@ -221,7 +222,8 @@ class TimerWheelMetersTest {
         time.advance(ofSeconds(1));
 
         for (int queuedMillis : new int[] {20, 200}) {
-            Call call = site.start(Policy.of(ofMillis(250), TimeoutMode.COOPERATIVE), null, MILLISECONDS.toNanos(queuedMillis));
+            Call call = site.start(
+                    Policy.of(ofMillis(250), TimeoutMode.COOPERATIVE), null, MILLISECONDS.toNanos(queuedMillis));
             Runnable waitEnded = Ledger.waitBegan(call, "jdbc");
             time.advance(ofMillis(250));
             waitEnded.run();
@@ -242,7 +244,8 @@ class TimerWheelMetersTest {
         }
 
         assertThat(registry.get("timerwheel.timeouts").counters()).hasSize(1 + 32 + 1);
-        assertThat(scrape()).contains("timerwheel_timeouts_total{limited_by=\"other\",name=\"quote\",waiting_on=\"other\"} 68.0");
+        assertThat(scrape())
+                .contains("timerwheel_timeouts_total{limited_by=\"other\",name=\"quote\",waiting_on=\"other\"} 68.0");
     }
 
     private static void timeOut(Runnable call) {
