@@ -241,7 +241,7 @@ public final class CallStats {
     @FunctionalInterface
     public interface Listener {
 
-        /** @param nowNanos the wheel's time, since reading the clock again would add a fifth to a call's cost */
+        /** Is given the wheel's time, since reading the clock again would add a fifth to a call's cost. */
         void callEnded(Outcome outcome, long nanos, long nowNanos);
 
         /** The work is still going on at the limit, and has not been disturbed yet. Called on any thread; be quick. */

@@ -31,7 +31,7 @@ class TimelineTest {
         for (int i = 0; i < 2000; i++) {
             second += random.nextInt(100) == 0 ? random.nextInt(900) : random.nextInt(6);
             end(second, How.values()[Math.max(0, random.nextInt(20) - 17)]);
-            long now = second + random.nextInt(2) * random.nextInt(700);
+            long now = second + (random.nextBoolean() ? 0 : random.nextInt(700));
 
             Timeline.Reading reading = timeline.read(SECONDS.toNanos(now));
 
