@@ -229,7 +229,9 @@ public final class CallHistory {
                 return;
             }
             LoggingEventBuilder line = LoggerFactory.getLogger(LOGGER).atWarn();
-            timeout.keyValues(name).forEach(line::addKeyValue);
+            for (Map.Entry<String, Object> pair : timeout.keyValues(name).entrySet()) {
+                line = line.addKeyValue(pair.getKey(), pair.getValue());
+            }
             if (timeout.stoppedAt() != null) {
                 line = line.addKeyValue(
                         "timerwheel.stoppedAt", timeout.stoppedAt().get(0));
