@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Work is stopped once.</b> The first operation that meets the deadline fails. The thread's later operations are
  * clean-up: they run, uninterrupted, until the {@linkplain TimerWheel.Builder#cleanupGrace clean-up grace} is over, which
- * then is their deadline. A repeat of the operation that was stopped is still refused.
+ * then is their deadline. A retry is still refused: the operation that was stopped, and the steps before it.
  *
  * <p><b>A deadline ends with a call that returns in time.</b> A wait that outlives its call, as the body of a response
  * may, is limited only by the call in which it is used next, if any.

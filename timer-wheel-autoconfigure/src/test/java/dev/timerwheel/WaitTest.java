@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WaitTest extends OnVirtualTime {
 
@@ -87,6 +90,40 @@ class WaitTest extends OnVirtualTime {
         });
 
         assertThat(sent).containsExactly("ask");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void retryDoesNotRepeatTheStepsBeforeTheOneThatWasStopped(boolean byCheck) {
+        timesOut(() -> {
+            for (int attempt = 1; attempt <= 3; attempt++) {
+                try {
+                    send("charge", 1);
+                    advance(200);
+                    if (byCheck) {
+                        Deadline.current().orElseThrow().check();
+                    }
+                    send("ask", 1);
+                } catch (WheelTimeoutException e) {
+                    send("failed " + attempt, 1);
+                }
+            }
+        });
+
+        assertThat(sent).containsExactly("charge", "failed 1", "failed 2", "failed 3");
+    }
+
+    /** The compiler gives that close the line of the {@code try}, which is before the operation that was stopped. */
+    @Test
+    @SuppressWarnings("try")
+    void resourceOfATryIsClosedAsCleanUp() {
+        timesOut(() -> {
+            try (Closeable lease = () -> send("release", 1)) {
+                send("ask", 200);
+            }
+        });
+
+        assertThat(sent).containsExactly("ask", "release");
     }
 
     @Test

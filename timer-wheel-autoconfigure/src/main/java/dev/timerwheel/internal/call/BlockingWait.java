@@ -4,7 +4,6 @@ import dev.timerwheel.TimedCall;
 import dev.timerwheel.Wait;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -165,8 +164,8 @@ public final class BlockingWait extends ClientWait implements Wait {
     }
 
     @Override
-    protected List<StackTraceElement> callerStack() {
-        return CleanUp.callers();
+    protected CodePosition callerPosition() {
+        return CodePosition.here();
     }
 
     @Override

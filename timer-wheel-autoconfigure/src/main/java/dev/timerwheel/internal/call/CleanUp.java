@@ -4,7 +4,6 @@ import dev.timerwheel.TimedCall;
 import dev.timerwheel.internal.loop.Nanos;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -19,20 +18,23 @@ public final class CleanUp {
     /** A loop that swallows timeouts may name a new operation in each turn. */
     private static final int MOST_OPERATIONS = 256;
 
-    private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
-
     /** Stands for the grace: operations of clean-up are stopped at its deadline. */
     final Call call;
 
-    private final Set<Operation> stopped = new HashSet<>(); // guarded by this object's monitor
+    // Guarded by this object's monitor.
+    private final Set<Operation> stopped = new HashSet<>();
+    private @Nullable CodePosition thrownAt;
 
     private CleanUp(Call call) {
         this.call = call;
     }
 
-    /** Begins this thread's grace, unless it has had one. */
+    /** The timeout is about to be thrown into this thread. Begins its grace, unless it has had one. */
     public static void beginHere() {
-        begin(CallStack.top());
+        CleanUp begun = begin(CallStack.top());
+        if (begun != null) {
+            begun.noteThrown(CodePosition.here());
+        }
     }
 
     /** Returns whether this thread's grace is running. */
@@ -131,35 +133,21 @@ public final class CleanUp {
         return of(top);
     }
 
-    synchronized void noteStopped(String client, @Nullable Object identity, @Nullable Object stack) {
-        if (stopped.size() < MOST_OPERATIONS) {
-            stopped.add(new Operation(client, stack));
-            if (identity != null) {
-                stopped.add(new Operation(client, identity));
-            }
+    synchronized void noteThrown(CodePosition position) {
+        thrownAt = thrownAt == null ? position : thrownAt;
+    }
+
+    synchronized void noteStopped(String client, @Nullable Object identity) {
+        if (identity != null && stopped.size() < MOST_OPERATIONS) {
+            stopped.add(new Operation(client, identity));
         }
     }
 
-    /** Returns whether an operation repeats one that was stopped. */
-    synchronized boolean hasStopped(String client, @Nullable Object identity, @Nullable Object stack) {
+    /** Returns whether an operation repeats one that was stopped, or belongs to a new attempt at the work around that. */
+    synchronized boolean isRetry(String client, @Nullable Object identity, @Nullable CodePosition position) {
         return (identity != null && stopped.contains(new Operation(client, identity)))
-                || stopped.contains(new Operation(client, stack));
+                || (position != null && thrownAt != null && !position.isPast(thrownAt));
     }
 
-    /**
-     * A retry passes through the same lines as the attempt before it, and a {@code catch} block through others. The
-     * adapter's own lines are left out, since it may stop each attempt at another step.
-     */
-    static List<StackTraceElement> callers() {
-        return STACK.walk(frames -> frames.dropWhile(frame -> isInternal(frame.getDeclaringClass()))
-                .map(StackWalker.StackFrame::toStackTraceElement)
-                .toList());
-    }
-
-    private static boolean isInternal(Class<?> type) {
-        return type.getName().startsWith("dev.timerwheel.internal.")
-                && type.getProtectionDomain().equals(CleanUp.class.getProtectionDomain());
-    }
-
-    private record Operation(String client, @Nullable Object identity) {}
+    private record Operation(String client, Object identity) {}
 }

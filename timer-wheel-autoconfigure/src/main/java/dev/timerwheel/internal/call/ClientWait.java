@@ -55,7 +55,7 @@ public abstract class ClientWait {
     protected abstract @Nullable Binding caller();
 
     /** Returns where that thread waits for the operation, or null if it does not, and so is thrown no timeout. */
-    protected abstract @Nullable List<StackTraceElement> callerStack();
+    protected abstract @Nullable CodePosition callerPosition();
 
     /** Called by the hook, once, after the stops. */
     void stopsHaveRun() {}
@@ -102,7 +102,7 @@ public abstract class ClientWait {
                 && refusable
                 && (stopped
                         || known.expireIfDue()
-                        || (cleanUp != null && cleanUp.hasStopped(client, identity, callerStack())))) {
+                        || (cleanUp != null && cleanUp.isRetry(client, identity, callerPosition())))) {
             throw timeout(null);
         }
     }
@@ -178,10 +178,11 @@ public abstract class ClientWait {
     /** Returns the exception for this wait, from which on its thread's operations are clean-up. */
     public final WheelTimeoutException timeout(@Nullable Throwable cause) {
         stopped = true;
-        List<StackTraceElement> stack = callerStack();
-        CleanUp begun = stack == null ? null : CleanUp.begin(caller());
-        if (begun != null) {
-            begun.noteStopped(client, identity, stack);
+        CodePosition position = callerPosition();
+        CleanUp begun = position == null ? null : CleanUp.begin(caller());
+        if (position != null && begun != null) {
+            begun.noteThrown(position);
+            begun.noteStopped(client, identity);
         }
         Call known = Objects.requireNonNull(innermost);
         return Objects.requireNonNullElse(known.enforcing(), known).timeout(cause);

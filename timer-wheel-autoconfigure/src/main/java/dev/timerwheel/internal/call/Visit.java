@@ -26,7 +26,7 @@ public final class Visit extends Binding {
         Visit visit = new Visit(CallStack.cell(), call);
         visit.bind(false);
         if (stopped && call.nowNanos() - call.deadlineNanos() < Nanos.of(call.site.guard.cleanupGrace)) {
-            CleanUp.beginHere();
+            CleanUp.begin(visit);
         }
         return visit;
     }

@@ -6,6 +6,7 @@ import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.CleanUp;
+import dev.timerwheel.internal.call.CodePosition;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +19,13 @@ public final class Origin {
     final @Nullable Call call;
     final @Nullable Binding binding;
 
-    /** Set if the thread blocks for the operation. The stack tells a retry from clean-up. */
-    final @Nullable Throwable blockedAt;
+    /** Set if the thread blocks for the operation. */
+    final @Nullable CodePosition blockedAt;
 
     private final @Nullable Thread thread;
 
     private Origin(
-            @Nullable Call call, @Nullable Thread thread, @Nullable Binding binding, @Nullable Throwable blockedAt) {
+            @Nullable Call call, @Nullable Thread thread, @Nullable Binding binding, @Nullable CodePosition blockedAt) {
         this.call = call;
         this.thread = thread;
         this.binding = binding;
@@ -44,7 +45,7 @@ public final class Origin {
         }
         Call call = CallStack.current();
         boolean limited = call != null && call.enforcing() != null;
-        return new Origin(call, Thread.currentThread(), CallStack.top(), limited ? new Throwable() : null);
+        return new Origin(call, Thread.currentThread(), CallStack.top(), limited ? CodePosition.here() : null);
     }
 
     /** Returns whether there is a call, enforced or not. One that has returned in time is none any more. */

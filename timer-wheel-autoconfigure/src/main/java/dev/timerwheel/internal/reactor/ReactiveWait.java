@@ -4,7 +4,7 @@ import dev.timerwheel.Wait;
 import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.ClientWait;
-import java.util.List;
+import dev.timerwheel.internal.call.CodePosition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,8 +58,8 @@ public final class ReactiveWait extends ClientWait {
     }
 
     @Override
-    protected @Nullable List<StackTraceElement> callerStack() {
-        return origin.blockedAt == null ? null : List.of(origin.blockedAt.getStackTrace());
+    protected @Nullable CodePosition callerPosition() {
+        return origin.blockedAt;
     }
 
     @Override

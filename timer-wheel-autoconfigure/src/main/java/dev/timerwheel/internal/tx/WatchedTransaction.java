@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -34,6 +35,13 @@ import org.springframework.transaction.support.TransactionTemplate;
  */
 final class WatchedTransaction implements TransactionSynchronization, CallStack.Transaction {
 
+    /** Bounds what the start of a timed call costs. With more callbacks, a call counts as having added one. */
+    private static final int MOST_CALLBACKS = 1000;
+
+    /** The frameworks' callbacks release or cache what a read has used, but for those that deliver an event. */
+    private static final Pattern HARMLESS_CALLBACK =
+            Pattern.compile("org\\.(?:mybatis|springframework)\\.(?!transaction\\.event\\.)");
+
     final OpenTransaction state;
 
     private final PlatformTransactionManager manager;
@@ -49,6 +57,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
     private boolean completing;
     private boolean committing;
     private boolean commitSent;
+    private boolean hasTooManyCallbacks;
 
     private WatchedTransaction(
             PlatformTransactionManager manager, TransactionExecution transaction, boolean limitsCommit) {
@@ -103,8 +112,12 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
         }
         boolean wasRollbackOnly = transaction.isRollbackOnly();
         BoundResources resources = new BoundResources(manager, transaction.isReadOnly());
+        long deferredBefore = countDeferredWork();
         return failure -> {
-            if (isActive() && mayHaveWritten(call, resources, wasRollbackOnly, failure)) {
+            if (isActive()
+                    && (countDeferredWork() > deferredBefore
+                            || hasTooManyCallbacks
+                            || mayHaveWritten(call, resources, wasRollbackOnly, failure))) {
                 state.noteWrite(call.chain());
                 if (state.doomedBy() != null) {
                     markRollbackOnly();
@@ -216,6 +229,22 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
         }
         resources.takeBackRollbackMark(failure);
         return transaction.isRollbackOnly();
+    }
+
+    /** Counts the events and callbacks that wait for the commit. They are as much a part of a call's work as its writes. */
+    private long countDeferredWork() {
+        if (hasTooManyCallbacks
+                || transaction.isReadOnly()
+                || !TransactionSynchronizationManager.isSynchronizationActive()) {
+            return 0;
+        }
+        List<TransactionSynchronization> callbacks = TransactionSynchronizationManager.getSynchronizations();
+        hasTooManyCallbacks = callbacks.size() > MOST_CALLBACKS;
+        return callbacks.stream()
+                .filter(callback -> !HARMLESS_CALLBACK
+                        .matcher(callback.getClass().getName())
+                        .lookingAt())
+                .count();
     }
 
     /** As a participant does. A mark on the transaction's own status would make its commit roll back and return. */

@@ -14,6 +14,7 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.event.TransactionalEventListener;
 import reactor.core.publisher.Mono;
 
 /** A service in an application that sets no property of ours. Each method runs the body that it is given. */
@@ -60,6 +61,13 @@ class Bank {
         JdbcTemplate jdbc(DataSource pool) {
             return new JdbcTemplate(new LazyConnectionDataSourceProxy(pool));
         }
+    }
+
+    record Paid(Runnable receipt) {}
+
+    @TransactionalEventListener
+    public void sendReceipt(Paid paid) {
+        paid.receipt().run();
     }
 
     @Transactional

@@ -272,6 +272,25 @@ abstract class JoinedTransactionContract {
     }
 
     @Test
+    void eventOrCallbackThatWaitsForTheCommitDoomsTheTransaction() {
+        assertFallbackIsSkippedAndCommitThrows(() -> {
+            context.publishEvent(new Bank.Paid(() -> seen.add("listener")));
+            overrun();
+        });
+        assertThat(seen).isEmpty();
+        assertFallbackIsSkippedAndCommitThrows(() -> {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {});
+            overrun();
+        });
+
+        inOrder(() -> {
+            context.publishEvent(new Bank.Paid(() -> seen.add("listener")));
+            seen.add(bank.timed(this::overrun));
+        });
+        assertThat(seen).containsExactly("fallback", "after commit", "listener");
+    }
+
+    @Test
     void transactionOfItsOwnDoesNotDoomTheCallers() {
         assertFallbackAnswersAndOrderIsStored(() -> bank.newTransaction(() -> {
             insert(2);
@@ -398,6 +417,25 @@ abstract class JoinedTransactionContract {
             overrun();
         }));
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
+    }
+
+    @Test
+    void retryOfATransactionWhoseCommitWasRefusedIsNoCleanUp() {
+        WheelTimeoutException timeout = timeoutOf(() -> {
+            for (int attempt = 1; attempt <= 2; attempt++) {
+                try {
+                    bank.transaction(() -> {
+                        insert(1);
+                        overrun();
+                    });
+                } catch (RuntimeException failure) {
+                    seen.add("failed");
+                }
+            }
+        });
+        assertThat(seen).containsExactly("failed", "failed");
+        assertThat(stored()).isEmpty();
+        assertThat(timeout.mayHaveTakenEffect()).isFalse();
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.timerwheel.internal.tx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,33 @@ class JoinedTransactionTest {
                 }
                 assertThat(savepoints()).isEmpty();
             });
+        }
+
+        /** Hibernate and MyBatis remember the lock, and would not ask for it again. */
+        @Test
+        void rowThatTheCallHasLockedStaysLockedWhenALaterReadIsCancelled() {
+            insert(5);
+            inOrder(() -> {
+                seen.add(bank.timed(() -> {
+                    jdbc.queryForList("select * from entries where id = 5 for update");
+                    slowRead();
+                }));
+                assertThat(admin.queryForList("select id from entries for update skip locked"))
+                        .isEmpty();
+            });
+            assertThat(seen).containsExactly("fallback", "after commit");
+        }
+
+        @Test
+        void transactionBegunBySqlIsNotLeftToTheNextBorrower() {
+            timeoutOf(() -> jdbc.execute((Statement statement) -> {
+                statement.execute("begin");
+                statement.execute("insert into entries (id) values (2)");
+                overrun();
+                return statement.execute("commit");
+            }));
+            bank.transaction(() -> insert(1));
+            assertThat(stored()).containsExactly(1);
         }
 
         @Test

@@ -20,6 +20,10 @@ final class ConnectionTransaction {
     /** Most databases commit the open transaction before they run one of these. */
     private static final Pattern MAY_COMMIT = Pattern.compile("(?i)\\s*(?:create|alter|drop|truncate|rename)\\b");
 
+    /** Begins a transaction in auto-commit mode, and does not end it. */
+    private static final Pattern BEGINS = Pattern.compile(
+            "(?is)\\s*(?:begin\\s*(?:$|;|work|tran|isolation|read)|start\\s+transaction)(?!.*\\bcommit\\b)");
+
     private final ConnectionWatch watch;
     private final ReadSavepoint reads;
 
@@ -27,6 +31,7 @@ final class ConnectionTransaction {
 
     // What the open transaction has seen.
     private boolean begun;
+    private boolean begunBySql;
     private boolean limited;
     private boolean written;
     private boolean latestWasRead;
@@ -71,8 +76,9 @@ final class ConnectionTransaction {
             if (sql != null && MAY_COMMIT.matcher(sql).lookingAt()) {
                 wait.mayTakeEffect();
             }
-            beforeTimedWork(SqlText.isRead(sql), Deadline.current().orElse(null));
+            beforeTimedWork(sql, Deadline.current().orElse(null));
         } else if (!SqlText.isRead(sql)) {
+            begunBySql |= wait.isLimited() && sql != null && BEGINS.matcher(sql).lookingAt();
             wait.mayTakeEffect();
         }
     }
@@ -193,21 +199,25 @@ final class ConnectionTransaction {
         return result;
     }
 
-    /** The pool rolls back what is left. */
+    /** The pool rolls back what is left, unless it takes the connection to be in auto-commit mode. */
+    boolean isOpenUnknownToPool() {
+        return begunBySql;
+    }
+
     void close() {
         state.end(false);
     }
 
-    private void beforeTimedWork(boolean read, @Nullable Deadline deadline) throws SQLException {
-        latestWasRead = read;
-        if (!read) {
+    private void beforeTimedWork(@Nullable String sql, @Nullable Deadline deadline) throws SQLException {
+        latestWasRead = SqlText.isRead(sql);
+        if (!latestWasRead) {
             written = true;
             writtenUnder = deadline;
             state.noteWrite();
         }
         // Once the call has written, its timeout dooms the transaction anyway.
         if (deadline != null && !deadline.equals(writtenUnder) && state.isJoinedBy(deadline)) {
-            reads.holdFor(deadline);
+            reads.holdFor(deadline, sql);
         } else {
             reads.release();
         }
@@ -235,6 +245,7 @@ final class ConnectionTransaction {
         state = OpenTransaction.begin();
         reads.forget();
         begun = false;
+        begunBySql = false;
         limited = false;
         written = false;
         writtenUnder = null;

@@ -291,7 +291,7 @@ final class ConnectionWatch {
     /** Runs detached under a limit, so that a wrapper of the connection may still reset the session. */
     private boolean giveBack() throws SQLException {
         // At a second close the session may be another borrower's.
-        if (!givenBack && (discarded || aborted || session.mayBeDirty())) {
+        if (!givenBack && (discarded || aborted || session.mayBeDirty() || transaction.isOpenUnknownToPool())) {
             Eviction.evict(connection);
         } else {
             connection.close();

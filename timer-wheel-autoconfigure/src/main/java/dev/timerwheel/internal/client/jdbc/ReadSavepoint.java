@@ -3,15 +3,18 @@ package dev.timerwheel.internal.client.jdbc;
 import dev.timerwheel.Deadline;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the cancel of a read from failing a whole transaction, as it does on PostgreSQL. It serves one thread at a time.
  *
  * <p>The savepoint covers only the reads that follow each other under one deadline, and is released before anything else is
- * sent. So a rollback to it undoes no write, and no savepoint of the application's is ever inside it.
+ * sent. So a rollback to it undoes no write and frees no lock, and no savepoint of the application's is ever inside it.
  */
 final class ReadSavepoint {
+
+    private static final Pattern LOCKS = Pattern.compile("(?i)\\bfor\\s+(?:no\\s+)?(?:key\\s+)?(?:update|share)\\b");
 
     private final ConnectionWatch watch;
 
@@ -27,12 +30,13 @@ final class ReadSavepoint {
     }
 
     /** Call it inside the wait of a read. */
-    void holdFor(Deadline deadline) throws SQLException {
+    void holdFor(Deadline deadline, @Nullable String sql) throws SQLException {
         if (!deadline.equals(reader)) {
             release();
             savepoint = Drivers.needsSavepoint(watch.connection) ? watch.connection.setSavepoint() : null;
-            reader = deadline;
         }
+        // Hibernate and MyBatis remember a lock and do not ask for it again, so no later read shares its savepoint.
+        reader = savepoint != null && sql != null && LOCKS.matcher(sql).find() ? null : deadline;
     }
 
     /** Call it inside the wait of any other statement. */
