@@ -61,6 +61,8 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
+      <!-- Boot's 2.5.252 can empty a file whose process was killed, at the second start after the kill. -->
+      <version>2.3.232</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

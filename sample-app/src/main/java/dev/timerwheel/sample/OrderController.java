@@ -11,12 +11,13 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Serves orders. The limit of the requests that change one is the route {@code orders} in application.properties. */
+/** Serves orders. These requests have their limits from the routes in application.properties. */
 @RestController
 @RequestMapping("/orders")
 class OrderController {
 
     private static final int MOST_SHARES = 10_000;
+    private static final int MOST_LISTED = 10_000;
 
     private final QuoteService quotes;
     private final OrderService orders;
@@ -28,12 +29,12 @@ class OrderController {
 
     @PostMapping
     @ResponseStatus(HttpStatus.CREATED)
-    Order.View place(@RequestParam String symbol, @RequestParam(defaultValue = "1") int quantity)
-            throws InterruptedException {
-        Inputs.within("quantity", quantity, 1, MOST_SHARES);
+    Order.View place(
+            @RequestParam(defaultValue = "") String symbol, @RequestParam(defaultValue = "1") String quantity) {
+        int shares = Inputs.wholeNumber("The quantity", quantity, 1, MOST_SHARES);
         // The quote comes before the transaction, so that a slow supplier holds no database connection.
         Quote quote = quotes.quote(Inputs.symbol(symbol), Duration.ZERO);
-        return orders.place(quote, quantity);
+        return orders.place(quote, shares);
     }
 
     @PostMapping("/{id}/confirm")
@@ -47,7 +48,7 @@ class OrderController {
     }
 
     @GetMapping
-    List<Order.View> latest() {
-        return orders.latest();
+    List<Order.View> latest(@RequestParam(defaultValue = "10") int latest) {
+        return orders.latest(Inputs.within("latest", latest, 1, MOST_LISTED));
     }
 }

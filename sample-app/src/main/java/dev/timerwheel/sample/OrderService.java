@@ -58,11 +58,11 @@ class OrderService {
         orders.findById(Long.parseLong(id)).ifPresent(order -> order.expireIfDue(clock.instant()));
     }
 
-    /** This limit is a guess, so application.properties makes it report-only. */
+    /** Adds every older order that is still held. The limit is a guess, so application.properties makes it report-only. */
     @WheelTimeout("20ms")
     @Transactional(readOnly = true)
-    List<Order.View> latest() {
-        return orders.findTop10ByOrderByIdDesc().stream().map(Order::view).toList();
+    List<Order.View> latest(int count) {
+        return orders.findLatestAndHeld(count).stream().map(Order::view).toList();
     }
 
     private Order.View armExpiry(Order.View order) {

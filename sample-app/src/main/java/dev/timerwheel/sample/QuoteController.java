@@ -9,7 +9,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Serves quotes. {@code delayMillis} says how slow the supplier is to be. */
 @RestController
-@RequestMapping("/quotes/{symbol:" + Inputs.SYMBOL + "}")
+@RequestMapping("/quotes/{symbol}")
 class QuoteController {
 
     private static final int LONGEST_DELAY_MILLIS = 60_000;

@@ -53,7 +53,8 @@ class RowLocker {
         held = null;
         if (last != null) {
             last.released().complete(true);
-            last.transaction().join();
+            // A transaction that failed, as when the database has gone, holds no lock either.
+            last.transaction().exceptionally(failure -> null).join();
         }
     }
 

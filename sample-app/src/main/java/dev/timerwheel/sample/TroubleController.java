@@ -1,5 +1,7 @@
 package dev.timerwheel.sample;
 
+import jakarta.servlet.http.HttpServletRequest;
+import java.net.URI;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -16,15 +18,17 @@ class TroubleController {
 
     private final StandInSupplier supplier;
     private final RowLocker locker;
+    private final Flood flood;
 
-    TroubleController(StandInSupplier supplier, RowLocker locker) {
+    TroubleController(StandInSupplier supplier, RowLocker locker, Flood flood) {
         this.supplier = supplier;
         this.locker = locker;
+        this.flood = flood;
     }
 
     @GetMapping
     Trouble trouble() {
-        return new Trouble(supplier.isHanging(), locker.lockedOrder());
+        return new Trouble(supplier.isHanging(), locker.lockedOrder(), flood.progress());
     }
 
     @PutMapping("/supplier")
@@ -45,5 +49,12 @@ class TroubleController {
         return trouble();
     }
 
-    record Trouble(boolean supplierHanging, @Nullable Long lockedOrder) {}
+    /** The address is this server's own, and nothing that a client says can change it. */
+    @PutMapping("/flood")
+    Trouble flood(HttpServletRequest request) {
+        flood.start(URI.create("http://127.0.0.1:" + request.getLocalPort() + "/valuations/ACME"));
+        return trouble();
+    }
+
+    record Trouble(boolean supplierHanging, @Nullable Long lockedOrder, Flood.Progress flood) {}
 }

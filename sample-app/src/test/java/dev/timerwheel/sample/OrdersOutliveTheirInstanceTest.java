@@ -11,7 +11,13 @@ import java.sql.DriverManager;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import tools.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,35 +27,39 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 
 /** An order is expired by whichever instance is running when its time comes. */
 @Tag("slow")
+@ExtendWith(OutputCaptureExtension.class)
 class OrdersOutliveTheirInstanceTest {
 
-    private static final String POSTGRES = "TIMERWHEEL_TEST_POSTGRES_URL";
-
     @Test
-    void anOrderInTheH2FileExpiresAfterARestart(@TempDir Path directory) throws Exception {
-        String file = "--sample.data-directory=" + directory;
-        long order;
-        try (ConfigurableApplicationContext before = start(file)) {
-            order = new Visitor(before.getEnvironment()).placeOrder();
+    @Timeout(value = 6, unit = TimeUnit.MINUTES)
+    void allThatWasAcknowledgedInTheH2FileSurvivesAKillAndTheStartsAfterIt(@TempDir Path directory) throws Exception {
+        long held;
+        JsonNode acknowledged;
+        try (SampleProcess killed = new SampleProcess(directory)) {
+            Visitor visitor = killed.visitor();
+            held = visitor.placeOrder();
+            for (int orders = 0; orders < 8; orders++) {
+                visitor.send("POST", "/orders/" + visitor.placeOrder() + "/confirm");
+            }
+            acknowledged = visitor.json("GET", "/orders");
+            killed.kill();
+        }
+        assertThat(acknowledged.findValuesAsString("status")).hasSize(9).containsOnlyOnce("HELD");
+
+        try (SampleProcess stopped = new SampleProcess(directory)) {
+            assertThat(stopped.visitor().json("GET", "/orders")).isEqualTo(acknowledged);
         }
 
-        try (ConfigurableApplicationContext after = start(file)) {
-            expires(order, after);
+        try (ConfigurableApplicationContext last = start("--sample.data-directory=" + directory)) {
+            assertThat(new Visitor(last.getEnvironment()).json("GET", "/orders")).isEqualTo(acknowledged);
+            expires(held, last);
         }
     }
 
     @Test
-    @EnabledIfEnvironmentVariable(named = POSTGRES, matches = ".+")
-    void onPostgresALockedRowIsGivenUpAtTheLimitAndTheOtherInstanceExpiresTheOrder() throws Exception {
-        // Other tests have tables of the same names on that server.
-        try (Connection connection = DriverManager.getConnection(System.getenv(POSTGRES));
-                Statement statement = connection.createStatement()) {
-            statement.execute("drop schema if exists sample cascade; create schema sample");
-        }
-        String[] postgres = {
-            "--spring.profiles.active=postgres",
-            "--sample.postgres-url=" + System.getenv(POSTGRES) + "&currentSchema=sample"
-        };
+    @EnabledIfEnvironmentVariable(named = Postgres.URL, matches = ".+")
+    void onPostgresALockedRowIsGivenUpAtTheLimitAndTheOtherInstanceExpiresTheOrder(CapturedOutput log) throws Exception {
+        String[] postgres = Postgres.arguments(Postgres.emptySchema("sample"));
         try (ConfigurableApplicationContext survivor = start(postgres)) {
             long order;
             try (ConfigurableApplicationContext leaving = start(postgres)) {
@@ -74,6 +84,7 @@ class OrdersOutliveTheirInstanceTest {
 
             expires(order, survivor);
         }
+        assertThat(log).contains("Tomcat started").doesNotContain(Postgres.password());
     }
 
     private static int waitsForOrders(JdbcClient database) {

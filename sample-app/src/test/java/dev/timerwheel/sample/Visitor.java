@@ -10,14 +10,18 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Calls one instance of the sample over HTTP. */
-record Visitor(Environment app) {
+record Visitor(int port) {
 
     static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private static final HttpClient HTTP = HttpClient.newHttpClient();
 
+    Visitor(Environment app) {
+        this(app.getRequiredProperty("local.server.port", Integer.class));
+    }
+
     String url(String path) {
-        return "http://127.0.0.1:" + app.getRequiredProperty("local.server.port") + path;
+        return "http://127.0.0.1:" + port + path;
     }
 
     HttpResponse<String> send(String method, String path) throws Exception {
