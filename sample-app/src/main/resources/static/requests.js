@@ -36,6 +36,9 @@ export async function explain(error, sentAt, causeOf = () => undefined) {
   if (!error.limitName) {
     return [outage || error.message, 'bad'];
   }
+  if (error.refused) {
+    return [`${outage || ''} Refused at once, because ${error.limitName} is overloaded.`.trim(), 'bad'];
+  }
   const { recentTimeouts = [] } = await ask(`actuator/timerwheel/${encodeURIComponent(error.limitName)}`);
   const waitingOn = recentTimeouts.find(timeout => Date.parse(timeout.time) >= sentAt)?.waitingOn;
   const stopped = `Stopped after ${count(error.elapsedMillis)} ms; the limit of ${error.limitName} is ${count(error.limitMillis)} ms.`;

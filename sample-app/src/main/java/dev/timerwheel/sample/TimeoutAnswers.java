@@ -26,6 +26,7 @@ class TimeoutAnswers {
         problem.setProperty("limitMillis", timeout.getLimit().toMillis());
         problem.setProperty("elapsedMillis", timeout.getElapsed().toMillis());
         problem.setProperty("mayHaveTakenEffect", timeout.mayHaveTakenEffect());
+        problem.setProperty("refused", timeout.wasRefused());
         return problem;
     }
 }

@@ -10,6 +10,7 @@ import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.support.Relay;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -129,12 +130,12 @@ class HomePageTest {
     }
 
     @Test
-    void aDoubleClickMakesOneOrderThoughItsSecondClickComesAfterTheAnswer() throws Exception {
+    void aDoubleClickMakesOneOrderOfWhatWasTyped() throws Exception {
         long before = visitor.placeOrder();
         browser.type("[name=symbol]", "ACME ");
         browser.type("[name=quantity]", "1,000");
 
-        // The page's own clock times the clicks, and its pause with them, however slow the machine is.
+        // One click comes before the answer, and one after it. The page times them, since the driver may be slow.
         browser.driver().executeAsyncScript("""
                 const place = document.querySelector('#place button');
                 place.click();
@@ -187,6 +188,29 @@ class HomePageTest {
             browser.open("about:blank");
         }
         assertThat(log).contains("Tomcat started").doesNotContain(Postgres.password());
+    }
+
+    @Test
+    void aFloodedBrokerageRefusesTheExcessAndKeepsAnswering() throws Exception {
+        press("#flood", "Flooding for");
+        eventually(() -> assertThat(browser.text("figcaption .refused")).matches("[1-9].* refused at once"));
+        press("#place button", "Placed order");
+        browser.awaitTextWith("#overload .message", "The flood is over");
+        browser.driver().executeScript("document.getElementById('overload').scrollIntoView()");
+        browser.screenshot("home-flood");
+
+        JsonNode flood = visitor.json("GET", "/demo/trouble").get("flood");
+        List<Integer> answered = flood.get("seconds")
+                .valueStream()
+                .filter(second -> second.get("offered").intValue() > ValuationController.ROOM_PER_SECOND)
+                .skip(5)
+                .map(second -> second.get("answered").intValue())
+                .toList();
+        // By then a plain queue answers next to nothing. The bound leaves room for a busy machine.
+        assertThat(answered.stream().mapToInt(Integer::intValue).average().orElseThrow())
+                .as("%s", flood)
+                .isGreaterThan(ValuationController.ROOM_PER_SECOND / 3.0);
+        assertThat(browser.all(".bars div")).hasSameSizeAs(flood.get("seconds"));
     }
 
     @Test
