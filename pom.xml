@@ -159,7 +159,7 @@
           <artifactId>spring-boot-maven-plugin</artifactId>
           <version>${spring-boot4.version}</version>
           <configuration>
-            <!-- Lets "mvn -pl sample-app -am spring-boot:run" pass through the modules that have nothing to run. -->
+            <!-- Lets "mvn spring-boot:run" pass through the modules that have nothing to run. -->
             <skip>true</skip>
           </configuration>
         </plugin>

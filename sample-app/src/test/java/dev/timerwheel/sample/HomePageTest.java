@@ -4,28 +4,28 @@ import static dev.timerwheel.support.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
+import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.support.Browser;
 import dev.timerwheel.support.BrowserTest;
-import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.support.Relay;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import tools.jackson.databind.JsonNode;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.core.env.Environment;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.test.annotation.DirtiesContext;
+import tools.jackson.databind.JsonNode;
 
 /** A visitor's walk through the home page. It leaves its screenshots in {@code target}. */
 @BrowserTest
@@ -65,7 +65,8 @@ class HomePageTest {
         assertThat(browser.text("header")).contains("Timer Wheel", "Timeouts for Spring Boot that stop the work");
         assertThat(browser.number("return document.querySelector('#slow-call').getBoundingClientRect().bottom"))
                 .isLessThan(640);
-        assertThat(browser.number("return document.documentElement.scrollWidth")).isLessThanOrEqualTo(360);
+        assertThat(browser.number("return document.documentElement.scrollWidth"))
+                .isLessThanOrEqualTo(360);
         press("#fallback", "the fallback answered");
         browser.screenshot("home-phone-first");
     }
@@ -115,10 +116,13 @@ class HomePageTest {
     }
 
     @Test
-    void anOrderThatCannotExpireWhileItsRowIsLockedSaysSo(@Autowired JdbcClient database, @Autowired DurableTimers timers) throws Exception {
+    void anOrderThatCannotExpireWhileItsRowIsLockedSaysSo(
+            @Autowired JdbcClient database, @Autowired DurableTimers timers) throws Exception {
         long order = visitor.placeOrder();
         String row = "#order-" + order;
-        database.sql("update orders set held_until = current_timestamp where id = ?").param(order).update();
+        database.sql("update orders set held_until = current_timestamp where id = ?")
+                .param(order)
+                .update();
         visitor.send("PUT", "/demo/trouble/lock/" + order);
         timers.schedule(OrderService.EXPIRY, Long.toString(order), Duration.ZERO);
 
@@ -158,7 +162,9 @@ class HomePageTest {
         press("#order-" + oldest + " .confirm", "Confirmed order " + oldest);
         browser.click("#older");
 
-        eventually(() -> assertThat(browser.find("#order-" + oldest + " .status").getDomProperty("textContent")).isEqualTo("confirmed"));
+        eventually(
+                () -> assertThat(browser.find("#order-" + oldest + " .status").getDomProperty("textContent"))
+                        .isEqualTo("confirmed"));
     }
 
     @Test
@@ -169,7 +175,10 @@ class HomePageTest {
         Relay network = Relay.to(url);
         try (network;
                 ConfigurableApplicationContext app = new SpringApplicationBuilder(SampleApplication.class)
-                        .properties("server.port=0", "server.shutdown=immediate", "timer-wheel.timeouts.limit.QuoteService.quote=2s")
+                        .properties(
+                                "server.port=0",
+                                "server.shutdown=immediate",
+                                "timer-wheel.timeouts.limit.QuoteService.quote=2s")
                         .run(Postgres.arguments(network.inPlaceOf(url)))) {
             browser.open(new Visitor(app.getEnvironment()).url("/"));
             press("#place button", "Placed order");
@@ -183,7 +192,8 @@ class HomePageTest {
             assertThat(browser.text("#expiry .message")).startsWith(cause).containsPattern("Stopped after [\\d,]+ ms");
             press("#place button", "the limit of orders is 3,000 ms");
             assertThat(browser.text("#expiry .message")).startsWith(cause).endsWith("Nothing was written.");
-            assertThat(browser.find("#expiry .message").getDomAttribute("class")).isEqualTo("message bad");
+            assertThat(browser.find("#expiry .message").getDomAttribute("class"))
+                    .isEqualTo("message bad");
             browser.screenshot("home-outage");
             browser.open("about:blank");
         }
@@ -238,7 +248,8 @@ class HomePageTest {
 
     /** Until then a button ignores clicks, and the page may scroll. */
     private static void awaitRest() {
-        eventually(() -> assertThat(browser.all("button[aria-disabled]:not(#flood)")).isEmpty());
+        eventually(() ->
+                assertThat(browser.all("button[aria-disabled]:not(#flood)")).isEmpty());
     }
 
     private static void inTheConsole(Runnable steps) {

@@ -6,24 +6,21 @@ import static org.awaitility.Awaitility.await;
 import dev.timerwheel.VirtualTime;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import tools.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import tools.jackson.databind.JsonNode;
 
 /** An order is expired by whichever instance is running when its time comes. */
 @Tag("slow")
@@ -51,14 +48,16 @@ class OrdersOutliveTheirInstanceTest {
         }
 
         try (ConfigurableApplicationContext last = start("--sample.data-directory=" + directory)) {
-            assertThat(new Visitor(last.getEnvironment()).json("GET", "/orders")).isEqualTo(acknowledged);
+            assertThat(new Visitor(last.getEnvironment()).json("GET", "/orders"))
+                    .isEqualTo(acknowledged);
             expires(held, last);
         }
     }
 
     @Test
     @EnabledIfEnvironmentVariable(named = Postgres.URL, matches = ".+")
-    void onPostgresALockedRowIsGivenUpAtTheLimitAndTheOtherInstanceExpiresTheOrder(CapturedOutput log) throws Exception {
+    void onPostgresALockedRowIsGivenUpAtTheLimitAndTheOtherInstanceExpiresTheOrder(CapturedOutput log)
+            throws Exception {
         String[] postgres = Postgres.arguments(Postgres.emptySchema("sample"));
         try (ConfigurableApplicationContext survivor = start(postgres)) {
             long order;

@@ -120,7 +120,8 @@ class OrdersTest {
             delimiter = '|',
             quoteCharacter = '"',
             ignoreLeadingAndTrailingWhitespace = false,
-            value = {"ACME |1,000", " acme| 1000 ", "\tAcme\u00a0|1 000", "ACME|1\u202f000", "ACME|1'000", "ACME|+01000"})
+            value = {"ACME |1,000", " acme| 1000 ", "\tAcme\u00a0|1 000", "ACME|1\u202f000", "ACME|1'000", "ACME|+01000"
+            })
     void whatPeopleTypeIsAccepted(String symbol, String quantity) throws Exception {
         JsonNode order = visitor.json(
                 "POST", "/orders?symbol=" + encode(symbol, UTF_8) + "&quantity=" + encode(quantity, UTF_8));
@@ -130,7 +131,8 @@ class OrdersTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"0", "-5", "10,001", "1.000", "1,5", "0,100", "1,00", "ten", " ", "1e3", "99999999999999999999"})
+    @ValueSource(
+            strings = {"0", "-5", "10,001", "1.000", "1,5", "0,100", "1,00", "ten", " ", "1e3", "99999999999999999999"})
     void aQuantityThatIsUnclearOrOutOfRangeIsRefusedInPlainWords(String quantity) throws Exception {
         JsonNode problem = visitor.json("POST", "/orders?symbol=ACME&quantity=" + encode(quantity, UTF_8));
 
@@ -155,6 +157,9 @@ class OrdersTest {
     }
 
     private List<Long> ids(String path) throws Exception {
-        return visitor.json("GET", path).valueStream().map(order -> order.get("id").longValue()).toList();
+        return visitor.json("GET", path)
+                .valueStream()
+                .map(order -> order.get("id").longValue())
+                .toList();
     }
 }

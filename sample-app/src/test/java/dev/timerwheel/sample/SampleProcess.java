@@ -39,7 +39,8 @@ final class SampleProcess implements AutoCloseable {
     /** Waits until the sample has started. */
     Visitor visitor() throws IOException {
         await().atMost(Duration.ofMinutes(2))
-                .until(() -> !process.isAlive() || STARTED.matcher(Files.readString(log)).find());
+                .until(() -> !process.isAlive()
+                        || STARTED.matcher(Files.readString(log)).find());
         String output = Files.readString(log);
         Matcher started = STARTED.matcher(output);
         assertThat(started.find()).as(output).isTrue();
