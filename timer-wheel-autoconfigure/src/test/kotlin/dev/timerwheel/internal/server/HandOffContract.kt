@@ -34,6 +34,7 @@ import org.springframework.context.ConfigurableApplicationContext
 import org.springframework.core.task.SimpleAsyncTaskExecutor
 import org.springframework.jdbc.core.JdbcTemplate
 import org.springframework.web.bind.annotation.GetMapping
+import org.springframework.web.bind.annotation.PostMapping
 import org.springframework.web.bind.annotation.PutMapping
 import org.springframework.web.bind.annotation.RequestBody
 import org.springframework.web.bind.annotation.RestController
@@ -72,6 +73,8 @@ internal abstract class HandOffContract(private val web: WebApplicationType, pri
             events.add(jdbc.queryForObject("select cast(? as varchar)", String::class.java, event)!!)
         }
 
+        open fun write() = jdbc.execute("create table charges(cents int)")
+
         @WheelTimeout("1s") open suspend fun direct(): String = query()
 
         @WheelTimeout("1s") open suspend fun onIo(): String = withContext(Dispatchers.IO) { query() }
@@ -105,6 +108,12 @@ internal abstract class HandOffContract(private val web: WebApplicationType, pri
             } finally {
                 withContext(NonCancellable + Dispatchers.IO) { reports.note("released") }
             }
+
+        @PostMapping("/unrouted/charge")
+        suspend fun charge(): String {
+            withContext(Dispatchers.IO) { reports.write() }
+            return reports.onIo()
+        }
 
         @GetMapping("/routed/left")
         suspend fun left(): Symbol {
@@ -162,15 +171,21 @@ internal abstract class HandOffContract(private val web: WebApplicationType, pri
     }
 
     @Test
+    fun writeOnAnotherThreadCountsForARequestWithoutALimit() {
+        assertThat(timeOut("/unrouted/charge", "POST")).isEqualTo(500)
+        assertThat(nextEvent()).isEqualTo("finally")
+    }
+
+    @Test
     fun workThatTheHandlerOnlyStartsGetsNoDeadline() {
         val response = client.send(request("/routed/left").build(), HttpResponse.BodyHandlers.ofString())
 
         assertThat(response.body().removeSurrounding("\"")).isEqualTo("true false false")
     }
 
-    private fun timeOut(path: String): Int {
-        val put = request(path).PUT(HttpRequest.BodyPublishers.ofString("body")).build()
-        val response = client.sendAsync(put, HttpResponse.BodyHandlers.discarding())
+    private fun timeOut(path: String, method: String = "PUT"): Int {
+        val request = request(path).method(method, HttpRequest.BodyPublishers.ofString("body")).build()
+        val response = client.sendAsync(request, HttpResponse.BodyHandlers.discarding())
         val jdbc = context.getBean(JdbcTemplate::class.java)
         await().atMost(Duration.ofSeconds(30)).pollInterval(Duration.ofMillis(20)).until {
             jdbc.queryForObject(RUNNING, Int::class.java, ENDLESS) == 1
