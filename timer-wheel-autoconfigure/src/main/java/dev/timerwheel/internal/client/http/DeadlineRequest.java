@@ -116,7 +116,8 @@ class DeadlineRequest implements ClientHttpRequest {
         } catch (IOException | RuntimeException unwritable) {
             checksum.reset();
         }
-        return Arrays.asList(getMethod(), getURI().getRawPath(), getURI().getRawQuery(), checksum.getValue());
+        return Arrays.<@Nullable Object>asList(
+                getMethod(), getURI().getRawPath(), getURI().getRawQuery(), checksum.getValue());
     }
 
     /** Lazy, since a wait compares operations only once the deadline has passed. */
