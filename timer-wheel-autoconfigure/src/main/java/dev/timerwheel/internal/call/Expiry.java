@@ -3,6 +3,8 @@ package dev.timerwheel.internal.call;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Expiry {
 
+    private static final int MOST_LISTED_HOOKS = 32;
+
     /** Set if it was a stream's idle limit that expired. */
     volatile @Nullable Idle idle;
 
@@ -23,7 +27,7 @@ final class Expiry {
     private final Call call;
 
     // Guarded by this object's monitor.
-    private final List<Hook> hooks = new ArrayList<>(2);
+    private Collection<Hook> hooks = new ArrayList<>(2);
     private final List<AutoCloseable> leaks = new ArrayList<>(0);
     private @Nullable Set<Call> nested;
     private @Nullable Listener listener;
@@ -40,6 +44,10 @@ final class Expiry {
     }
 
     synchronized void add(Hook hook) {
+        // A batch has a hook for each record in flight, and a list would be searched for each answer.
+        if (hooks instanceof List && hooks.size() == MOST_LISTED_HOOKS) {
+            hooks = new LinkedHashSet<>(hooks);
+        }
         hooks.add(hook);
     }
 

@@ -88,7 +88,7 @@ final class GuardedFactory extends Forwarder<ConnectionFactory> {
         }
     }
 
-    /** One loan of the shared connection, for one channel. */
+    /** One loan of a connection, for one channel. */
     private final class GuardedConnection extends Forwarder<Connection> {
 
         private final BrokerSession session = new BrokerSession(RABBIT, GuardedFactory.this.target);
@@ -101,9 +101,15 @@ final class GuardedFactory extends Forwarder<ConnectionFactory> {
         protected @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Exception {
             return switch (method.getName()) {
                 case "createChannel" -> createChannel(Boolean.TRUE.equals(arguments[0]));
-                case "close" -> session.release(() -> forward(method, arguments));
+                case "close" -> isShared() ? forward(method, arguments) : session.release(() -> forward(method, arguments));
                 default -> forward(method, arguments);
             };
+        }
+
+        /** Closing the shared connection does nothing. */
+        private boolean isShared() {
+            return !(GuardedFactory.this.target instanceof CachingConnectionFactory caching)
+                    || caching.getCacheMode() == CachingConnectionFactory.CacheMode.CHANNEL;
         }
 
         private Object createChannel(boolean transacted) {

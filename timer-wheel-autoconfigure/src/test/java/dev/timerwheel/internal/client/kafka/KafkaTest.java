@@ -18,6 +18,8 @@ import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.support.Relay;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -188,6 +190,22 @@ class KafkaTest extends ClientContract {
         assertThat(strangers).succeedsWithin(Caller.PATIENCE);
         eventually().until(() -> listeners.events.contains(own));
         assertThat(eventsSoFar()).containsOnlyOnce(own);
+    }
+
+    @Test
+    void everyRecordOfALargeBatchIsAnsweredOrFailsAtTheDeadline() {
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        timers().run(HANG, () -> IntStream.range(0, 20_000).forEach(i -> answers.add(kafka.send(QUICK, "batch"))));
+        answers.forEach(CompletableFuture::join);
+        answers.clear();
+        relay().fallSilent();
+
+        CALLER.timesOut(timers(), ROOMY, () -> {
+            IntStream.range(0, 200).forEach(i -> answers.add(kafka.send(QUICK, "batch")));
+            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new)).join();
+        });
+
+        assertThat(answers).isNotEmpty().allMatch(CompletableFuture::isCompletedExceptionally);
     }
 
     @Test

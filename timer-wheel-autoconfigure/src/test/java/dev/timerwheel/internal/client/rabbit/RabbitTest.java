@@ -4,6 +4,9 @@ import static dev.timerwheel.TransactionOutcome.ROLLED_BACK;
 import static dev.timerwheel.TransactionOutcome.UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import org.springframework.transaction.UnexpectedRollbackException;
 import com.rabbitmq.client.Channel;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
@@ -31,6 +34,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.amqp.core.Message;
 import org.springframework.amqp.core.Queue;
@@ -189,9 +193,12 @@ class RabbitTest extends ClientContract {
         assertThat(events()).isEmpty();
     }
 
-    @Test
-    void messagesOfOneThreadKeepTheirOrder() {
-        RabbitTemplate alone = template("alone", new CachingConnectionFactory(direct.getRabbitConnectionFactory()));
+    @ParameterizedTest
+    @EnumSource
+    void messagesOfOneThreadKeepTheirOrder(CachingConnectionFactory.CacheMode mode) {
+        CachingConnectionFactory own = new CachingConnectionFactory(direct.getRabbitConnectionFactory());
+own.setCacheMode(mode);
+RabbitTemplate alone = template("alone", own);
         List<Object> numbers =
                 IntStream.range(0, 200).<Object>mapToObj(String::valueOf).toList();
 
@@ -199,7 +206,7 @@ class RabbitTest extends ClientContract {
 
         eventually().until(() -> observer.execute(channel -> channel.messageCount(EVENTS)) == numbers.size());
         assertThat(events()).isEqualTo(numbers);
-        alone.getConnectionFactory().resetConnection();
+        own.destroy();
     }
 
     @Test
@@ -305,6 +312,19 @@ class RabbitTest extends ClientContract {
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         assertThat(observer.receiveAndConvert(EVENTS, Caller.PATIENCE.toMillis()))
                 .isEqualTo("in doubt");
+    }
+
+    @ParameterizedTest
+    @MethodSource("managers")
+    void callThatSendsInItsCallersTransactionAndTimesOutDoomsIt(String manager) {
+        assertThatThrownBy(() -> commit(manager, "outer", () -> catchThrowable(() -> timers().run(ROOMY, () -> {
+                    transacted.convertAndSend(EVENTS, "inner");
+                    awaitDeadline();
+                }))))
+                .isInstanceOfAny(WheelTimeoutException.class, UnexpectedRollbackException.class);
+        commit(manager, "after", () -> {});
+
+        assertThat(events()).containsExactly("after");
     }
 
     @Test
