@@ -103,16 +103,22 @@ public final class BlockingWait extends ClientWait implements Wait {
             return call(work);
         }
         CompletableFuture<T> result = new CompletableFuture<>();
+        Runnable task = () -> complete(result, work, late);
         addStop(() -> result.cancel(false));
         try {
             return this.<T, Exception>call(Interrupt.HELD, () -> {
-                runElsewhere(owner, () -> complete(result, work, late));
+                runElsewhere(owner, task);
                 return await(result);
             });
         } catch (InterruptedException e) {
             throw e;
         } catch (Exception e) {
             throw (E) e;
+        } finally {
+            if (result.isCancelled()) {
+                // While a server holds all of the owner's threads, each timeout would add to their queue.
+                guard.helpers(owner).withdraw(task);
+            }
         }
     }
 

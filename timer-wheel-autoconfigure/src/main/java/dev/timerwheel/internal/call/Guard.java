@@ -47,7 +47,7 @@ public final class Guard {
     private final CallSite unnamed;
 
     /** Guarded by this object's monitor. Made on demand, since Lincheck tries no thread switch once it has seen one. */
-    private @Nullable WeakHashMap<Object, Executor> helpers;
+    private @Nullable WeakHashMap<Object, Quota> helpers;
 
     private volatile CallerContext callerContext = CallerContext.THREAD_LOCALS;
 
@@ -114,7 +114,7 @@ public final class Guard {
     }
 
     /** Returns one client's share of the helper threads, so that a silent server holds up no other's work. */
-    synchronized Executor helpers(Object owner) {
+    synchronized Quota helpers(Object owner) {
         if (helpers == null) {
             helpers = new WeakHashMap<>();
         }

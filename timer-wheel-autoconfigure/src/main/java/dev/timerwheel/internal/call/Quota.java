@@ -35,6 +35,11 @@ final class Quota implements Executor {
         submit(task);
     }
 
+    /** Forgets a task that still waits. */
+    synchronized void withdraw(Runnable task) {
+        waiting.remove(task);
+    }
+
     private void submit(@Nullable Runnable first) {
         for (Runnable task = first; task != null; task = next()) {
             Runnable taken = task;

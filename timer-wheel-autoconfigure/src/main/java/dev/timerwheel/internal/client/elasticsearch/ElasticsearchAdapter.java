@@ -25,10 +25,18 @@ final class ElasticsearchAdapter extends ClientAdapter<Object> {
     /** The reads that are sent as a POST. */
     private static final Pattern READ = Pattern.compile("(.*/)?_(m?search|count|mget|field_caps|explain)(/.*)?");
 
+    private final @Nullable String shortfall;
+
     @SuppressWarnings("unchecked")
-    ElasticsearchAdapter(String type) {
+    ElasticsearchAdapter(String type, @Nullable String shortfall) {
         super(ClientKind.ELASTICSEARCH, (Class<Object>)
                 ClassUtils.resolveClassName(type, ElasticsearchAdapter.class.getClassLoader()));
+        this.shortfall = shortfall;
+    }
+
+    @Override
+    protected @Nullable String shortfall(Object client) {
+        return shortfall;
     }
 
     @Override

@@ -25,13 +25,13 @@ public final class ElasticsearchDeadlineConfiguration {
     @Bean
     @ConditionalOnClass(name = REST)
     static ElasticsearchAdapter timerWheelElasticsearchRestAdapter() {
-        return new ElasticsearchAdapter(REST);
+        return new ElasticsearchAdapter(REST, null);
     }
 
     @Bean
     @ConditionalOnClass(name = REST5)
     static ElasticsearchAdapter timerWheelElasticsearchRest5Adapter() {
-        return new ElasticsearchAdapter(REST5);
+        return new ElasticsearchAdapter(REST5, "Its cancel does not close a reused connection, so the server is not told to stop");
     }
 
     /** Lists the clients whose low-level client the application keeps to itself. */

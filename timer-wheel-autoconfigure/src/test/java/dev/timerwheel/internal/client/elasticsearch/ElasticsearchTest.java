@@ -25,7 +25,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -71,7 +73,10 @@ class ElasticsearchTest {
         int open = openConnections();
 
         WheelTimeoutException read = caller.timesOut(timers, LIMIT, () -> search.count(count -> count.index("slow")));
-        await().until(() -> openConnections() == open - 1);
+        Client listed = StoreApplication.surveyed(context, ClientKind.ELASTICSEARCH).get(0);
+        if (listed.shortfall() == null) {
+            await().until(() -> openConnections() == open - 1);
+        }
         WheelTimeoutException write = caller.timesOut(
                 timers, LIMIT, () -> search.index(index -> index.index("slow").document(Map.of("a", 1))));
 
@@ -83,6 +88,19 @@ class ElasticsearchTest {
         assertThat(StoreApplication.surveyed(context, ClientKind.ELASTICSEARCH))
                 .singleElement()
                 .matches(Client::reached);
+    }
+
+    @Test
+    void poolSurvivesMoreLateAnswersThanItHasConnections() throws IOException {
+        start("");
+
+        for (int i = 0; i < 25; i++) {
+            CALLER.timesOut(timers, Duration.ofMillis(50), () -> search.count(count -> count.index("slow")));
+            first.answerLate();
+            second.answerLate();
+        }
+
+        assertThat(timers.call(Caller.PATIENCE, this::nodesThatAnswer)).hasSize(2);
     }
 
     @Test
@@ -117,19 +135,31 @@ class ElasticsearchTest {
         return first.relay.openConnections() + second.relay.openConnections();
     }
 
-    /** Answers a count with its own number, and never answers for the index {@code slow}. */
+    /** Answers a count with its own number, and holds the requests for the index {@code slow}. */
     private static final class Node {
 
         final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         final Relay relay = Relay.to("127.0.0.1", server.getAddress().getPort());
 
+        final Queue<HttpExchange> held = new ConcurrentLinkedQueue<>();
+
         Node(int number) throws IOException {
-            server.createContext("/slow", exchange -> {});
+            server.createContext("/slow", held::add);
             server.createContext("/quick", exchange -> answer(exchange, 200, """
                     {"count":%d,"_shards":{"total":1,"successful":1,"failed":0}}""".formatted(number)));
             server.createContext("/missing", exchange -> answer(exchange, 404, """
                     {"status":404,"error":{"type":"index_not_found_exception"}}"""));
             server.start();
+        }
+
+        void answerLate() {
+            for (HttpExchange exchange; (exchange = held.poll()) != null; ) {
+                try {
+                    answer(exchange, 200, "{}");
+                } catch (IOException cancelled) {
+                    exchange.close();
+                }
+            }
         }
 
         String uri() {
