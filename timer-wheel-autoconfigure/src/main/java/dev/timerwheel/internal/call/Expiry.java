@@ -2,7 +2,6 @@ package dev.timerwheel.internal.call;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;

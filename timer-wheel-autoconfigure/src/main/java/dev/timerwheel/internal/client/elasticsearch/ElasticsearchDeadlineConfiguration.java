@@ -31,7 +31,8 @@ public final class ElasticsearchDeadlineConfiguration {
     @Bean
     @ConditionalOnClass(name = REST5)
     static ElasticsearchAdapter timerWheelElasticsearchRest5Adapter() {
-        return new ElasticsearchAdapter(REST5, "Its cancel does not close a reused connection, so the server is not told to stop");
+        return new ElasticsearchAdapter(
+                REST5, "Its cancel does not close a reused connection, so the server is not told to stop");
     }
 
     /** Lists the clients whose low-level client the application keeps to itself. */

@@ -101,7 +101,8 @@ final class GuardedFactory extends Forwarder<ConnectionFactory> {
         protected @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Exception {
             return switch (method.getName()) {
                 case "createChannel" -> createChannel(Boolean.TRUE.equals(arguments[0]));
-                case "close" -> isShared() ? forward(method, arguments) : session.release(() -> forward(method, arguments));
+                case "close" ->
+                    isShared() ? forward(method, arguments) : session.release(() -> forward(method, arguments));
                 default -> forward(method, arguments);
             };
         }

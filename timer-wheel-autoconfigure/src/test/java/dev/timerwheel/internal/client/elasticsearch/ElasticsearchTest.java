@@ -73,7 +73,8 @@ class ElasticsearchTest {
         int open = openConnections();
 
         WheelTimeoutException read = caller.timesOut(timers, LIMIT, () -> search.count(count -> count.index("slow")));
-        Client listed = StoreApplication.surveyed(context, ClientKind.ELASTICSEARCH).get(0);
+        Client listed =
+                StoreApplication.surveyed(context, ClientKind.ELASTICSEARCH).get(0);
         if (listed.shortfall() == null) {
             await().until(() -> openConnections() == open - 1);
         }

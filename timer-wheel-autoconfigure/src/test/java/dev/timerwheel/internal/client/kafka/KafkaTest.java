@@ -19,13 +19,13 @@ import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.support.Relay;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -202,7 +202,8 @@ class KafkaTest extends ClientContract {
 
         CALLER.timesOut(timers(), ROOMY, () -> {
             IntStream.range(0, 200).forEach(i -> answers.add(kafka.send(QUICK, "batch")));
-            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new)).join();
+            CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+                    .join();
         });
 
         assertThat(answers).isNotEmpty().allMatch(CompletableFuture::isCompletedExceptionally);

@@ -3,10 +3,8 @@ package dev.timerwheel.internal.client.rabbit;
 import static dev.timerwheel.TransactionOutcome.ROLLED_BACK;
 import static dev.timerwheel.TransactionOutcome.UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import org.springframework.transaction.UnexpectedRollbackException;
+
 import com.rabbitmq.client.Channel;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
@@ -55,6 +53,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionTemplate;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_RABBITMQ_URL", matches = ".+")
@@ -197,8 +196,8 @@ class RabbitTest extends ClientContract {
     @EnumSource
     void messagesOfOneThreadKeepTheirOrder(CachingConnectionFactory.CacheMode mode) {
         CachingConnectionFactory own = new CachingConnectionFactory(direct.getRabbitConnectionFactory());
-own.setCacheMode(mode);
-RabbitTemplate alone = template("alone", own);
+        own.setCacheMode(mode);
+        RabbitTemplate alone = template("alone", own);
         List<Object> numbers =
                 IntStream.range(0, 200).<Object>mapToObj(String::valueOf).toList();
 
@@ -317,10 +316,13 @@ RabbitTemplate alone = template("alone", own);
     @ParameterizedTest
     @MethodSource("managers")
     void callThatSendsInItsCallersTransactionAndTimesOutDoomsIt(String manager) {
-        assertThatThrownBy(() -> commit(manager, "outer", () -> catchThrowable(() -> timers().run(ROOMY, () -> {
-                    transacted.convertAndSend(EVENTS, "inner");
-                    awaitDeadline();
-                }))))
+        assertThatThrownBy(() -> commit(
+                        manager,
+                        "outer",
+                        () -> assertThatThrownBy(() -> timers().run(ROOMY, () -> {
+                            transacted.convertAndSend(EVENTS, "inner");
+                            awaitDeadline();
+                        }))))
                 .isInstanceOfAny(WheelTimeoutException.class, UnexpectedRollbackException.class);
         commit(manager, "after", () -> {});
 
