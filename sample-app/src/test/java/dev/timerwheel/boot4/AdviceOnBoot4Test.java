@@ -12,6 +12,7 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
+import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +25,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.boot.test.autoconfigure.json.AutoConfigureJson;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -41,7 +43,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 @SpringBootTest(
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
         properties = "spring.main.allow-circular-references=true")
-@AutoConfigureJson // the smallest slice that brings the starter
+@ImportAutoConfiguration({AopAutoConfiguration.class, TimerWheelAutoConfiguration.class})
 class AdviceOnBoot4Test {
 
     private final CompletableFuture<String> slow = new CompletableFuture<>();

@@ -62,6 +62,11 @@ public final class Ledger {
         };
     }
 
+    /** Notes in these calls how a transaction ends, in one step, so that it is never seen as open. */
+    public static void noteOutcome(Collection<Call> calls, TransactionOutcome outcome) {
+        calls.forEach(call -> call.ledger().changeTransactions(0, outcome));
+    }
+
     /** Returns the time for which each client has been waited for so far. Waits that overlap count once. */
     public synchronized Map<String, Duration> spent() {
         long nowNanos = call.nowNanos();

@@ -133,7 +133,7 @@ public final class OpenTransaction {
 
     /** Notes that this thread has left a commit that had no answer yet. */
     public static void noteInDoubt() {
-        Ledger.transactionBegan(CallStack.all()).accept(TransactionOutcome.UNKNOWN);
+        Ledger.noteOutcome(CallStack.all(), TransactionOutcome.UNKNOWN);
     }
 
     /** Ends the transaction. A future or a stream that has written in it may still be running. */

@@ -51,7 +51,7 @@ public final class StreamTransactions {
             return () -> {};
         }
         // Unless the work wins, it is cancelled, which rolls back.
-        Ledger.transactionBegan(call.chain()).accept(TransactionOutcome.ROLLED_BACK);
+        Ledger.noteOutcome(call.chain(), TransactionOutcome.ROLLED_BACK);
         AtomicReference<Consumer<TransactionOutcome>> committing = new AtomicReference<>(end -> {});
         Present.follow(inside, this::lostTrack, end -> committing.get().accept(end));
         return () -> committing.set(Ledger.transactionBegan(call.chain()));
@@ -65,7 +65,7 @@ public final class StreamTransactions {
     }
 
     private void lostTrack() {
-        Ledger.transactionBegan(call.chain()).accept(TransactionOutcome.UNKNOWN);
+        Ledger.noteOutcome(call.chain(), TransactionOutcome.UNKNOWN);
     }
 
     /** Apart, because verifying this code loads spring-tx. */
