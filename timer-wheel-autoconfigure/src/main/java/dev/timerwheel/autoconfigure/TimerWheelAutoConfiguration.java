@@ -10,13 +10,16 @@ import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSwitch;
 import dev.timerwheel.internal.client.ClientsConfiguration;
 import dev.timerwheel.internal.client.elasticsearch.ElasticsearchDeadlineConfiguration;
+import dev.timerwheel.internal.client.aws.AwsAdapter;
 import dev.timerwheel.internal.client.feign.FeignDeadlineConfiguration;
 import dev.timerwheel.internal.client.grpc.GrpcDeadlineConfiguration;
 import dev.timerwheel.internal.client.http.HttpClientDeadlineConfiguration;
 import dev.timerwheel.internal.client.jdbc.JdbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.jms.ActiveMqAdapter;
 import dev.timerwheel.internal.client.kafka.KafkaAdapter;
+import dev.timerwheel.internal.client.mail.MailAdapter;
 import dev.timerwheel.internal.client.mongo.MongoAdapter;
+import dev.timerwheel.internal.client.okhttp.OkHttpDeadlineConfiguration;
 import dev.timerwheel.internal.client.r2dbc.R2dbcDeadlineConfiguration;
 import dev.timerwheel.internal.client.rabbit.RabbitAdapter;
 import dev.timerwheel.internal.client.redis.RedisAdapter;
@@ -81,6 +84,9 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
     RabbitAdapter.class,
     ActiveMqAdapter.class,
     ElasticsearchDeadlineConfiguration.class,
+    MailAdapter.class,
+    AwsAdapter.class,
+    OkHttpDeadlineConfiguration.class,
 })
 public final class TimerWheelAutoConfiguration {
 
