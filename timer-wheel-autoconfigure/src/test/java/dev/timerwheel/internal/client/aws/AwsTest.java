@@ -20,7 +20,6 @@ import dev.timerwheel.internal.client.http.OtherService;
 import dev.timerwheel.support.Relay;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
@@ -40,6 +39,7 @@ import software.amazon.awssdk.core.exception.ApiCallAttemptTimeoutException;
 import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.endpoints.Endpoint;
+import software.amazon.awssdk.endpoints.EndpointUrl;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.SdkHttpService;
 import software.amazon.awssdk.retries.api.BackoffStrategy;
@@ -278,7 +278,8 @@ class AwsTest extends ClientContract {
             return LoopbackS3.at(url)
                     .serviceConfiguration(own -> own.expectContinueEnabled(false))
                     .endpointProvider(request -> CompletableFuture.completedFuture(Endpoint.builder()
-                            .url(URI.create(BUCKET.equals(request.bucket()) ? url : url + "/" + request.bucket()))
+                            .endpointUrl(EndpointUrl.fromString(
+                                    BUCKET.equals(request.bucket()) ? url : url + "/" + request.bucket()))
                             .build()));
         }
     }
