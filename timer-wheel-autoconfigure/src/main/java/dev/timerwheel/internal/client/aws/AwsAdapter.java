@@ -33,4 +33,9 @@ public final class AwsAdapter extends ClientAdapter<SdkClient> {
         }
         return Proxy.newProxyInstance(type.getClassLoader(), interfaces, new AwsOperations(client));
     }
+
+    @Override
+    protected String shortfall(SdkClient client) {
+        return "If its work is cancelled early, as a scope's may be, a platform thread waits on until the deadline";
+    }
 }

@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.aws;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.mockito.Mockito.mock;
 import static software.amazon.awssdk.http.SdkHttpConfigurationOption.CONNECTION_ACQUIRE_TIMEOUT;
@@ -112,13 +113,15 @@ class AwsTest extends ClientContract {
     }
 
     @Test
-    void forkThatIsCancelledLongBeforeItsDeadlineIsStopped() {
-        long before = hangingCallsReceived();
+    void forkThatIsCancelledLongBeforeItsDeadlineLeavesItsBackOff() {
+        long before = service.received("/busy");
+        CompletableFuture<Throwable> thrown = new CompletableFuture<>();
         try (TimedScope scope = timers().scope(HANG)) {
-            scope.fork(() -> delete(s3, "hang"));
-            eventually().until(() -> hangingCallsReceived() > before);
+            scope.fork(() -> thrown.complete(catchThrowable(() -> get("busy"))));
+            eventually().until(() -> service.received("/busy") > before);
         }
-        eventually().until(() -> hangingCallsRunning() == 0);
+        assertThat(thrown).succeedsWithin(Caller.PATIENCE).isNotNull();
+        assertThat(service.received("/busy")).isEqualTo(before + 1);
     }
 
     @Test

@@ -23,7 +23,15 @@ import okhttp3.Call;
 import okhttp3.Callback;
 import okhttp3.EventListener;
 import okhttp3.OkHttpClient;
+import okhttp3.Protocol;
 import okhttp3.Request;
+import dev.timerwheel.support.Relay;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.HttpProtocol;
+import reactor.netty.http.server.HttpServer;
+import org.junit.jupiter.api.Tag;
 import okhttp3.RequestBody;
 import okhttp3.Response;
 import org.junit.jupiter.api.BeforeAll;
@@ -35,6 +43,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 
 /** The application's own client, which retries each {@code IOException} once. */
+@Tag("slow")
 class OkHttpTest extends HttpContract {
 
     private ConfigurableApplicationContext application;
@@ -72,6 +81,38 @@ class OkHttpTest extends HttpContract {
             CompletableFuture<String> answer = new CompletableFuture<>();
             caller.timesOut(timers(), LIMIT, () -> enqueue(path, answer).join());
             assertThatThrownBy(answer::join).cause().isInstanceOf(IOException.class);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void otherStreamsOfAnHttp2ConnectionGoOn(Caller caller) throws IOException {
+        Sinks.One<String> rest = Sinks.one();
+        DisposableServer server = HttpServer.create()
+                .host("127.0.0.1")
+                .protocol(HttpProtocol.H2C)
+                .handle((request, response) -> request.path().equals("held")
+                        ? response.sendString(Mono.just("held ").concatWith(rest.asMono()))
+                        : Mono.never())
+                .bindNow();
+        OkHttpClient shared = client.newBuilder()
+                .protocols(List.of(Protocol.H2_PRIOR_KNOWLEDGE))
+                .build();
+        try (Relay relay = Relay.to("127.0.0.1", server.port())) {
+            String url = "http://127.0.0.1:" + relay.port();
+            Response held = shared.newCall(new Request.Builder().url(url + "/held").build()).execute();
+            Request upload = new Request.Builder()
+                    .url(url + "/deaf")
+                    .post(RequestBody.create(new byte[1 << 20], null))
+                    .build();
+
+            caller.timesOut(timers(), LIMIT, () -> shared.newCall(upload).execute());
+
+            rest.tryEmitValue("whole");
+            assertThat(held.body().string()).isEqualTo("held whole");
+            assertThat(relay.acceptedConnections()).isOne();
+        } finally {
+            server.disposeNow();
         }
     }
 
