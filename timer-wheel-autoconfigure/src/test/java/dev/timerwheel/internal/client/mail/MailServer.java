@@ -12,6 +12,11 @@ public final class MailServer implements AutoCloseable {
 
     public static final String HANGING = "hanging@shop.test";
 
+    static {
+        // Else Jakarta Mail searches the tests' long class path for it, several times for each mail.
+        System.setProperty("jakarta.mail.util.StreamProvider", "org.eclipse.angus.mail.util.MailStreamProvider");
+    }
+
     private final GreenMail server;
     private final Relay relay;
     private final Map<String, Long> received = new ConcurrentHashMap<>();

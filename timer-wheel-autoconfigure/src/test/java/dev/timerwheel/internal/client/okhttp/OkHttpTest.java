@@ -11,6 +11,7 @@ import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.internal.client.http.HttpContract;
 import dev.timerwheel.internal.client.http.OtherService;
+import dev.timerwheel.support.Relay;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -25,22 +26,21 @@ import okhttp3.EventListener;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
 import okhttp3.Request;
-import dev.timerwheel.support.Relay;
-import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
-import reactor.netty.DisposableServer;
-import reactor.netty.http.HttpProtocol;
-import reactor.netty.http.server.HttpServer;
-import org.junit.jupiter.api.Tag;
 import okhttp3.RequestBody;
 import okhttp3.Response;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.HttpProtocol;
+import reactor.netty.http.server.HttpServer;
 
 /** The application's own client, which retries each {@code IOException} once. */
 @Tag("slow")
@@ -100,7 +100,9 @@ class OkHttpTest extends HttpContract {
                 .build();
         try (Relay relay = Relay.to("127.0.0.1", server.port())) {
             String url = "http://127.0.0.1:" + relay.port();
-            Response held = shared.newCall(new Request.Builder().url(url + "/held").build()).execute();
+            Response held = shared.newCall(
+                            new Request.Builder().url(url + "/held").build())
+                    .execute();
             Request upload = new Request.Builder()
                     .url(url + "/deaf")
                     .post(RequestBody.create(new byte[1 << 20], null))
