@@ -1,6 +1,6 @@
 package dev.timerwheel.bench.application;
 
-/** What stands between a service and too much load. Each peer is set for a bottleneck of ten, and then left alone. */
+/** What stands between a service and too much load. Each peer is set for a bottleneck of six, and then left alone. */
 enum Defence {
     WHEEL("Timer Wheel"),
     LIMIT_ALONE("Its limit alone"),

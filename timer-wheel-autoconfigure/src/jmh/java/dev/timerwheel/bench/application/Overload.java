@@ -1,5 +1,7 @@
 package dev.timerwheel.bench.application;
 
+import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
 import dev.timerwheel.bench.application.OverloadCase.Base;
 import dev.timerwheel.bench.application.OverloadCase.Figure;
 import java.net.URI;
@@ -22,18 +24,10 @@ import java.util.stream.Stream;
 /** How many requests a service answers in time when it is offered too many. All subjects get the same, side by side. */
 final class Overload {
 
-    /** When a caller gives up. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
-
     private static final double LIMIT_SECONDS = 1;
     private static final int OTHER_ROUTE_ONE_IN = 4;
 
-    private final HttpClient client = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            // A pool would grow by a thread for each answer of a burst.
-            .executor(Runnable::run)
-            .build();
+    private final ExecutorService callers = Executors.newCachedThreadPool();
     private final Map<Defence, SortedMap<Double, Double>> curves = new EnumMap<>(Defence.class);
 
     private double mostBehind;
@@ -82,10 +76,10 @@ final class Overload {
 
     /** By the other route but for one request, so that no defence learns from work that takes no time. */
     private void warmUp(List<OverloadService> services) {
-        for (int number = curves.isEmpty() ? 500 : 10; number >= 0; number--) {
+        for (int number = curves.isEmpty() ? 300 : 3; number >= 0; number--) {
             String path = number == 0 ? "/work/200" : "/other/0";
             services.stream()
-                    .map(service -> send(service.address + path, 0))
+                    .map(service -> send(service, path, 0))
                     .toList()
                     .forEach(CompletableFuture::join);
         }
@@ -108,13 +102,13 @@ final class Overload {
                 own.add(new Request(
                         time,
                         false,
-                        send(service.address + path, workload.retries)
+                        send(service, path, workload.retries)
                                 .thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
                 if (alsoOther) {
                     own.add(new Request(
                             time,
                             true,
-                            send(service.address + "/other/50", 0)
+                            send(service, "/other/50", 0)
                                     .thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
                 }
             }
@@ -126,18 +120,17 @@ final class Overload {
     }
 
     /** Tells whether an attempt was answered in time. */
-    private CompletableFuture<Boolean> send(String uri, int retries) {
-        long sentNanos = System.nanoTime();
-        return client.sendAsync(
-                        HttpRequest.newBuilder(URI.create(uri))
-                                .timeout(PATIENCE)
-                                .build(),
-                        HttpResponse.BodyHandlers.discarding())
-                .handle((answer, failure) -> failure == null && answer.statusCode() == 200)
-                .thenCompose(ok -> ok || retries == 0
-                        ? CompletableFuture.completedFuture(ok && secondsSince(sentNanos) <= LIMIT_SECONDS)
-                        : send(uri, retries - 1));
-    }
+private CompletableFuture<Boolean> send(OverloadService service, String path, int retries) {
+long dueNanos = System.nanoTime();
+return CompletableFuture.supplyAsync(() -> {
+long sentNanos = dueNanos;
+for (int left = retries; !service.client.get(path); left--) {
+if (left == 0) { return false; }
+sentNanos = System.nanoTime();
+}
+return secondsSince(sentNanos) <= LIMIT_SECONDS;
+}, callers);
+}
 
     private static void print(OverloadCase workload, Figure figure, Map<Defence, List<Request>> requests) {
         List<String> cells = new ArrayList<>(List.of(workload.title + figure.suffix()));

@@ -7,7 +7,7 @@ import java.util.function.DoubleUnaryOperator;
 /** One workload of {@link Overload}. Times are seconds from the start, and the load is calm until {@link #ONSET}. */
 final class OverloadCase {
 
-    static final int SLOTS = 10;
+    static final int SLOTS = 6;
     static final double WORK_SECONDS = 0.2;
     static final double CAPACITY = SLOTS / WORK_SECONDS;
     static final double ONSET = 2;

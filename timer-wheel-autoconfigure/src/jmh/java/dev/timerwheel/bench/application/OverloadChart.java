@@ -14,7 +14,7 @@ final class OverloadChart {
     private static final int PANEL_HEIGHT = 80;
     private static final int COLUMN_PITCH = 255;
     private static final int ROW_PITCH = 140;
-    private static final int MOST_OFFERED = 250;
+    private static final int MOST_OFFERED = 150;
 
     private OverloadChart() {}
 
@@ -24,7 +24,7 @@ final class OverloadChart {
         String title = "Answers within 1 s, against the requests offered";
         svg.begin(800, TOP - 20 + (curves.size() + COLUMNS - 1) / COLUMNS * ROW_PITCH, title);
         svg.text("title", "start", LEFT, 32, title);
-        svg.text("note", "start", LEFT, 52, "Both are a second. A pool of 10 connections has room for 50");
+        svg.text("note", "start", LEFT, 52, "Both are a second. A pool of 6 connections has room for 30");
         int panel = 0;
         for (var curve : curves.entrySet()) {
             int left = LEFT + panel % COLUMNS * COLUMN_PITCH;
@@ -38,9 +38,9 @@ final class OverloadChart {
     private static void panel(Svg svg, Defence defence, SortedMap<Double, Double> curve, int left, int floor) {
         int top = floor - PANEL_HEIGHT;
         svg.text("name", "start", left, top - 10, defence.title.replace("`", ""));
-        svg.text("note", "end", left - 6, top + 5, "50");
+        svg.text("note", "end", left - 6, top + 5, "30");
         svg.text("note", "end", left - 6, floor, "0");
-        for (int offered = 50; offered <= MOST_OFFERED; offered += 100) {
+        for (int offered = 30; offered <= MOST_OFFERED; offered += 60) {
             svg.text("note", "middle", left + (double) PANEL_WIDTH * offered / MOST_OFFERED, floor + 18, "" + offered);
         }
         svg.append(String.format(

@@ -1,5 +1,6 @@
 package dev.timerwheel.bench.application;
 
+import java.net.URI;
 import com.netflix.concurrency.limits.Limiter.Listener;
 import com.netflix.concurrency.limits.limiter.SimpleLimiter;
 import com.zaxxer.hikari.HikariDataSource;
@@ -33,10 +34,10 @@ final class OverloadService {
     /** The peers that have a queue may wait for half the limit, which is this many requests. */
     private static final Duration PEERS_WAIT = Duration.ofMillis(LIMIT_MILLIS / 2);
 
-    private static final int PEERS_QUEUE = 25;
+    private static final int PEERS_QUEUE = (int) (OverloadCase.CAPACITY / 2);
 
     final Defence defence;
-    final String address;
+    final PlainClient client;
 
     private final Bottleneck bottleneck;
     private final Slots slots = new Slots();
@@ -65,11 +66,11 @@ final class OverloadService {
         if (defence == Defence.JETTY) {
             Server jetty = startJetty();
             server = jetty::stop;
-            address = "http://127.0.0.1:" + jetty.getURI().getPort();
+            client = new PlainClient(jetty.getURI().getPort());
         } else {
             ConfigurableApplicationContext boot = startBoot(workload.virtual, fewThreads);
             server = boot;
-            address = Boot.address(boot);
+            client = new PlainClient(URI.create(Boot.address(boot)).getPort());
             connections = boot.getBean(DataSource.class);
         }
     }
@@ -85,7 +86,8 @@ final class OverloadService {
     }
 
     void stop() throws Exception {
-        server.close();
+        client.close();
+server.close();
         otherService.shutdownNow();
         pool.close();
     }
@@ -104,7 +106,9 @@ final class OverloadService {
                                                 .build())
                                 .build())
                 .withProperties(
-                        "server.shutdown=immediate",
+                        "server.shutdown=immediate", "server.tomcat.threads.min-spare=2",
+// It logs a stack for each request that its queue has no room for.
+"logging.level.org.apache.tomcat=error",
                         "spring.mvc.servlet.load-on-startup=1",
                         "spring.threads.virtual.enabled=" + virtual);
         if (fewThreads || defence == Defence.TOMCAT) {

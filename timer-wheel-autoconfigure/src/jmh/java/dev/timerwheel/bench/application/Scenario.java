@@ -13,7 +13,7 @@ public enum Scenario {
     OUTAGE("calls of every shape time out together, and their fallbacks block"),
     HEDGE("calls to a server that stalls one request in fifty for a second"),
     GOODPUT("a service with a pool of 10, while one request in twenty meets a lock or a 10 s query"),
-    OVERLOAD("a service with room for 50 requests a second is offered more"),
+    OVERLOAD("a service with room for 30 requests a second is offered more"),
     DURABLE("timers that are kept in PostgreSQL");
 
     public static final String DATABASE_ADVICE =
