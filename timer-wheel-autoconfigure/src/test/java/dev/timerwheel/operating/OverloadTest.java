@@ -14,7 +14,10 @@ import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
 import dev.timerwheel.support.Overloads;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -88,6 +91,30 @@ class OverloadTest {
         });
     }
 
+    @Test
+    void hedgeMakesNoSecondAttemptWhileItsNameIsOverloaded() {
+        runner.run(context -> {
+            TimerTemplate timers = context.getBean(TimerTemplate.class).named("prices");
+            try (Overloads overload = overload(context, "prices")) {
+                overload.drain();
+                assertThat(hedgesTwice(timers, 300)).isFalse();
+            }
+            assertThat(hedgesTwice(timers, 30_000)).isTrue();
+        });
+    }
+
+    @Test
+    void oneCallWithALongLimitDoesNotHideAnOverload() {
+        runner.run(context -> {
+            context.getBean(VirtualTime.class).advance(Duration.ofDays(1));
+            TimerTemplate timers = context.getBean(TimerTemplate.class).named("prices");
+            timers.call(Duration.ofDays(1), () -> "ran");
+            try (Overloads overload = overload(context, "prices")) {
+                assertRefused(() -> timers.call(ofSeconds(1), () -> "ran"));
+            }
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {"enabled=false", "exclude=blocking", "exclude=mono, blocking", "exclude[0]=Blocking", "exclude=*"
@@ -117,6 +144,14 @@ class OverloadTest {
                 assertThat(stats(context, "blocking").refused()).isEqualTo(2);
                 assertThat(log.getAll()).contains("would be refused");
             }
+        });
+    }
+
+    private static boolean hedgesTwice(TimerTemplate timers, long patienceMillis) throws Exception {
+        CountDownLatch attempts = new CountDownLatch(2);
+        return timers.hedge(ofSeconds(1), Duration.ZERO, () -> {
+            attempts.countDown();
+            return attempts.await(patienceMillis, TimeUnit.MILLISECONDS);
         });
     }
 

@@ -39,10 +39,15 @@ public final class Overloads implements AutoCloseable {
         }
     }
 
+    /** Ends the waiting calls. The name is still overloaded, but has room. */
+    public void drain() {
+        waiting.forEach(call -> call.complete(Outcome.CANCELLED, null));
+    }
+
     /** Ends the waiting calls, and lets the name calm down. */
     @Override
     public void close() {
-        waiting.forEach(call -> call.complete(Outcome.CANCELLED, null));
+        drain();
         time.advance(Duration.ofSeconds(6));
     }
 }

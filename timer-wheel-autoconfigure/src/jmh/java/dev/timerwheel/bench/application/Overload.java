@@ -1,16 +1,9 @@
 package dev.timerwheel.bench.application;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.ExecutorService;
 import dev.timerwheel.bench.application.OverloadCase.Base;
 import dev.timerwheel.bench.application.OverloadCase.Figure;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -19,6 +12,8 @@ import java.util.Random;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 
 /** How many requests a service answers in time when it is offered too many. All subjects get the same, side by side. */
@@ -78,10 +73,7 @@ final class Overload {
     private void warmUp(List<OverloadService> services) {
         for (int number = curves.isEmpty() ? 300 : 3; number >= 0; number--) {
             String path = number == 0 ? "/work/200" : "/other/0";
-            services.stream()
-                    .map(service -> send(service, path, 0))
-                    .toList()
-                    .forEach(CompletableFuture::join);
+            services.stream().map(service -> send(service, path, 0)).toList().forEach(CompletableFuture::join);
         }
     }
 
@@ -102,14 +94,12 @@ final class Overload {
                 own.add(new Request(
                         time,
                         false,
-                        send(service, path, workload.retries)
-                                .thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
+                        send(service, path, workload.retries).thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
                 if (alsoOther) {
                     own.add(new Request(
                             time,
                             true,
-                            send(service, "/other/50", 0)
-                                    .thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
+                            send(service, "/other/50", 0).thenApply(ok -> ok ? secondsSince(startNanos) : -1)));
                 }
             }
         }
@@ -120,17 +110,21 @@ final class Overload {
     }
 
     /** Tells whether an attempt was answered in time. */
-private CompletableFuture<Boolean> send(OverloadService service, String path, int retries) {
-long dueNanos = System.nanoTime();
-return CompletableFuture.supplyAsync(() -> {
-long sentNanos = dueNanos;
-for (int left = retries; !service.client.get(path); left--) {
-if (left == 0) { return false; }
-sentNanos = System.nanoTime();
-}
-return secondsSince(sentNanos) <= LIMIT_SECONDS;
-}, callers);
-}
+    private CompletableFuture<Boolean> send(OverloadService service, String path, int retries) {
+        long dueNanos = System.nanoTime();
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    long sentNanos = dueNanos;
+                    for (int left = retries; !service.client.get(path); left--) {
+                        if (left == 0) {
+                            return false;
+                        }
+                        sentNanos = System.nanoTime();
+                    }
+                    return secondsSince(sentNanos) <= LIMIT_SECONDS;
+                },
+                callers);
+    }
 
     private static void print(OverloadCase workload, Figure figure, Map<Defence, List<Request>> requests) {
         List<String> cells = new ArrayList<>(List.of(workload.title + figure.suffix()));

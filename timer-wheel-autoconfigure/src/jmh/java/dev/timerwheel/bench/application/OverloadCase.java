@@ -71,7 +71,12 @@ final class OverloadCase {
                 new OverloadCase("Pool, 5x, virtual threads", Bottleneck.POOL, steady)
                         .at(5)
                         .onVirtualThreads(),
-                new OverloadCase("Another service's queue, 2x", Bottleneck.HIDDEN, hidden).at(2),
+                new OverloadCase(
+                                "Another service's queue, 2x",
+                                Bottleneck.HIDDEN,
+                                Figure.ofCapacity(", after 6 s", 8, 15, CAPACITY, 80),
+                                Figure.ofCapacity(", its first 6 s", ONSET, 8, CAPACITY, 0))
+                        .at(2),
                 new OverloadCase(
                                 "Another service's queue, 5x, after 8 s",
                                 Bottleneck.HIDDEN,

@@ -1,12 +1,12 @@
 package dev.timerwheel.bench.application;
 
-import java.net.URI;
 import com.netflix.concurrency.limits.Limiter.Listener;
 import com.netflix.concurrency.limits.limiter.SimpleLimiter;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.timerwheel.bench.application.OverloadCase.Bottleneck;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
+import java.net.URI;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
@@ -87,7 +87,7 @@ final class OverloadService {
 
     void stop() throws Exception {
         client.close();
-server.close();
+        server.close();
         otherService.shutdownNow();
         pool.close();
     }
@@ -106,9 +106,10 @@ server.close();
                                                 .build())
                                 .build())
                 .withProperties(
-                        "server.shutdown=immediate", "server.tomcat.threads.min-spare=2",
-// It logs a stack for each request that its queue has no room for.
-"logging.level.org.apache.tomcat=error",
+                        "server.shutdown=immediate",
+                        "server.tomcat.threads.min-spare=2",
+                        // It logs a stack for each request that its queue has no room for.
+                        "logging.level.org.apache.tomcat=error",
                         "spring.mvc.servlet.load-on-startup=1",
                         "spring.threads.virtual.enabled=" + virtual);
         if (fewThreads || defence == Defence.TOMCAT) {

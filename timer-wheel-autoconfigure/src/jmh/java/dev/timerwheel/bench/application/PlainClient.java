@@ -28,9 +28,12 @@ final class PlainClient {
             boolean keep = false;
             try {
                 socket.setSoTimeout(PATIENCE_MILLIS);
-                socket.getOutputStream().write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(StandardCharsets.US_ASCII));
+                socket.getOutputStream()
+                        .write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                                .getBytes(StandardCharsets.US_ASCII));
                 byte[] bytes = new byte[1024];
-                String head = new String(bytes, 0, Math.max(0, socket.getInputStream().read(bytes)), StandardCharsets.US_ASCII);
+                String head = new String(
+                        bytes, 0, Math.max(0, socket.getInputStream().read(bytes)), StandardCharsets.US_ASCII);
                 boolean ok = head.startsWith("HTTP/1.1 200");
                 keep = ok && !head.contains("Connection: close");
                 return ok;

@@ -44,9 +44,11 @@ final class Admission {
     private final RecentCalls recent = new RecentCalls();
     private final ReentrantLock lock = new ReentrantLock();
 
-    // Written under the lock.
-    private volatile long sliceEndNanos;
-    private volatile long sliceNanos = LEAST_SLICE_NANOS;
+    private volatile long sliceNanos = LEAST_SLICE_NANOS; // by the limit of the latest call
+
+// Written under the lock.
+    private volatile long sliceStartNanos;
+    
     private volatile @Nullable ConcurrencyCap cap; // null while the name is healthy
     private volatile boolean refusing; // whether this cap has refused a call
     private volatile long refused;
@@ -94,7 +96,7 @@ final class Admission {
         }
         lock.lock();
         try {
-            advance(nowNanos);
+            advance(nowNanos, limitNanos);
             ConcurrencyCap now = cap;
             // Calls that never end must not shut out all others.
             long inFlight = nowNanos - admittedNanos > limitNanos / 2 ? 0 : inFlight() - onlyReported;
@@ -118,9 +120,8 @@ final class Admission {
 
     /** @param tookNanos from the call's arrival, so with {@code queuedNanos} */
     void end(long nowNanos, long limitNanos, long queuedNanos, long tookNanos, Outcome outcome) {
-        if (nowNanos >= sliceEndNanos && limitNanos != NO_LIMIT) {
-            sliceNanos = Math.max(LEAST_SLICE_NANOS, limitNanos / SLICES);
-            advance(nowNanos);
+        if (limitNanos != NO_LIMIT) {
+            advance(nowNanos, limitNanos);
         }
         recent.ended.increment();
         boolean answered = outcome == Outcome.SUCCESS || outcome == Outcome.ERROR;
@@ -149,13 +150,19 @@ final class Admission {
 
     /** Lets time pass. */
     void advance(long nowNanos) {
-        if (nowNanos < sliceEndNanos || !lock.tryLock()) {
+        advance(nowNanos, sliceNanos * SLICES);
+    }
+
+    private void advance(long nowNanos, long limitNanos) {
+        long lengthNanos = Math.max(LEAST_SLICE_NANOS, limitNanos / SLICES);
+        if (sliceNanos != lengthNanos) { sliceNanos = lengthNanos; }
+if (nowNanos - sliceStartNanos < lengthNanos || !lock.tryLock()) {
             return;
         }
         try {
             // After a longer time without calls, more slices would change nothing.
-            for (int slices = 0; nowNanos >= sliceEndNanos; slices++) {
-                sliceEndNanos = (slices > CALM ? nowNanos : sliceEndNanos) + sliceNanos;
+            for (int slices = 0; nowNanos - sliceStartNanos >= lengthNanos; slices++) {
+                sliceStartNanos = slices > CALM ? nowNanos : sliceStartNanos + lengthNanos;
                 recent.nextSlice();
                 judge(nowNanos);
             }

@@ -47,6 +47,7 @@ public class ServerConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnClass(name = "org.springframework.boot.web.server.WebServerFactory")
     static ServerThreads timerWheelServerThreads(ObjectProvider<ServerQueue> queue) {
         return new ServerThreads(queue);
     }
