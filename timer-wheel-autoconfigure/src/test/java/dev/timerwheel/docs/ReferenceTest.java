@@ -23,8 +23,10 @@ import dev.timerwheel.internal.observe.CallHistory;
 import dev.timerwheel.internal.observe.LoopWatch;
 import dev.timerwheel.internal.observe.TimerWheelMeters;
 import dev.timerwheel.internal.observe.WheelHealth;
+import dev.timerwheel.support.Overloads;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
@@ -46,7 +48,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 
 /** Holds docs/reference.md to what the code binds, registers and answers. */
 class ReferenceTest {
@@ -91,13 +93,16 @@ class ReferenceTest {
         Map<String, List<String>> registered = new TreeMap<>();
         Map<String, List<String>> tags = table("Tag");
         PrometheusMeterRegistry registry = registry();
-        new ApplicationContextRunner()
+        new WebApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(
                         DataSourceAutoConfiguration.class,
                         TimerWheelAutoConfiguration.class,
                         TimerWheelDurableAutoConfiguration.class))
                 .withUserConfiguration(Holds.class)
-                .run(context -> context.getBean(DurableMeters.class).bindTo(registry));
+                .run(context -> {
+                    context.getBean(DurableMeters.class).bindTo(registry);
+                    context.getBean("timerWheelServerMeters", MeterBinder.class).bindTo(registry);
+                });
         for (Meter meter : registry.getMeters()) {
             Meter.Id id = meter.getId();
             String keys = id.getTags().stream().map(Tag::getKey).collect(joining(", "));
@@ -140,6 +145,7 @@ class ReferenceTest {
                                         })));
 
         collectFieldsOfOneName(fields);
+        collectFieldsOfAnOverload(fields);
 
         assertThat(table("Field").keySet()).isEqualTo(fields);
     }
@@ -180,6 +186,18 @@ class ReferenceTest {
             collect("timeouts[]", endpoint.timeout("quote"), fields);
         }
         fields.remove("timeouts[].recentTimeouts[].spentMillis.http");
+    }
+
+    @SuppressWarnings("try")
+    private static void collectFieldsOfAnOverload(Set<String> fields) {
+        VirtualTime time = new VirtualTime();
+        try (TimerWheel virtual = TimerWheel.builder().virtualTime(time).build();
+                LoopWatch watched = LoopWatch.of(virtual, HOUR)) {
+            TimerWheelEndpoint endpoint = Endpoints.of(virtual, watched);
+            try (Overloads overload = new Overloads(virtual, time, "busy")) {
+                collect("timeouts[]", endpoint.timeout("busy"), fields);
+            }
+        }
     }
 
     private PrometheusMeterRegistry registry() {

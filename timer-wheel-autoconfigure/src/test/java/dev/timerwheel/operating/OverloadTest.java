@@ -61,6 +61,9 @@ class OverloadTest {
             try (Overloads overload = overload(context, "flux")) {
                 assertThat(quotes.flux().blockLast()).isEqualTo("refused");
             }
+            try (Overloads overload = overload(context, "quote")) {
+                assertThat(quotes.quote("ACME")).isEqualTo("Busy, try again");
+            }
             assertThat(quotes.blocking()).isEqualTo("ran");
             assertThat(WheelInternals.of(context.getBean(TimerWheel.class))
                             .guard()
@@ -174,6 +177,15 @@ class OverloadTest {
     }
 
     static class Quotes {
+
+        @WheelTimeout(value = "1s", name = "quote", fallback = "apology")
+        public String quote(String symbol) {
+            return "42.00";
+        }
+
+        String apology(String symbol, WheelTimeoutException e) {
+            return e.wasRefused() ? "Busy, try again" : "No price in time";
+        }
 
         @WheelTimeout(value = "1s", name = "blocking", fallback = "why")
         public String blocking() {

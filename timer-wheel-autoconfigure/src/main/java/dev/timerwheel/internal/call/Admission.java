@@ -46,9 +46,9 @@ final class Admission {
 
     private volatile long sliceNanos = LEAST_SLICE_NANOS; // by the limit of the latest call
 
-// Written under the lock.
+    // Written under the lock.
     private volatile long sliceStartNanos;
-    
+
     private volatile @Nullable ConcurrencyCap cap; // null while the name is healthy
     private volatile boolean refusing; // whether this cap has refused a call
     private volatile long refused;
@@ -155,8 +155,10 @@ final class Admission {
 
     private void advance(long nowNanos, long limitNanos) {
         long lengthNanos = Math.max(LEAST_SLICE_NANOS, limitNanos / SLICES);
-        if (sliceNanos != lengthNanos) { sliceNanos = lengthNanos; }
-if (nowNanos - sliceStartNanos < lengthNanos || !lock.tryLock()) {
+        if (sliceNanos != lengthNanos) {
+            sliceNanos = lengthNanos;
+        }
+        if (nowNanos - sliceStartNanos < lengthNanos || !lock.tryLock()) {
             return;
         }
         try {
