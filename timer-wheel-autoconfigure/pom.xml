@@ -921,7 +921,7 @@
           <groupId>org.apache.kafka</groupId>
           <artifactId>kafka-clients</artifactId>
           <version>${kafka.version}</version>
-          <scope>test</scope>
+          <scope>provided</scope>
           <exclusions>
             <exclusion>
               <groupId>*</groupId>
