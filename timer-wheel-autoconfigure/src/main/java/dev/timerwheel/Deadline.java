@@ -9,6 +9,7 @@ import dev.timerwheel.internal.call.CleanUp;
 import dev.timerwheel.internal.call.Hook;
 import dev.timerwheel.internal.call.Ledger;
 import dev.timerwheel.internal.call.Running;
+import dev.timerwheel.internal.call.Visit;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -63,13 +64,17 @@ public final class Deadline {
      * Returns a task that runs under the deadline that is current now, as in {@code
      * setTaskDecorator(Deadline::propagating)}. It sees that deadline, and is interrupted when its call would be. If it
      * starts too late it still runs, expired and interrupted, so that a future which it completes does not stay open.
-     * It throws only what the task throws, and leaves its thread clean. Outside a deadline this returns the task.
+     * It throws only what the task throws, and leaves its thread clean. Outside any call this returns the task.
      */
     public static Runnable propagating(Runnable task) {
         Objects.requireNonNull(task, "task");
         Call call = CallStack.current();
-        if (call == null || call.enforcing() == null) {
+        if (call == null) {
             return task;
+        }
+        if (call.enforcing() == null) {
+            // A request without a limit must still learn what the task has done, in case a call inside it times out.
+            return Visit.around(call, false, task);
         }
         return () -> {
             BlockingCall running = BlockingCall.join(call);

@@ -5,6 +5,9 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.timerwheel.internal.WheelInternals;
+import dev.timerwheel.internal.call.BlockingCall;
+import dev.timerwheel.internal.call.Policy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +46,24 @@ class PropagationTest extends OnVirtualTime {
         timers.run(LIMIT, () -> Deadline.detached(() -> queued.add(Deadline.propagating(NOTHING))));
 
         assertThat(queued).containsExactly(NOTHING, NOTHING);
+    }
+
+    /** A POST without a route is such a call, and its answer depends on what has taken effect. */
+    @Test
+    void callWithoutALimitLearnsOfItsTasksEffects() {
+        BlockingCall request = WheelInternals.of(wheel)
+                .guard()
+                .unmetered("request")
+                .startHere(new Policy(null, null, TimeoutMode.COOPERATIVE, "none", false), 0);
+        executor.execute(() -> {
+            seen.addAll(state());
+            Deadline.waitFor("ledger").mayTakeEffect();
+        });
+        CompletableFuture.runAsync(queued.get(0)).join();
+        request.complete(null);
+
+        assertThat(seen).containsExactly(Optional.empty(), false);
+        assertThat(request.call().mayHaveTakenEffect()).isTrue();
     }
 
     @Test

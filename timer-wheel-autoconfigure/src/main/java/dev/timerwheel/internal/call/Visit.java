@@ -31,6 +31,20 @@ public final class Visit extends Binding {
         return visit;
     }
 
+    /** Returns a task that runs this one in a visit, as {@link #begin} makes it. */
+    public static Runnable around(Call call, boolean stopped, Runnable task) {
+        return () -> {
+            Visit visit = begin(call, stopped);
+            try {
+                task.run();
+            } finally {
+                if (visit != null) {
+                    visit.unbind();
+                }
+            }
+        };
+    }
+
     /** Returns whether the timeout has been thrown into the thread. */
     public boolean wasStopped() {
         return cleanUp != null;

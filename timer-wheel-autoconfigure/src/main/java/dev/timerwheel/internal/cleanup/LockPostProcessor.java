@@ -10,19 +10,21 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.util.ClassUtils;
 
-/** Gives the beans of ShedLock and Spring Integration that hand out locks the {@link LockRelease} advice. */
+/** Gives the {@link LockRelease} advice to the beans of ShedLock, Spring Integration and Spring Batch that hold locks. */
 final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcessor {
 
     private static final Set<String> SOURCES = Set.of(
             "net.javacrumbs.shedlock.core.LockProvider",
             "org.springframework.integration.support.locks.LockRegistry",
-            "org.springframework.integration.jdbc.lock.LockRepository");
+            "org.springframework.integration.jdbc.lock.LockRepository",
+            "org.springframework.batch.core.repository.JobRepository");
 
-    /** These hold their locks in memory, or in Redis, whose adapter knows an unlock when it sees one. */
+    /** These keep their state in memory, or in Redis, whose adapter knows an unlock when it sees one. */
     private static final Set<String> UNHARMED = Set.of(
             "org.springframework.integration.support.locks.DefaultLockRegistry",
             "org.springframework.integration.support.locks.PassThruLockRegistry",
-            "org.springframework.integration.redis.util.RedisLockRegistry");
+            "org.springframework.integration.redis.util.RedisLockRegistry",
+            "org.springframework.batch.core.repository.support.ResourcelessJobRepository");
 
     /** A task executor's provider is often made in place, and so is no bean. */
     private static final PrivateField<Object> PROVIDER =

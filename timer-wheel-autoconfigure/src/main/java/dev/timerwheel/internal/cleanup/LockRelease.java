@@ -25,7 +25,9 @@ final class LockRelease implements MethodInterceptor {
     /** How long after the deadline a silent server may hold up a release. */
     static final Duration PATIENCE = Duration.ofSeconds(10);
 
-    private static final Set<String> RELEASING = Set.of("unlock", "delete");
+    /** A job of Spring Batch whose end is not recorded can never be started again, so its status is a lock too. */
+    private static final Set<String> RELEASING = Set.of("unlock", "delete", "update", "updateExecutionContext");
+
     private static final Set<String> HANDING_OUT = Set.of("lock", "extend", "obtain");
 
     @Override

@@ -42,17 +42,7 @@ final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
         if (call == null) {
             return task;
         }
-        boolean stopped = call.hasTimedOut();
-        return () -> {
-            Visit visit = Visit.begin(call, stopped);
-            try {
-                task.run();
-            } finally {
-                if (visit != null) {
-                    visit.unbind();
-                }
-            }
-        };
+        return Visit.around(call, call.hasTimedOut(), task);
     }
 
     @Override

@@ -60,7 +60,8 @@ final class BoundResources {
                     && (unreadable
                             || !isWatched(manager)
                             || hasUnknownResource()
-                            || sessions.stream().anyMatch(HibernateSession::hasChanged));
+                            // Even the method reference needs Hibernate on the class path.
+                            || (!sessions.isEmpty() && sessions.stream().anyMatch(HibernateSession::hasChanged)));
         } catch (RuntimeException | LinkageError cannotTell) {
             return true;
         }
@@ -69,7 +70,9 @@ final class BoundResources {
     /** Lifts a mark for rollback that only stands for a stopped read. One of Spring's is on a holder too, and stays. */
     void takeBackRollbackMark(@Nullable Throwable failure) {
         try {
-            if (isWatched(manager) && !areMarked(TransactionSynchronizationManager.getResourceMap())) {
+            if (!sessions.isEmpty()
+                    && isWatched(manager)
+                    && !areMarked(TransactionSynchronizationManager.getResourceMap())) {
                 sessions.forEach(session -> session.takeBackRollbackMark(failure));
             }
         } catch (RuntimeException | LinkageError e) {

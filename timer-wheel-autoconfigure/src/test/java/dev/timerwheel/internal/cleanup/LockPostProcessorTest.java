@@ -23,6 +23,7 @@ import net.javacrumbs.shedlock.core.SimpleLock;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.batch.core.repository.JobRepository;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -82,6 +83,21 @@ class LockPostProcessorTest {
                             .isInstanceOf(WheelTimeoutException.class);
                     assertThat(stopped).containsExactly(false, true, true);
                 });
+    }
+
+    /** After an interrupt this is the first operation. If it fails, the job is UNKNOWN and can never be restarted. */
+    @Test
+    void aBatchJobRecordsThatItHasFailed() {
+        List<Boolean> refused = new ArrayList<>();
+        app.withBean(VirtualTime.class)
+                .withBean(JobRepository.class, () -> Runnable::run)
+                .run(context -> assertThatThrownBy(() -> context.getBean(TimerTemplate.class)
+                                .run(ofSeconds(1), () -> {
+                                    context.getBean(VirtualTime.class).advance(ofSeconds(1));
+                                    context.getBean(JobRepository.class).update(() -> refused.add(isRefused()));
+                                }))
+                        .isInstanceOf(WheelTimeoutException.class));
+        assertThat(refused).containsExactly(false);
     }
 
     private static boolean isRefused() {

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.tx.CallerContextPostProcessor;
 import io.micrometer.context.ContextSnapshot;
 import java.lang.reflect.Proxy;
 import java.net.URL;
@@ -21,33 +23,76 @@ import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.aop.SpringProxy;
 import org.springframework.beans.BeanUtils;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
-/** The adapter names Hikari, spring-jdbc and three drivers, and must need none of them. */
+/** The library names Hikari, spring-jdbc, Hibernate and three drivers, and must need none of them. */
 class BareClassPathTest {
 
     @Test
     void statementIsCancelledWithoutAnyOptionalLibrary() throws Exception {
-        URL[] jars = Stream.of(
-                        getClass(),
-                        TimerWheel.class,
-                        JdbcDataSource.class,
-                        SpringProxy.class,
-                        BeanUtils.class,
-                        Ordered.class,
-                        ContextSnapshot.class,
-                        Log.class)
+        assertThat(callWithOnly(EndlessQuery.class)).isIn("57014", "HYT00");
+    }
+
+    @Test
+    void callersTransactionOutlivesATimeoutWithoutHibernate() throws Exception {
+        assertThat(callWithOnly(
+                        JoinedCall.class, JdbcTemplate.class, TransactionTemplate.class, ApplicationContext.class))
+                .isEqualTo("committed");
+    }
+
+    private static Object callWithOnly(Class<? extends Callable<?>> program, Class<?>... libraries) throws Exception {
+        Stream<Class<?>> required = Stream.of(
+                program,
+                TimerWheel.class,
+                JdbcDataSource.class,
+                SpringProxy.class,
+                BeanUtils.class,
+                Ordered.class,
+                ContextSnapshot.class,
+                Log.class);
+        URL[] jars = Stream.concat(required, Stream.of(libraries))
                 .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
                 .toArray(URL[]::new);
         ClassLoader own = Thread.currentThread().getContextClassLoader();
         try (URLClassLoader bare = new URLClassLoader(jars, ClassLoader.getPlatformClassLoader())) {
             Thread.currentThread().setContextClassLoader(bare);
-            Object query = bare.loadClass(EndlessQuery.class.getName())
-                    .getConstructor()
-                    .newInstance();
-            assertThat(((Callable<?>) query).call()).isIn("57014", "HYT00");
+            return ((Callable<?>)
+                            bare.loadClass(program.getName()).getConstructor().newInstance())
+                    .call();
         } finally {
             Thread.currentThread().setContextClassLoader(own);
+        }
+    }
+
+    public static class JoinedCall implements Callable<String> {
+
+        @Override
+        public String call() {
+            JdbcDataSource h2 = new JdbcDataSource();
+            h2.setURL("jdbc:h2:mem:;DB_CLOSE_ON_EXIT=FALSE");
+            VirtualTime time = new VirtualTime();
+            try (TimerWheel wheel = TimerWheel.builder().virtualTime(time).build()) {
+                var manager = new JdbcTransactionManager(new DataSourceAdapter(() -> wheel, Duration.ofMinutes(1), null)
+                        .adapt(new DelegatingDataSource(h2)));
+                new CallerContextPostProcessor(
+                                new StaticListableBeanFactory().getBeanProvider(TaskDecorator.class), true)
+                        .postProcessBeforeInitialization(manager, "transactionManager");
+                return new TransactionTemplate(manager).execute(status -> {
+                    try {
+                        new TimerTemplate(wheel).run(Duration.ofSeconds(1), () -> time.advance(Duration.ofSeconds(1)));
+                        return "never stopped";
+                    } catch (WheelTimeoutException e) {
+                        return "committed";
+                    }
+                });
+            }
         }
     }
 
