@@ -13,6 +13,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.tx.OpenTransaction;
 import dev.timerwheel.internal.tx.WatchedResource;
 import java.util.List;
@@ -133,7 +134,8 @@ class ArchitectureTest {
             mayUse(
                     adapter,
                     FOREIGN.or(resideInAnyPackage(adapter, API, CLIENT, REACTOR))
-                            .or(JavaClass.Predicates.belongToAnyOf(OpenTransaction.class, WatchedResource.class)));
+                            .or(JavaClass.Predicates.belongToAnyOf(
+                                    Classes.class, OpenTransaction.class, WatchedResource.class)));
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.timerwheel.internal.client;
 
+import dev.timerwheel.internal.Classes;
 import java.lang.reflect.Field;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -20,9 +22,8 @@ public final class PrivateField<V> {
     /** Takes the declaring class by name. If the application lacks that class, nothing counts as missing. */
     public PrivateField(String owner, String name, Class<V> type) {
         this.type = type;
-        ClassLoader loader = PrivateField.class.getClassLoader();
-        boolean present = ClassUtils.isPresent(owner, loader);
-        Field found = present ? ReflectionUtils.findField(ClassUtils.resolveClassName(owner, loader), name) : null;
+        boolean present = Classes.isPresent(owner);
+        Field found = present ? ReflectionUtils.findField(Classes.load(owner), name) : null;
         boolean fits = found != null
                 && (ClassUtils.isAssignable(type, found.getType())
                         || found.getType().isAssignableFrom(type))
@@ -38,11 +39,18 @@ public final class PrivateField<V> {
 
     /** For an adapter that cannot work without these fields: throws {@link UnreachableException} if one is missing. */
     public static void require(PrivateField<?>... fields) {
-        for (PrivateField<?> needed : fields) {
-            if (needed.whyMissing != null) {
-                throw new UnreachableException(needed.whyMissing);
-            }
+        String missing = whyAnyIsMissing(fields);
+        if (missing != null) {
+            throw new UnreachableException(missing);
         }
+    }
+
+    /** Returns the reason for the first of these fields that is missing, or null if none is. */
+    public static @Nullable String whyAnyIsMissing(PrivateField<?>... fields) {
+        return Stream.of(fields)
+                .flatMap(field -> Stream.ofNullable(field.whyMissing))
+                .findFirst()
+                .orElse(null);
     }
 
     /** Returns null also if the field is missing, the target is of another class, or the value of another type. */

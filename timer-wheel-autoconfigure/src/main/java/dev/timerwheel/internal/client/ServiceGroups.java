@@ -1,9 +1,9 @@
 package dev.timerwheel.internal.client;
 
+import dev.timerwheel.internal.Classes;
 import java.lang.reflect.Method;
 import java.util.function.Consumer;
 import org.springframework.beans.factory.FactoryBean;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Internal. Makes the configurer that reaches the groups of {@code @ImportHttpServices}, which Spring 7 added. */
@@ -22,14 +22,14 @@ public final class ServiceGroups implements FactoryBean<Object> {
     private final Consumer<Object> adaptBuilder;
 
     public ServiceGroups(String configurer, Consumer<Object> adaptBuilder) {
-        this.configurer = load(configurer);
+        this.configurer = Classes.load(configurer);
         this.adaptBuilder = adaptBuilder;
     }
 
     @Override
     public Object getObject() throws NoSuchMethodException {
-        Class<?> callback = load(CALLBACK);
-        Method forEachClient = load(GROUPS).getMethod("forEachClient", callback);
+        Class<?> callback = Classes.load(CALLBACK);
+        Method forEachClient = Classes.load(GROUPS).getMethod("forEachClient", callback);
         return Callbacks.of(
                 configurer,
                 groups -> ReflectionUtils.invokeMethod(forEachClient, groups, Callbacks.of(callback, adaptBuilder)));
@@ -38,9 +38,5 @@ public final class ServiceGroups implements FactoryBean<Object> {
     @Override
     public Class<?> getObjectType() {
         return configurer;
-    }
-
-    private static Class<?> load(String name) {
-        return ClassUtils.resolveClassName(name, ServiceGroups.class.getClassLoader());
     }
 }

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.context;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.call.CallerContext;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ContextSnapshot;
@@ -13,7 +14,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContext;
@@ -21,7 +21,6 @@ import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
 import org.springframework.context.i18n.TimeZoneAwareLocaleContext;
 import org.springframework.core.task.TaskDecorator;
-import org.springframework.util.ClassUtils;
 
 /** What a caller carries in one Spring application, and how that application's transactions meet a limit. */
 public final class SpringCallerContext implements CallerContext {
@@ -29,9 +28,8 @@ public final class SpringCallerContext implements CallerContext {
     /** For a wheel that no application context has prepared. */
     public static final SpringCallerContext PLAIN = new SpringCallerContext(List::of, () -> false, false);
 
-    private static final boolean SERVLETS = Stream.of(
-                    "jakarta.servlet.Servlet", "org.springframework.web.context.request.RequestContextHolder")
-            .allMatch(name -> ClassUtils.isPresent(name, SpringCallerContext.class.getClassLoader()));
+    private static final boolean SERVLETS = Classes.isPresent("jakarta.servlet.Servlet")
+            && Classes.isPresent("org.springframework.web.context.request.RequestContextHolder");
 
     private static final ContextSnapshotFactory REGISTERED = ContextSnapshotFactory.builder()
             .captureKeyPredicate(key -> key != Deadline.class)
@@ -140,7 +138,7 @@ public final class SpringCallerContext implements CallerContext {
 
     private static ContextRegistry loggingRegistry() {
         ContextRegistry registry = new ContextRegistry();
-        return ClassUtils.isPresent("org.slf4j.MDC", ContextRegistry.class.getClassLoader())
+        return Classes.isPresent("org.slf4j.MDC")
                 ? registry.registerThreadLocalAccessor(new Slf4jThreadLocalAccessor())
                 : registry;
     }

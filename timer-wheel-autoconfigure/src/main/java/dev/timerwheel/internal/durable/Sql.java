@@ -2,6 +2,7 @@ package dev.timerwheel.internal.durable;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedCall;
+import dev.timerwheel.TimedRun;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -100,7 +101,7 @@ record Sql(Connection connection) {
     }
 
     /** Runs even if the caller is out of time, and never throws: the work's own outcome is what the caller must hear. */
-    static void cleanUp(Step step) {
+    static void cleanUp(TimedRun<SQLException> step) {
         try {
             Deadline.detached(() -> {
                 step.run();
@@ -114,9 +115,5 @@ record Sql(Connection connection) {
     private static DataAccessException translated(SQLException cause, @Nullable String sql) {
         DataAccessException known = TRANSLATOR.translate("Durable timers", sql, cause);
         return known != null ? known : new UncategorizedSQLException("Durable timers", sql, cause);
-    }
-
-    interface Step {
-        void run() throws SQLException;
     }
 }

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.limits;
 
 import dev.timerwheel.TimerWheel;
+import dev.timerwheel.internal.Classes;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -50,12 +51,7 @@ public class LimitsConfiguration {
 
         @Override
         public boolean supportsEventType(Class<? extends ApplicationEvent> type) {
-            for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-                if (each == ContextRefreshedEvent.class || each.getName().equals(ENVIRONMENT_CHANGE)) {
-                    return true;
-                }
-            }
-            return false;
+            return ContextRefreshedEvent.class.isAssignableFrom(type) || Classes.isA(type, ENVIRONMENT_CHANGE);
         }
 
         @Override

@@ -1,13 +1,13 @@
 package dev.timerwheel.internal.method;
 
 import dev.timerwheel.TimeoutMode;
+import dev.timerwheel.internal.Classes;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
-import org.springframework.util.ClassUtils;
 
 /**
  * Keeps callers that have a limit out of an in-memory cache while another loads their entry. Inside it they would wait
@@ -15,8 +15,7 @@ import org.springframework.util.ClassUtils;
  */
 final class CacheGates {
 
-    private static final boolean CAFFEINE =
-            ClassUtils.isPresent("com.github.benmanes.caffeine.cache.Cache", CacheGates.class.getClassLoader());
+    private static final boolean CAFFEINE = Classes.isPresent("com.github.benmanes.caffeine.cache.Cache");
 
     private final Map<Map.Entry<Cache, Object>, CountDownLatch> loading = new ConcurrentHashMap<>();
 

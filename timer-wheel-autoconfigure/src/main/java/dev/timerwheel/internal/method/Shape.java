@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.method;
 
+import dev.timerwheel.internal.Classes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
@@ -14,7 +15,6 @@ import java.util.stream.Stream;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /** When a method's work is over, as told by its return type. Optional libraries are known by name only. */
 enum Shape {
@@ -99,26 +99,16 @@ enum Shape {
     }
 
     private static List<String> missing(String className, String library) {
-        return isPresent(className) ? List.of() : List.of(library);
+        return Classes.isPresent(className) ? List.of() : List.of(library);
     }
 
     private static boolean isDeferred(ResolvableType result) {
         Class<?> type = result.toClass();
-        if (isA(type, "org.springframework.http.HttpEntity")) {
+        if (Classes.isA(type, "org.springframework.http.HttpEntity")) {
             return isDeferred(result.getGeneric(0));
         }
-        return DEFERRED.stream().anyMatch(name -> isA(type, name))
+        return DEFERRED.stream().anyMatch(name -> Classes.isA(type, name))
                 || (type != Object.class
                         && ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
-    }
-
-    private static boolean isA(Class<?> type, String name) {
-        return isPresent(name)
-                && ClassUtils.resolveClassName(name, Shape.class.getClassLoader())
-                        .isAssignableFrom(type);
-    }
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, Shape.class.getClassLoader());
     }
 }

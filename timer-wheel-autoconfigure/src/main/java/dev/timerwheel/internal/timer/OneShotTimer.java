@@ -1,7 +1,7 @@
 package dev.timerwheel.internal.timer;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
-import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Route;
@@ -38,12 +38,7 @@ public final class OneShotTimer extends Timer implements TimerHandle {
     @Override
     public boolean elapse() {
         // The executor may run the task on this thread, where it must not inherit a deadline.
-        Binding detached = Binding.detach();
-        try {
-            return fireNow();
-        } finally {
-            detached.unbind();
-        }
+        return Deadline.detached(this::fireNow);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.timerwheel.internal.timer;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimerHandle;
-import dev.timerwheel.internal.call.Binding;
 import dev.timerwheel.internal.loop.Lane;
 import dev.timerwheel.internal.loop.Nanos;
 import dev.timerwheel.internal.loop.Timer;
@@ -72,12 +72,7 @@ public final class PeriodicTimer extends Timer implements TimerHandle, Waiter {
 
     @Override
     public boolean elapse() {
-        Binding detached = Binding.detach();
-        try {
-            return fireNow();
-        } finally {
-            detached.unbind();
-        }
+        return Deadline.detached(this::fireNow);
     }
 
     @Override

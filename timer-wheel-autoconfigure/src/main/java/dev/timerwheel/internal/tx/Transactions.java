@@ -1,17 +1,16 @@
 package dev.timerwheel.internal.tx;
 
+import dev.timerwheel.internal.Classes;
 import java.lang.reflect.Method;
 import org.aopalliance.aop.Advice;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /** What the aspect needs to know of Spring's transactions. Without spring-tx every answer is no. */
 public final class Transactions {
 
-    static final boolean PRESENT = ClassUtils.isPresent(
-            "org.springframework.transaction.TransactionManager", Transactions.class.getClassLoader());
+    static final boolean PRESENT = Classes.isPresent("org.springframework.transaction.TransactionManager");
 
     private Transactions() {}
 

@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.elasticsearch;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.Callbacks;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
@@ -29,8 +30,7 @@ final class ElasticsearchAdapter extends ClientAdapter<Object> {
 
     @SuppressWarnings("unchecked")
     ElasticsearchAdapter(String type, @Nullable String shortfall) {
-        super(ClientKind.ELASTICSEARCH, (Class<Object>)
-                ClassUtils.resolveClassName(type, ElasticsearchAdapter.class.getClassLoader()));
+        super(ClientKind.ELASTICSEARCH, (Class<Object>) Classes.load(type));
         this.shortfall = shortfall;
     }
 

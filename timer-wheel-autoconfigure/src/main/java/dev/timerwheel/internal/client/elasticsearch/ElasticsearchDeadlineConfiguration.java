@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.elasticsearch;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey;
 import dev.timerwheel.internal.client.ConditionalOnClient;
@@ -9,7 +10,6 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.util.ClassUtils;
 
 /** Adapts the low-level client that Boot 3 builds Elasticsearch's others on, and that of Boot 4. */
 @Configuration(proxyBeanMethods = false)
@@ -47,7 +47,7 @@ public final class ElasticsearchDeadlineConfiguration {
 
             @Override
             public List<Client> clients() {
-                Class<?> type = ClassUtils.resolveClassName(CLIENT, getClass().getClassLoader());
+                Class<?> type = Classes.load(CLIENT);
                 return Arrays.stream(beans.getBeanNamesForType(type, true, false))
                         .filter(name -> adapters.stream()
                                 .allMatch(adapter -> adapter.clients().isEmpty()))

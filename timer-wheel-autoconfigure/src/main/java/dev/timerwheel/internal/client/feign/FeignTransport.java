@@ -17,7 +17,6 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URL;
 import java.util.Objects;
-import java.util.stream.Stream;
 import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.SSLSocketFactory;
 import org.apache.hc.client5.http.classic.HttpClient;
@@ -95,10 +94,7 @@ class FeignTransport {
                 new PrivateField<>(OWNER, "hostnameVerifier", HostnameVerifier.class);
         private static final PrivateField<Boolean> STREAMS =
                 new PrivateField<>(OWNER, "disableRequestBuffering", Boolean.class);
-        private static final @Nullable String WHY_MISSING = Stream.of(SOCKETS, VERIFIER, STREAMS)
-                .flatMap(field -> Stream.ofNullable(field.whyMissing()))
-                .findFirst()
-                .orElse(null);
+        private static final @Nullable String WHY_MISSING = PrivateField.whyAnyIsMissing(SOCKETS, VERIFIER, STREAMS);
 
         UrlConnection(Client own) {
             super(own);

@@ -76,8 +76,7 @@ final class BlockingClients implements BeanPostProcessor, PriorityOrdered {
 
     /** The same for the clients that Boot's builders make, given its builder of request factories if there is one. */
     static @Nullable String shortfallOfBuilt(@Nullable Object factoryBuilder) {
-        String missing =
-                CLIENT_FACTORY.whyMissing() != null ? CLIENT_FACTORY.whyMissing() : TEMPLATE_FACTORY.whyMissing();
+        String missing = PrivateField.whyAnyIsMissing(CLIENT_FACTORY, TEMPLATE_FACTORY);
         // A builder of the application's own says nothing of what it builds.
         return missing != null
                         || factoryBuilder == null

@@ -1,13 +1,11 @@
 package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Wait;
-import dev.timerwheel.internal.client.PrivateField;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.cglib.proxy.Enhancer;
 import org.springframework.cglib.proxy.Factory;
@@ -15,14 +13,12 @@ import org.springframework.cglib.proxy.InvocationHandler;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** The JDK's client is stopped through its future. An interrupt would lose a response that arrives with it. */
-final class JdkTransport extends Transport {
-
-    private final PrivateField<HttpClient> clientField =
-            new PrivateField<>("org.springframework.http.client.JdkClientHttpRequest", "httpClient", HttpClient.class);
+final class JdkTransport extends HookedTransport<HttpClient> {
 
     private final Factory proxies;
 
     JdkTransport() {
+        super("JdkClientHttpRequest", "httpClient", HttpClient.class);
         Enhancer enhancer = new Enhancer();
         enhancer.setSuperclass(ClientProxy.class);
         enhancer.setContextClass(ClientProxy.class);
@@ -31,25 +27,16 @@ final class JdkTransport extends Transport {
     }
 
     @Override
-    ClientHttpResponse send(DeadlineRequest request, Wait wait) throws IOException {
-        HttpClient client = clientField.get(request.own);
-        if (client != null) {
-            InvocationHandler watchFuture = (proxy, method, arguments) -> {
-                Object result = AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
-                if (result instanceof CompletableFuture<?> response) {
-                    wait.onExpiry(() -> stop(response));
-                }
-                return result;
-            };
-            clientField.set(request.own, (HttpClient) proxies.newInstance(watchFuture));
-        }
-        return super.send(request, wait);
-    }
-
-    @Override
-    @Nullable
-    String shortfall() {
-        return clientField.whyMissing();
+    ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpClient client) throws IOException {
+        InvocationHandler watchFuture = (proxy, method, arguments) -> {
+            Object result = AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
+            if (result instanceof CompletableFuture<?> response) {
+                wait.onExpiry(() -> stop(response));
+            }
+            return result;
+        };
+        field.set(request.own, (HttpClient) proxies.newInstance(watchFuture));
+        return new DeadlineResponse(request.send(wait), wait);
     }
 
     private static void stop(CompletableFuture<?> response) throws IOException {

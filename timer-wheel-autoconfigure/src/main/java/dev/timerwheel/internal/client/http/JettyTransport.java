@@ -15,32 +15,25 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** Jetty's client is stopped by aborting the request, which ends its redirects and its body too. */
-final class JettyTransport extends Transport {
+final class JettyTransport extends HookedTransport<HttpRequest> {
 
     private static final String HEADER = BudgetHeader.class.getName();
 
-    private final PrivateField<HttpRequest> requestField =
-            new PrivateField<>("org.springframework.http.client.JettyClientHttpRequest", "request", HttpRequest.class);
     private final PrivateField<HttpClient> clientField =
             new PrivateField<>(HttpRequest.class.getName(), "client", HttpClient.class);
     private final Set<HttpClient> listenedTo = Collections.newSetFromMap(new WeakHashMap<>()); // guarded by this
 
-    @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // a stop must not wait
-    ClientHttpResponse send(DeadlineRequest request, Wait wait) throws IOException {
-        HttpRequest own = requestField.get(request.own);
-        if (own != null) {
-            wait.onExpiry(() -> own.abort(new InterruptedIOException("The deadline has passed")));
-            own.getConversation().setAttribute(HEADER, request.header);
-            listenForRedirects(clientField.get(own));
-        }
-        return super.send(request, wait);
+    JettyTransport() {
+        super("JettyClientHttpRequest", "request", HttpRequest.class);
     }
 
     @Override
-    @Nullable
-    String shortfall() {
-        return requestField.whyMissing();
+    @SuppressWarnings("FutureReturnValueIgnored") // a stop must not wait
+    ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpRequest own) throws IOException {
+        wait.onExpiry(() -> own.abort(new InterruptedIOException("The deadline has passed")));
+        own.getConversation().setAttribute(HEADER, request.header);
+        listenForRedirects(clientField.get(own));
+        return new DeadlineResponse(request.send(wait), wait);
     }
 
     /** A redirect has the conversation of its request, but only the client's listeners. */

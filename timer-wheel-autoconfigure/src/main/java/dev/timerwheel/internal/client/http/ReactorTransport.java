@@ -2,30 +2,25 @@ package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.NettyStop;
-import dev.timerwheel.internal.client.PrivateField;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.ClientHttpResponse;
 import reactor.netty.http.client.HttpClient;
 
 /** Spring blocks on Reactor Netty until the headers are in, which only an interrupt ends. */
-final class ReactorTransport extends Transport {
+final class ReactorTransport extends HookedTransport<HttpClient> {
 
-    private final PrivateField<HttpClient> clientField = new PrivateField<>(
-            "org.springframework.http.client.ReactorClientHttpRequest", "httpClient", HttpClient.class);
+    ReactorTransport() {
+        super("ReactorClientHttpRequest", "httpClient", HttpClient.class);
+    }
 
     @Override
-    ClientHttpResponse send(DeadlineRequest request, Wait wait) throws IOException {
-        HttpClient client = clientField.get(request.own);
-        if (client == null) {
-            return super.send(request, wait);
-        }
+    ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpClient client) throws IOException {
         HttpHeaders headers = request.getHeaders(); // Spring copies them anew for each redirect
         NettyStop stop = new NettyStop();
-        clientField.set(request.own, client.doOnRequest((next, connection) -> {
+        field.set(request.own, client.doOnRequest((next, connection) -> {
             stop.watch(connection);
             if (request.header.isWithheldFrom(String.valueOf(next.resourceUrl()))) {
                 headers.remove(request.header.name());
@@ -36,12 +31,6 @@ final class ReactorTransport extends Transport {
         InputStream body = response.getBody();
         wait.onExpiry(() -> stop.eventLoop().execute(() -> close(body)));
         return new DeadlineResponse(response, wait);
-    }
-
-    @Override
-    @Nullable
-    String shortfall() {
-        return clientField.whyMissing();
     }
 
     private static void close(InputStream body) {

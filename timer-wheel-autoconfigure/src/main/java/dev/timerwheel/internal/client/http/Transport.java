@@ -7,10 +7,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpResponse;
 
-/**
- * How the library beneath one of Spring's request factories is stopped. Spring has no hook that leads from its request to
- * the library's, so each subclass uses a private field. This class itself stands for any other library.
- */
+/** How the library beneath one of Spring's request factories is stopped. This class itself stands for an unknown one. */
 class Transport {
 
     private static final Pattern LIBRARY =

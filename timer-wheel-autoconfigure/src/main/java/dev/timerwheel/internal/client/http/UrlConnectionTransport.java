@@ -1,7 +1,6 @@
 package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Wait;
-import dev.timerwheel.internal.client.PrivateField;
 import dev.timerwheel.internal.client.UrlConnectionWait;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,17 +9,14 @@ import java.util.Objects;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** {@code HttpURLConnection} is stopped as {@link UrlConnectionWait} says. */
-final class UrlConnectionTransport extends Transport {
+final class UrlConnectionTransport extends HookedTransport<HttpURLConnection> {
 
-    private final PrivateField<HttpURLConnection> connectionField = new PrivateField<>(
-            "org.springframework.http.client.SimpleClientHttpRequest", "connection", HttpURLConnection.class);
+    UrlConnectionTransport() {
+        super("SimpleClientHttpRequest", "connection", HttpURLConnection.class);
+    }
 
     @Override
-    ClientHttpResponse send(DeadlineRequest request, Wait wait) throws IOException {
-        HttpURLConnection connection = connectionField.get(request.own);
-        if (connection == null) {
-            return super.send(request, wait);
-        }
+    ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpURLConnection connection) throws IOException {
         connection.setConnectTimeout(UrlConnectionWait.shorten(connection.getConnectTimeout(), wait));
         connection.setReadTimeout(UrlConnectionWait.shorten(connection.getReadTimeout(), wait));
         UrlConnectionWait stop = new UrlConnectionWait(connection, wait);
@@ -47,7 +43,7 @@ final class UrlConnectionTransport extends Transport {
     @Override
     String shortfall() {
         return Objects.requireNonNullElse(
-                connectionField.whyMissing(),
+                field.whyMissing(),
                 UrlConnectionWait.SHORTFALL + ". Use another request factory, such as JdkClientHttpRequestFactory");
     }
 

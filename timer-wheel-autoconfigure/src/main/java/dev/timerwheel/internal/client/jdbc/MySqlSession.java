@@ -18,9 +18,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.WeakHashMap;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
@@ -63,11 +61,7 @@ abstract class MySqlSession {
     }
 
     static @Nullable String shortfall() {
-        return Stream.of(CURRENT, CLOSED, FOR_GOOD, SOCKET)
-                .map(PrivateField::whyMissing)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+        return PrivateField.whyAnyIsMissing(CURRENT, CLOSED, FOR_GOOD, SOCKET);
     }
 
     /**

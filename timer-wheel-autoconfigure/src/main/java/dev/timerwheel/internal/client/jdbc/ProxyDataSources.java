@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.jdbc;
 
+import dev.timerwheel.internal.Classes;
 import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +16,9 @@ final class ProxyDataSources {
 
     /** Returns the data source that this one passes its borrows to, if it is of that kind. */
     static @Nullable DataSource targetOf(DataSource dataSource) {
-        Class<?> type = dataSource.getClass();
-        while (type != null && !type.getName().equals(TYPE)) {
-            type = type.getSuperclass();
-        }
+
         // The application chooses the library's version, and older ones have no getter.
-        return type != null && !AopUtils.isAopProxy(dataSource)
+        return Classes.isA(dataSource.getClass(), TYPE) && !AopUtils.isAopProxy(dataSource)
                 ? (DataSource) new DirectFieldAccessor(dataSource).getPropertyValue("dataSource")
                 : null;
     }

@@ -1,8 +1,8 @@
 package dev.timerwheel.internal.client.mongo;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.PrivateField;
 import java.util.List;
-import org.springframework.util.ClassUtils;
 
 /**
  * Changes the timeout that an open cursor gives each batch. The driver has no way to, and a download would then be cut
@@ -20,7 +20,7 @@ final class CursorTimeout {
             field("internal.operation.CommandBatchCursor", "operationContext"),
             field(
                     "internal.operation.ChangeStreamBatchCursor",
-                    ClassUtils.isPresent("com.mongodb.internal.operation.Cursor", CursorTimeout.class.getClassLoader())
+                    Classes.isPresent("com.mongodb.internal.operation.Cursor")
                             ? "initialOperationContext"
                             : "timeoutContext"),
             field("internal.connection.OperationContext", "timeoutContext"),

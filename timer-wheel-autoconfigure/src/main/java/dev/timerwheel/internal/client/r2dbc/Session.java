@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.r2dbc;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.reactor.ReactiveWait;
 import io.r2dbc.postgresql.api.PostgresqlConnection;
 import io.r2dbc.spi.Connection;
@@ -17,7 +18,6 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.util.ClassUtils;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -42,8 +42,7 @@ final class Session {
     /** The server ignores a cancel that overtakes its statement. */
     private static final Duration CANCEL_AGAIN = Duration.ofMillis(200);
 
-    private static final boolean POSTGRES =
-            ClassUtils.isPresent("io.r2dbc.postgresql.api.PostgresqlConnection", Session.class.getClassLoader());
+    private static final boolean POSTGRES = Classes.isPresent("io.r2dbc.postgresql.api.PostgresqlConnection");
 
     private static final String SAVEPOINT = "SAVEPOINT timer_wheel";
 

@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.redis;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
@@ -53,14 +54,12 @@ public final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
 
     /** By name, since loading a factory's class needs its driver. */
     private static Driver driverOf(RedisConnectionFactory factory) {
-        for (Class<?> type = factory.getClass(); type != null; type = type.getSuperclass()) {
-            if (type.getName().equals("org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory")) {
-                return new LettuceDriver(factory);
-            }
-            if (type.getName().equals("org.springframework.data.redis.connection.jedis.JedisConnectionFactory")) {
-                return new JedisDriver(factory);
-            }
+        String connections = "org.springframework.data.redis.connection.";
+        if (Classes.isA(factory.getClass(), connections + "lettuce.LettuceConnectionFactory")) {
+            return new LettuceDriver(factory);
         }
-        return new Driver();
+        return Classes.isA(factory.getClass(), connections + "jedis.JedisConnectionFactory")
+                ? new JedisDriver(factory)
+                : new Driver();
     }
 }

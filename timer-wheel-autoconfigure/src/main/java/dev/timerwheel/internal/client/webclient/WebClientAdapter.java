@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.client.webclient;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.ClientAdapter;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.PrivateField;
@@ -8,7 +9,6 @@ import java.lang.reflect.Proxy;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /** Adapts clients, or builders. It comes before any advice, which would hide them behind a proxy. */
@@ -41,7 +41,7 @@ final class WebClientAdapter<T> extends ClientAdapter<T> implements PriorityOrde
         Object connector = CONNECTOR.get(settings.apply(bean));
         // Where none is set, Spring and Boot prefer Reactor Netty.
         boolean onNetty = connector == null
-                ? ClassUtils.isPresent("reactor.netty.http.client.HttpClient", WebClient.class.getClassLoader())
+                ? Classes.isPresent("reactor.netty.http.client.HttpClient")
                 : connector.getClass().getName().endsWith(".ReactorClientHttpConnector");
         return onNetty
                 ? CONNECTOR.whyMissing()

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.server.servlet;
 
 import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Call;
 import dev.timerwheel.internal.call.CallStack;
@@ -20,14 +21,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.util.ClassUtils;
 
 /** Takes a {@link RequestCall} through the servlet filters to its handler, on the request's thread. */
 final class TimedRequest {
 
     private static final String ATTRIBUTE = TimedRequest.class.getName();
-    private static final boolean SECURITY = ClassUtils.isPresent(
-            "org.springframework.security.core.context.SecurityContextHolder", TimedRequest.class.getClassLoader());
+    private static final boolean SECURITY =
+            Classes.isPresent("org.springframework.security.core.context.SecurityContextHolder");
 
     final RequestCall call;
 

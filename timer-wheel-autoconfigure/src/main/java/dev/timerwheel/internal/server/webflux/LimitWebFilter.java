@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.server.webflux;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.reactor.Coroutines;
 import dev.timerwheel.internal.server.RequestCall;
 import dev.timerwheel.internal.server.RequestLimits;
@@ -10,7 +11,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -25,11 +25,9 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
     /** What WebFlux starts a suspending handler, filter or router in. */
     private static final String COROUTINE_CONTEXT = "org.springframework.web.server.CoWebFilter.context";
 
-    private static final boolean KOTLIN =
-            ClassUtils.isPresent("kotlinx.coroutines.reactor.ReactorContext", LimitWebFilter.class.getClassLoader());
+    private static final boolean KOTLIN = Classes.isPresent("kotlinx.coroutines.reactor.ReactorContext");
 
-    private static final boolean NETTY =
-            ClassUtils.isPresent("reactor.netty.http.server.HttpServerRequest", LimitWebFilter.class.getClassLoader());
+    private static final boolean NETTY = Classes.isPresent("reactor.netty.http.server.HttpServerRequest");
 
     static @Nullable RequestCall callOf(ServerWebExchange exchange) {
         return exchange.getAttribute(CALL);

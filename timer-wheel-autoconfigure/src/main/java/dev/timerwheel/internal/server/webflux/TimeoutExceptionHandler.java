@@ -1,5 +1,6 @@
 package dev.timerwheel.internal.server.webflux;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.server.Failures;
 import dev.timerwheel.internal.server.Problem;
 import dev.timerwheel.internal.server.RequestLimits;
@@ -8,7 +9,6 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
@@ -18,8 +18,7 @@ import reactor.netty.Connection;
 /** Answers a timeout that nothing else in WebFlux has handled. */
 record TimeoutExceptionHandler(RequestLimits limits) implements WebExceptionHandler, Ordered {
 
-    private static final boolean NETTY =
-            ClassUtils.isPresent("reactor.netty.Connection", TimeoutExceptionHandler.class.getClassLoader());
+    private static final boolean NETTY = Classes.isPresent("reactor.netty.Connection");
 
     /** That of Boot's error page. Equals are asked in order of registration: the user's, this one, then Boot's. */
     @Override
