@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,7 +20,8 @@ class DocsTest {
 
     private static final Path ROOT = Path.of(Files.isDirectory(Path.of("docs")) ? "." : "..");
     private static final Pattern EXAMPLE = Pattern.compile("```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
-    private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:|#)([^)#]+)[^)]*\\)");
+    private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:)([^)]+)\\)");
+    private static final Pattern HEADING = Pattern.compile("^#+ (.*)", Pattern.MULTILINE);
 
     private static final List<String> sources = new ArrayList<>();
 
@@ -33,7 +35,7 @@ class DocsTest {
     }
 
     static Stream<Path> pages() throws IOException {
-        return Stream.concat(Stream.of(ROOT.resolve("README.md")), files(ROOT.resolve("docs"), ".*\\.md").stream());
+        return Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CHANGELOG.md")), files(ROOT.resolve("docs"), ".*\\.md").stream());
     }
 
     @ParameterizedTest
@@ -47,9 +49,20 @@ class DocsTest {
 
     @ParameterizedTest
     @MethodSource("pages")
-    void everyLinkLeadsToAFile(Path page) throws IOException {
-        assertThat(groups(LOCAL_LINK, page))
-                .allSatisfy(link -> assertThat(page.resolveSibling(link)).exists());
+    void everyLinkLeadsToAFileAndItsHeading(Path page) throws IOException {
+        assertThat(groups(LOCAL_LINK, page)).allSatisfy(link -> {
+            String[] parts = link.split("#", 2);
+            Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+            assertThat(target).exists();
+            if (parts.length == 2) {
+                assertThat(groups(HEADING, target)).map(DocsTest::anchor).contains(parts[1]);
+            }
+        });
+    }
+
+    /** Returns the anchor that GitHub gives a heading. */
+    private static String anchor(String heading) {
+        return heading.toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").replace(' ', '-');
     }
 
     private static List<String> groups(Pattern pattern, Path page) throws IOException {

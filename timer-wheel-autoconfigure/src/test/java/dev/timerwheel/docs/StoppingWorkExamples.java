@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
-/** The examples of docs/stopping-work.md. */
+/** The examples of docs/stopping-work.md and docs/clients.md. */
 class StoppingWorkExamples {
 
     RestClient quotes = RestClient.builder()

@@ -2,7 +2,6 @@ package dev.timerwheel.docs;
 
 import dev.timerwheel.TimerHandle;
 import dev.timerwheel.TimerTemplate;
-import dev.timerwheel.TimerWheel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -12,13 +11,6 @@ import org.springframework.scheduling.annotation.Scheduled;
 /** The examples of docs/timers-and-scheduling.md that no test holds. */
 @SuppressWarnings({"UnusedVariable", "FutureReturnValueIgnored"}) // the page's text goes on where they stop
 abstract class TimersAndSchedulingExamples {
-
-    void withoutSpring() {
-        try (TimerWheel wheel = TimerWheel.builder().build()) {
-            TimerTemplate timers = new TimerTemplate(wheel);
-            timers.after(Duration.ofMillis(100)).join();
-        }
-    }
 
     void timers(TimerTemplate timers) {
         TimerHandle flush = timers.schedule(Duration.ofSeconds(5), this::flush);
