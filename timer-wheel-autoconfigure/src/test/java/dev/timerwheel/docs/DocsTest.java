@@ -35,7 +35,9 @@ class DocsTest {
     }
 
     static Stream<Path> pages() throws IOException {
-        return Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CHANGELOG.md")), files(ROOT.resolve("docs"), ".*\\.md").stream());
+        return Stream.concat(
+                Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CHANGELOG.md")),
+                files(ROOT.resolve("docs"), ".*\\.md").stream());
     }
 
     @ParameterizedTest
