@@ -2,7 +2,6 @@ package dev.timerwheel.internal.client.mail;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
-import dev.timerwheel.internal.client.PrivateField;
 import jakarta.mail.Address;
 import jakarta.mail.Message;
 import jakarta.mail.MessagingException;
@@ -26,9 +25,6 @@ import org.jspecify.annotations.Nullable;
  * factory, and connects again without the factory after a failure, so a factory of ours would change all of those.
  */
 public final class DeadlineTransport extends SMTPTransport {
-
-    static final PrivateField<Socket> SOCKET =
-            new PrivateField<>(SMTPTransport.class.getName(), "serverSocket", Socket.class);
 
     /** Lets the deadline come before the socket's timeouts. */
     private static final long SLACK_MILLIS = 500;
@@ -83,7 +79,7 @@ public final class DeadlineTransport extends SMTPTransport {
         session = Session.getInstance(bounded);
         try {
             boolean connected = super.protocolConnect(host, port, user, password);
-            Socket socket = SOCKET.get(this);
+            Socket socket = MailAdapter.SOCKET.get(this);
             if (socket != null) {
                 socket.setSoTimeout(readTimeoutMillis);
             }
@@ -155,7 +151,7 @@ public final class DeadlineTransport extends SMTPTransport {
 
     /** With no lingering, what is still buffered is not sent, and TLS does not wait for a write that is blocked. */
     private void reset() {
-        try (Socket socket = SOCKET.get(this)) {
+        try (Socket socket = MailAdapter.SOCKET.get(this)) {
             if (socket != null) {
                 socket.setSoLinger(true, 0);
             }

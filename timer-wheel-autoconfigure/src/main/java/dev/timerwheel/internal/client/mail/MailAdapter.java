@@ -9,6 +9,7 @@ import dev.timerwheel.internal.client.UnreachableException;
 import jakarta.mail.NoSuchProviderException;
 import jakarta.mail.Provider;
 import jakarta.mail.Session;
+import java.net.Socket;
 import java.util.Objects;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.mail.javamail.JavaMailSender;
@@ -19,6 +20,11 @@ import org.springframework.mail.javamail.JavaMailSenderImpl;
 @ConditionalOnClient(ClientKind.MAIL)
 public final class MailAdapter extends ClientAdapter<JavaMailSender> {
 
+    private static final String SMTP = "org.eclipse.angus.mail.smtp.SMTPTransport";
+    private static final String SMTPS = "org.eclipse.angus.mail.smtp.SMTPSSLTransport";
+
+    static final PrivateField<Socket> SOCKET = new PrivateField<>(SMTP, "serverSocket", Socket.class);
+
     MailAdapter() {
         super(ClientKind.MAIL, JavaMailSender.class);
     }
@@ -28,6 +34,7 @@ public final class MailAdapter extends ClientAdapter<JavaMailSender> {
         if (!(bean instanceof JavaMailSenderImpl sender)) {
             throw new UnreachableException("It is no JavaMailSenderImpl. If it sends through a bean, see that bean");
         }
+        PrivateField.require(SOCKET);
         // The application may give the sender new properties at any time, and with them a new session.
         Object proxy = SameClassProxy.of(sender, invocation -> {
             if (invocation.getMethod().getName().equals("send")) {
@@ -38,7 +45,6 @@ public final class MailAdapter extends ClientAdapter<JavaMailSender> {
         if (!replaceTransport(sender)) {
             throw new UnreachableException("Its transport is not the SMTP transport of Angus Mail");
         }
-        PrivateField.require(DeadlineTransport.SOCKET);
         return proxy;
     }
 
@@ -49,8 +55,7 @@ public final class MailAdapter extends ClientAdapter<JavaMailSender> {
                 sender.getProtocol(), session.getProperties().getProperty("mail.transport.protocol", "smtp"));
         try {
             String transport = session.getProvider(protocol).getClassName();
-            if (transport.equals("org.eclipse.angus.mail.smtp.SMTPTransport")
-                    || transport.equals("org.eclipse.angus.mail.smtp.SMTPSSLTransport")) {
+            if (transport.equals(SMTP) || transport.equals(SMTPS)) {
                 session.setProvider(new Provider(
                         Provider.Type.TRANSPORT, protocol, DeadlineTransport.class.getName(), "Timer Wheel", null));
                 return true;

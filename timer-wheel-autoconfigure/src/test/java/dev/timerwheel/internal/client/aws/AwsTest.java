@@ -34,6 +34,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.exception.ApiCallAttemptTimeoutException;
@@ -110,6 +112,23 @@ class AwsTest extends ClientContract {
                                         .key("hang")
                                         .overrideConfiguration(own -> own.apiCallAttemptTimeout(LIMIT)))))
                 .isInstanceOf(ApiCallAttemptTimeoutException.class);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Caller.ALL)
+    void requestWhoseCredentialsComeLateIsNotSent(Caller caller) {
+        long before = hangingCallsReceived();
+        AwsCredentialsProvider slow = () -> {
+            timers().after(LIMIT.multipliedBy(4)).join();
+            return AwsBasicCredentials.create("test", "test");
+        };
+        caller.timesOut(
+                timers(),
+                LIMIT,
+                () -> s3.deleteObject(delete ->
+                        delete.bucket(BUCKET).key("hang").overrideConfiguration(own -> own.credentialsProvider(slow))));
+        quickCall();
+        assertThat(hangingCallsReceived()).isEqualTo(before);
     }
 
     @Test
