@@ -224,6 +224,18 @@ class AdmissionTest {
     }
 
     @Test
+    void doesNoHarmIfAFewCallsHangOnHalfThePool() {
+        doesNoHarm(
+                "few hang",
+                0.999,
+                10,
+                trial -> trial.behind(Bottleneck.POOL)
+                        .offered(time -> 100)
+                        .work((time, random) ->
+                                time >= 10 && random.nextInt(20) == 0 ? HANGS : trial.vary(0.012, random)));
+    }
+
+    @Test
     void givesUpACapThatDoesNotHelp() {
         // Slowing down bit by bit looks just like a queue.
         doesNoHarm(
