@@ -5,6 +5,7 @@ import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.internal.ConditionalOnSwitch;
 import dev.timerwheel.internal.EndpointSection;
 import dev.timerwheel.internal.durable.DurableMeters;
+import dev.timerwheel.internal.durable.DurableProperties;
 import dev.timerwheel.internal.durable.DurableRuntime;
 import dev.timerwheel.internal.durable.DurableTimersEndpoint;
 import dev.timerwheel.internal.durable.KeyedTimers;
@@ -43,7 +44,7 @@ public final class TimerWheelDurableAutoConfiguration {
         Duration shutdownWait = Binder.get(environment)
                 .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
                 .orElseGet(() -> Duration.ofSeconds(30));
-        return new DurableRuntime(beans, wheel, properties.checked(shutdownWait));
+        return new DurableRuntime(beans, wheel, properties, shutdownWait);
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.durable.DurableTimers;
 import dev.timerwheel.internal.WheelInternals;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,11 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     private static final Log LOG = LogFactory.getLog(DurableRuntime.class);
     private static final String ENGINE = "com.github.kagkarlsson:db-scheduler:16.7.1";
 
-    final DurableSettings settings;
+    final DurableProperties settings;
+
+    /** How long a running method may take to finish before it is interrupted. */
+    final Duration shutdownWait;
+
     final List<Runs.Listener> listeners = new CopyOnWriteArrayList<>();
 
     /** Completes once durable timers are on. */
@@ -48,10 +53,16 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     private volatile @Nullable Firing firing;
     private volatile CompletableFuture<?> stopped = CompletableFuture.completedFuture(true);
 
-    public DurableRuntime(ConfigurableListableBeanFactory beans, TimerWheel wheel, DurableSettings settings) {
+    public DurableRuntime(
+            ConfigurableListableBeanFactory beans,
+            TimerWheel wheel,
+            DurableProperties settings,
+            Duration shutdownWait) {
+        settings.check();
         this.beans = beans;
         this.wheel = wheel;
         this.settings = settings;
+        this.shutdownWait = shutdownWait;
     }
 
     @Override

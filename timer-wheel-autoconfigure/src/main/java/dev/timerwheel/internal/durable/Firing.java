@@ -33,7 +33,7 @@ import org.springframework.util.ClassUtils;
 final class Firing {
 
     private final Runs runs;
-    private final DurableSettings settings;
+    private final DurableProperties settings;
     private final boolean virtual;
     private final Dispatcher dispatcher;
     private final KeptConnection connection;
@@ -74,7 +74,7 @@ final class Firing {
                 .executorService(methods)
                 .dueExecutor(Executors.newSingleThreadExecutor(Threads.named("claim-", false)))
                 .housekeeperExecutor(none)
-                .shutdownMaxWait(settings.shutdownWait())
+                .shutdownMaxWait(runs.runtime.shutdownWait)
                 .build();
     }
 

@@ -42,7 +42,7 @@ final class Poller {
     private final Runs runs;
     private final Claims claims;
     private final Clock clock;
-    private final DurableSettings settings;
+    private final DurableProperties settings;
     private final boolean virtual;
     private final Dispatcher dispatcher;
     private final KeptConnection connection;

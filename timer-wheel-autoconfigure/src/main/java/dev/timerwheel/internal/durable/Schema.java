@@ -28,7 +28,7 @@ final class Schema {
     private volatile @Nullable Dialect dialect; // written once the table has been found, after the location
     private volatile String location = "";
 
-    Schema(Database database, DurableSettings settings) {
+    Schema(Database database, DurableProperties settings) {
         this.database = database;
         this.table = settings.table();
         this.initialize = settings.initializeSchema();

@@ -146,7 +146,7 @@ public final class Limits {
 
     synchronized void refresh() {
         List<String> unusedBefore = unusedProperties();
-        keepOldIfBad("the report-only names and those that are never refused", this::refreshNameLists);
+        refreshNameLists();
         keepOldIfBad("the timeouts' properties", () -> properties = readProperties(environment));
         refreshTasks.forEach(Runnable::run);
         unusedProperties().stream()
@@ -156,11 +156,12 @@ public final class Limits {
 
     private void refreshNameLists() {
         List<NameList> before = List.of(reportOnly, neverRefused);
-        NameList nextReportOnly = NameList.read(REPORT_ONLY, environment);
-        neverRefused = readNeverRefused(environment);
-        reportOnly = nextReportOnly;
-        logChange(before.get(0), reportOnly);
-        logChange(before.get(1), neverRefused);
+        keepOldIfBad(
+                "the report-only names",
+                () -> reportOnly = logChange(reportOnly, NameList.read(REPORT_ONLY, environment)));
+        keepOldIfBad(
+                "the names that are never refused",
+                () -> neverRefused = logChange(neverRefused, readNeverRefused(environment)));
         if (!before.equals(List.of(reportOnly, neverRefused))) {
             applyNameLists();
         }
@@ -171,10 +172,11 @@ public final class Limits {
         calls.neverRefuse(neverRefused.in(calls));
     }
 
-    private static void logChange(NameList from, NameList to) {
+    private static NameList logChange(NameList from, NameList to) {
         if (!from.equals(to)) {
             LOG.info("A refresh changed " + to.property() + " from " + from.entries() + " to " + to.entries() + ".");
         }
+        return to;
     }
 
     private static NameList readNeverRefused(Environment environment) {

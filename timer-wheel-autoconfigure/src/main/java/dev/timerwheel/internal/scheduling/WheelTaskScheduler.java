@@ -31,7 +31,7 @@ import org.springframework.scheduling.Trigger;
  * <p>Jobs run on the wheel's callback executor. Stopping holds back new runs and waits for those under way; destruction
  * cancels every job.
  */
-public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, DisposableBean {
+final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, DisposableBean {
 
     private static final Log LOG = LogFactory.getLog(WheelTaskScheduler.class);
 
@@ -46,7 +46,7 @@ public final class WheelTaskScheduler implements TaskScheduler, SmartLifecycle, 
 
     private volatile JobSettings settings; // replaced once, before Spring hands over the annotated jobs
 
-    public WheelTaskScheduler(TimerWheel wheel, List<TaskDecorator> decorators) {
+    WheelTaskScheduler(TimerWheel wheel, List<TaskDecorator> decorators) {
         this(wheel, decorators, WheelInternals.of(wheel).clock());
     }
 

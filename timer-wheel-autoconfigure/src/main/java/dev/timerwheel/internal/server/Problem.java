@@ -16,14 +16,14 @@ import org.springframework.http.MediaType;
 public record Problem(
         HttpStatus status, String detail, @Nullable String retryAfter) {
 
-    public static final Problem REFUSED =
+    static final Problem REFUSED =
             new Problem(HttpStatus.SERVICE_UNAVAILABLE, "The request was refused before it began.", "1");
 
-    public static final Problem TIMEOUT =
+    static final Problem TIMEOUT =
             new Problem(HttpStatus.SERVICE_UNAVAILABLE, "The request could not be completed in time.", null);
 
     /** Not a 503, which clients and meshes repeat by themselves. */
-    public static final Problem IN_DOUBT = new Problem(
+    static final Problem IN_DOUBT = new Problem(
             HttpStatus.INTERNAL_SERVER_ERROR,
             "The request could not be completed in time, but it may have taken effect. Check before you repeat it.",
             null);

@@ -3,11 +3,11 @@ package dev.timerwheel.internal.client.jdbc;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
+import dev.timerwheel.internal.client.JdbcDeadlineProperties;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -21,9 +21,7 @@ public class JdbcDeadlineConfiguration {
     @Bean
     @ConditionalOnClient(ClientKind.JDBC)
     static DataSourceAdapter timerWheelDataSourceAdapter(ObjectProvider<TimerWheel> wheel, Environment environment) {
-        // Bound here, since a bean that a post-processor asks for is made too early.
-        JdbcDeadlineProperties properties =
-                Binder.get(environment).bindOrCreate(JdbcDeadlineProperties.PREFIX, JdbcDeadlineProperties.class);
+        JdbcDeadlineProperties properties = JdbcDeadlineProperties.of(environment);
         return new DataSourceAdapter(wheel::getObject, properties.grace(), properties.parseCommitGrace());
     }
 }

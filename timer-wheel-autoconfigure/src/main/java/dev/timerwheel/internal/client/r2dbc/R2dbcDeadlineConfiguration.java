@@ -2,9 +2,10 @@ package dev.timerwheel.internal.client.r2dbc;
 
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
+import dev.timerwheel.internal.client.JdbcDeadlineProperties;
 import java.time.Duration;
+import java.util.Objects;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -17,10 +18,7 @@ public class R2dbcDeadlineConfiguration {
     @Bean
     @ConditionalOnClient(ClientKind.R2DBC)
     static R2dbcAdapter timerWheelR2dbcAdapter(Environment environment) {
-        Binder binder = Binder.get(environment);
-        String name = "timer-wheel.jdbc.commit-grace";
-        boolean none = binder.bind(name, String.class).orElse("").strip().equalsIgnoreCase("none");
-        return new R2dbcAdapter(
-                none ? Session.FOR_EVER : binder.bind(name, Duration.class).orElse(Duration.ofSeconds(10)));
+        Duration commitGrace = JdbcDeadlineProperties.of(environment).parseCommitGrace();
+        return new R2dbcAdapter(Objects.requireNonNullElse(commitGrace, Session.FOR_EVER));
     }
 }

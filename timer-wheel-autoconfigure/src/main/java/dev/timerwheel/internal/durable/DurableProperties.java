@@ -1,7 +1,5 @@
-package dev.timerwheel.autoconfigure;
+package dev.timerwheel.internal.durable;
 
-import dev.timerwheel.internal.durable.DurableSettings;
-import dev.timerwheel.internal.durable.InitializeSchema;
 import java.time.Duration;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -18,7 +16,7 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
  * @param threads How many timers' methods an instance runs at once.
  */
 @ConfigurationProperties("timer-wheel.durable")
-record DurableProperties(
+public record DurableProperties(
         @DefaultValue("embedded") InitializeSchema initializeSchema,
         @DefaultValue("timer_wheel_timers") String table,
         @DefaultValue("10s") Duration pollInterval,
@@ -28,7 +26,12 @@ record DurableProperties(
     // It is written into SQL unquoted. The name leaves room for the suffix of its index in PostgreSQL's 63 characters.
     private static final Pattern TABLE = Pattern.compile("([A-Za-z_]\\w*\\.)?[A-Za-z_]\\w{0,57}");
 
-    DurableSettings checked(Duration shutdownWait) {
+    private static final int HEARTBEATS_TO_RECOVER = 6;
+
+    /** After so many missed heartbeats a run is suspected. The rest of {@code recoverAfter} is its {@link #grace}. */
+    private static final int HEARTBEATS_TO_SUSPECT = 4;
+
+    void check() {
         require(
                 TABLE.matcher(table).matches(),
                 "table",
@@ -45,7 +48,23 @@ record DurableProperties(
                 recoverAfter,
                 "Use 1s to 1d, with a unit, such as 30s.");
         require(threads > 0, "threads", threads, "Use at least 1.");
-        return new DurableSettings(initializeSchema, table, pollInterval, recoverAfter, threads, shutdownWait);
+    }
+
+    Duration heartbeatInterval() {
+        return recoverAfter.dividedBy(HEARTBEATS_TO_RECOVER);
+    }
+
+    Duration suspectAfter() {
+        return heartbeatInterval().multipliedBy(HEARTBEATS_TO_SUSPECT);
+    }
+
+    /** How long the server may be silent on a statement that waits for no lock, so that a heartbeat can still follow. */
+    Duration statementTimeout() {
+        return Duration.ofSeconds(Math.max(2, Math.min(10, grace().toSeconds())));
+    }
+
+    Duration grace() {
+        return recoverAfter.minus(suspectAfter());
     }
 
     private static boolean isBetween(Duration value, Duration least) {

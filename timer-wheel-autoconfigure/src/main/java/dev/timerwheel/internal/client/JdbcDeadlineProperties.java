@@ -1,13 +1,15 @@
-package dev.timerwheel.internal.client.jdbc;
+package dev.timerwheel.internal.client;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationStyle;
+import org.springframework.core.env.Environment;
 
 /**
- * The properties of deadlines on SQL.
+ * The properties of deadlines on SQL, which JDBC and R2DBC share.
  *
  * @param grace How long after the deadline a cancelled statement or a rollback may take before its connection is
  *     aborted.
@@ -15,7 +17,7 @@ import org.springframework.boot.convert.DurationStyle;
  *     aborted, or 'none' to wait for ever.
  */
 @ConfigurationProperties(JdbcDeadlineProperties.PREFIX)
-record JdbcDeadlineProperties(
+public record JdbcDeadlineProperties(
         @DefaultValue("2s") Duration grace,
         @DefaultValue(DEFAULT_COMMIT_GRACE) String commitGrace) {
 
@@ -23,13 +25,17 @@ record JdbcDeadlineProperties(
 
     private static final String DEFAULT_COMMIT_GRACE = "10s";
 
-    JdbcDeadlineProperties {
+    public JdbcDeadlineProperties {
         requirePositive("grace", grace);
     }
 
+    /** Reads the environment, since a bean that a post-processor asks for is made too early. */
+    public static JdbcDeadlineProperties of(Environment environment) {
+        return Binder.get(environment).bindOrCreate(PREFIX, JdbcDeadlineProperties.class);
+    }
+
     /** Returns null for no end. */
-    @Nullable
-    Duration parseCommitGrace() {
+    public @Nullable Duration parseCommitGrace() {
         String text = commitGrace.isBlank() ? DEFAULT_COMMIT_GRACE : commitGrace.strip();
         if (text.equalsIgnoreCase("none")) {
             return null;
