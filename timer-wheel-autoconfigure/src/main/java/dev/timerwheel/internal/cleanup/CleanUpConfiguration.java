@@ -17,7 +17,7 @@ public class CleanUpConfiguration {
     }
 
     @Bean
-    LateEvictions timerWheelLateEvictions(ListableBeanFactory beans) {
-        return new LateEvictions(beans);
+    EvictionRetry timerWheelEvictionRetry(ListableBeanFactory beans) {
+        return new EvictionRetry(beans);
     }
 }

@@ -39,7 +39,7 @@ final class Claims {
      * Claims the earliest timers of one lane that are due in a span. db-scheduler's own statement would take names that
      * this instance lacks. It also trusts a batch's update counts, and locks gaps on InnoDB.
      */
-    List<Execution> claim(Sql sql, Lane lane, Instant from, Instant now, int limit) {
+    List<Execution> claim(Sql sql, ClaimLane lane, Instant from, Instant now, int limit) {
         String due = earliest(lane, limit) + " for update skip locked";
         long fromMicros = Micros.floor(from);
         long nowMicros = Micros.floor(now);
@@ -74,13 +74,13 @@ final class Claims {
         });
     }
 
-    Optional<Instant> nextDue(Sql sql, Lane lane, Instant from, Instant until) {
+    Optional<Instant> nextDue(Sql sql, ClaimLane lane, Instant from, Instant until) {
         String query = "select execution_time" + earliest(lane, 1);
         return sql.first(query, (row, n) -> Micros.due(row), Micros.floor(from), Micros.floor(until));
     }
 
     /** H2 sorts by the index only if all its columns are named. */
-    private String earliest(Lane lane, int rows) {
+    private String earliest(ClaimLane lane, int rows) {
         return " from " + table + " where picked = false and execution_time >= ? and execution_time <= ? and "
                 + TimerTable.among(lane.names) + " and consecutive_failures " + (lane.retries ? "> 0" : "< 1")
                 + " order by picked, execution_time" + schema.open().limit(rows);
@@ -136,7 +136,8 @@ final class Claims {
      * @param retryAt null if the run succeeded
      * @param failure null if it succeeded, or is given back through no fault of its own
      */
-    Optional<Lane.Due> end(Sql sql, Execution run, Locked row, @Nullable Instant retryAt, @Nullable Failure failure) {
+    Optional<ClaimLane.Due> end(
+            Sql sql, Execution run, Locked row, @Nullable Instant retryAt, @Nullable Failure failure) {
         Instant next = row.isRearmed() ? row.due() : retryAt;
         if (next == null || TimerTable.DROP.equals(row.afterRun())) {
             change(sql, run, "delete from " + table);
@@ -153,7 +154,7 @@ final class Claims {
             change(sql, run, failed, due, run.consecutiveFailures + 1, Micros.floor(failure.at()), error);
         }
         boolean retry = failure != null || (!row.isRearmed() && run.consecutiveFailures > 0);
-        return Optional.of(new Lane.Due(run.getTaskName(), retry, next));
+        return Optional.of(new ClaimLane.Due(run.getTaskName(), retry, next));
     }
 
     private static boolean change(Sql sql, Execution run, String statement, Object... values) {

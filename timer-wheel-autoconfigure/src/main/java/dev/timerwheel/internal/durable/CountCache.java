@@ -40,7 +40,7 @@ final class CountCache {
             Instant now = clock.instant();
             if (latest == null || (latest.result().isDone() && (outdated || latest.isOlderThan(keep, now)))) {
                 previous = latest;
-                latest = new Count(now, System.nanoTime(), Threads.start(counter));
+                latest = new Count(now, System.nanoTime(), DurableThreads.start(counter));
                 outdated = false;
             }
             count = latest;
@@ -62,7 +62,8 @@ final class CountCache {
 
         Counts await() {
             try {
-                return new Counts(Threads.await(result, PATIENCE.minusNanos(System.nanoTime() - beganNanos)), null);
+                return new Counts(
+                        DurableThreads.await(result, PATIENCE.minusNanos(System.nanoTime() - beganNanos)), null);
             } catch (RuntimeException e) {
                 return new Counts(List.of(), DurableRuntime.describe(e));
             }

@@ -25,22 +25,22 @@ final class Dispatcher {
     static final int MOST_AHEAD_PER_THREAD = 19;
 
     private static final Duration JUST_DUE = Duration.ofSeconds(1);
-    private static final Comparator<Lane> LEAST_SERVED =
-            Comparator.<Lane>comparingInt(lane -> lane.running).thenComparingLong(lane -> lane.lastTurn);
+    private static final Comparator<ClaimLane> LEAST_SERVED =
+            Comparator.<ClaimLane>comparingInt(lane -> lane.running).thenComparingLong(lane -> lane.lastTurn);
 
-    private final List<Lane> lanes = new ArrayList<>();
-    private final Map<String, List<Lane>> lanesByName = new HashMap<>();
+    private final List<ClaimLane> lanes = new ArrayList<>();
+    private final Map<String, List<ClaimLane>> lanesByName = new HashMap<>();
     private final Capacity capacity;
-    private final Predicate<Lane> transactional;
+    private final Predicate<ClaimLane> transactional;
 
     // Guarded by this.
     private int held;
     private long turns;
-    private @Nullable Lane claiming;
+    private @Nullable ClaimLane claiming;
 
     Dispatcher(Collection<List<String>> methods, Capacity capacity, Predicate<String> transactional) {
         for (List<String> names : methods) {
-            List<Lane> both = List.of(new Lane(names, false), new Lane(names, true));
+            List<ClaimLane> both = List.of(new ClaimLane(names, false), new ClaimLane(names, true));
             lanes.addAll(both);
             names.forEach(name -> lanesByName.put(name, both));
         }
@@ -52,13 +52,13 @@ final class Dispatcher {
         return lanesByName.keySet();
     }
 
-    synchronized void expect(Lane.Due due) {
-        List<Lane> both = Objects.requireNonNull(lanesByName.get(due.name()));
+    synchronized void expect(ClaimLane.Due due) {
+        List<ClaimLane> both = Objects.requireNonNull(lanesByName.get(due.name()));
         both.get(0).failedSinceClaim |= due.retry();
         expect(both.get(due.retry() ? 1 : 0), due.at(), due.at());
     }
 
-    synchronized void expect(Lane lane, Instant due, Instant claimAt) {
+    synchronized void expect(ClaimLane lane, Instant due, Instant claimAt) {
         lane.earliest = due.isBefore(lane.earliest) ? due : lane.earliest;
         lane.claimAt = claimAt.isBefore(lane.claimAt) ? claimAt : lane.claimAt;
     }
@@ -66,7 +66,7 @@ final class Dispatcher {
     /** Leaves out a lane that is due and has no room. Ask again when a run has ended. */
     synchronized Instant nextClaim(Instant now, long nowNanos) {
         Instant next = Instant.MAX;
-        for (Lane lane : lanes) {
+        for (ClaimLane lane : lanes) {
             if (lane.claimAt.isBefore(next) && (lane.claimAt.isAfter(now) || room(lane, nowNanos) > 0)) {
                 next = lane.claimAt;
             }
@@ -76,7 +76,7 @@ final class Dispatcher {
 
     /** Returns the claim to make now, if any. Its lane then expects nothing until it is told again. */
     synchronized @Nullable Request request(Instant now, long nowNanos) {
-        Lane lane = leastServed(each -> !each.claimAt.isAfter(now) && room(each, nowNanos) > 0);
+        ClaimLane lane = leastServed(each -> !each.claimAt.isAfter(now) && room(each, nowNanos) > 0);
         if (lane == null) {
             return null;
         }
@@ -108,7 +108,7 @@ final class Dispatcher {
 
     /** Returns a run that may start now, if any. Call {@link #ended} after it. */
     synchronized @Nullable Run start() {
-        Lane lane = leastServed(each -> !each.waiting.isEmpty() && startable(each) > 0);
+        ClaimLane lane = leastServed(each -> !each.waiting.isEmpty() && startable(each) > 0);
         if (lane == null) {
             return null;
         }
@@ -133,15 +133,15 @@ final class Dispatcher {
         return held > 0;
     }
 
-    private @Nullable Lane leastServed(Predicate<Lane> eligible) {
-        Lane lane = lanes.stream().filter(eligible).min(LEAST_SERVED).orElse(null);
+    private @Nullable ClaimLane leastServed(Predicate<ClaimLane> eligible) {
+        ClaimLane lane = lanes.stream().filter(eligible).min(LEAST_SERVED).orElse(null);
         if (lane != null) {
             lane.lastTurn = ++turns;
         }
         return lane;
     }
 
-    private int room(Lane lane, long nowNanos) {
+    private int room(ClaimLane lane, long nowNanos) {
         int ahead = Math.min(capacity.ahead(), lane.pace(nowNanos));
         int unfilled = startable(lane) - lane.waiting.size();
         if (unfilled + ahead / 4 > 0) {
@@ -154,11 +154,11 @@ final class Dispatcher {
                 : 0;
     }
 
-    private int startable(Lane lane) {
+    private int startable(ClaimLane lane) {
         int running = 0;
         int inTransactions = 0;
         int idleOthers = 0;
-        for (Lane each : lanes) {
+        for (ClaimLane each : lanes) {
             running += each.running;
             inTransactions += each.running > 0 && transactional.test(each) ? each.running : 0;
             idleOthers += each.running == 0 && !each.retries && !each.equals(lane) ? 1 : 0;
@@ -170,7 +170,7 @@ final class Dispatcher {
     }
 
     /** One place is kept for each idle method, up to a quarter of all. Only a lane that runs nothing may take one. */
-    private static int share(Lane lane, int places, int taken, int idleOthers) {
+    private static int share(ClaimLane lane, int places, int taken, int idleOthers) {
         int free = places - taken;
         int kept = Math.min(idleOthers, (places - 1) / 4 + 1);
         return Math.max(free - kept, lane.running == 0 && free > 0 ? 1 : 0);
@@ -180,7 +180,7 @@ final class Dispatcher {
     record Capacity(int threads, int transactions, int ahead) {}
 
     /** @param from the due times from which to claim, in turn, until the limit is reached */
-    record Request(Lane lane, Instant earliest, List<Instant> from, Instant now, int limit) {}
+    record Request(ClaimLane lane, Instant earliest, List<Instant> from, Instant now, int limit) {}
 
-    record Run(Lane lane, Runnable work) {}
+    record Run(ClaimLane lane, Runnable work) {}
 }

@@ -193,7 +193,7 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         return WheelInternals.of(wheel).clock();
     }
 
-    void wake(Lane.Due due) {
+    void wake(ClaimLane.Due due) {
         Firing current = firing;
         if (current != null) {
             current.wake(due);

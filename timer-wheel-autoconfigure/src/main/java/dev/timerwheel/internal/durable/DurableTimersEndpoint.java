@@ -77,8 +77,8 @@ public final class DurableTimersEndpoint {
                         : new Refusal(Refusal.CONFLICT, "The timer '" + key + "' is running already.");
             }
             if (runtime.methods().containsKey(names.get(0))) {
-                runtime.wake(new Lane.Due(names.get(0), false, Micros.FIRST));
-                runtime.wake(new Lane.Due(names.get(0), true, Micros.FIRST));
+                runtime.wake(new ClaimLane.Due(names.get(0), false, Micros.FIRST));
+                runtime.wake(new ClaimLane.Due(names.get(0), true, Micros.FIRST));
             }
             String what = key == null ? due + " failing timers" : "the timer '" + key + "'";
             changed(user + " has made " + what + " due now", names);
@@ -133,8 +133,8 @@ public final class DurableTimersEndpoint {
             try {
                 Optional.ofNullable(key).ifPresent(KeyedTimers::checkKey);
                 // The request's own thread may be a tenant's.
-                return OperationResponseBody.of(
-                        Threads.await(Threads.start(() -> operation.apply(names)), Database.LONG_TIMEOUT));
+                return OperationResponseBody.of(DurableThreads.await(
+                        DurableThreads.start(() -> operation.apply(names)), Database.LONG_TIMEOUT));
             } catch (IllegalArgumentException e) {
                 throw new Refusal(Refusal.BAD_REQUEST, "The " + e.getMessage() + ".");
             } catch (DataAccessException | IllegalStateException e) {

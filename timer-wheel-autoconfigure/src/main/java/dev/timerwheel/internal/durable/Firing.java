@@ -72,14 +72,14 @@ final class Firing {
                 .pollUsingLockAndFetch(0, 1e9 / threads) // the dispatcher sets the limit
                 .pollingInterval(settings.pollInterval())
                 .executorService(methods)
-                .dueExecutor(Executors.newSingleThreadExecutor(Threads.named("claim-", false)))
+                .dueExecutor(Executors.newSingleThreadExecutor(DurableThreads.named("claim-", false)))
                 .housekeeperExecutor(none)
                 .shutdownMaxWait(runs.runtime.shutdownWait)
                 .build();
     }
 
     private static ScheduledExecutorService discardingAfterShutdown() {
-        return new ScheduledThreadPoolExecutor(1, Threads.named("poll-", false), (late, pool) -> {});
+        return new ScheduledThreadPoolExecutor(1, DurableThreads.named("poll-", false), (late, pool) -> {});
     }
 
     private Task<Void> task(String name) {
@@ -103,7 +103,7 @@ final class Firing {
         }
     }
 
-    void wake(Lane.Due due) {
+    void wake(ClaimLane.Due due) {
         dispatcher.expect(due);
         poller.wake();
     }
@@ -112,7 +112,7 @@ final class Firing {
     CompletableFuture<?> stop() {
         stopping = true;
         poller.stop();
-        return Threads.start(() -> {
+        return DurableThreads.start(() -> {
             dispatch();
             scheduler.stop();
             housekeeping.shutdown();
@@ -160,7 +160,7 @@ final class Firing {
     private final class MethodThreads extends ThreadPoolExecutor {
 
         MethodThreads(int count) {
-            super(count, count, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.named("", false));
+            super(count, count, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), DurableThreads.named("", false));
             setRejectedExecutionHandler((late, pool) -> late.run());
         }
 

@@ -35,7 +35,7 @@ public final class KeyedTimers implements DurableTimers {
             throw new IllegalArgumentException("at must be in the years 1 to 9999, but is " + at);
         }
         List<String> names = namesOf(name, key);
-        runtime.table().schedule(names, key, at, () -> runtime.wake(new Lane.Due(name, false, at)));
+        runtime.table().schedule(names, key, at, () -> runtime.wake(new ClaimLane.Due(name, false, at)));
     }
 
     @Override

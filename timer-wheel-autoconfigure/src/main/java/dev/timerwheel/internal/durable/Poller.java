@@ -172,7 +172,7 @@ final class Poller {
         Instant suspectAt = Instant.MAX;
         for (Claims.Earliest found : sql.committed(same -> claims.poll(sql, horizon(now)))) {
             if (isHandled(found.name()) && found.kind() >= 0) {
-                dispatcher.expect(new Lane.Due(found.name(), found.kind() > 0, found.time()));
+                dispatcher.expect(new ClaimLane.Due(found.name(), found.kind() > 0, found.time()));
             } else if (isHandled(found.name())) {
                 suspectAt = Collections.min(List.of(suspectAt, found.time().plus(settings.suspectAfter())));
             }

@@ -74,7 +74,7 @@ final class RunTransactions implements TransactionExecutionListener {
     /** Frees runs that wait for the database, which no interrupt does. They roll back, and are retried. */
     void abort() {
         // A driver may open a connection in order to end one.
-        open.forEach(connection -> Threads.named("abort-", true)
+        open.forEach(connection -> DurableThreads.named("abort-", true)
                 .newThread(() -> Sql.cleanUp(() -> connection.abort(Runnable::run)))
                 .start());
     }

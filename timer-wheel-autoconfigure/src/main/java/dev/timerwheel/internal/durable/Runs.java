@@ -124,7 +124,7 @@ final class Runs {
     }
 
     private void end(Execution claim, @Nullable Instant retryAt, Claims.@Nullable Failure failure) {
-        Function<Sql, Optional<Lane.Due>> end =
+        Function<Sql, Optional<ClaimLane.Due>> end =
                 sql -> claims.lock(sql, claim, true).flatMap(row -> claims.end(sql, claim, row, retryAt, failure));
         database.transaction(Database.LONG_TIMEOUT, end).ifPresent(runtime::wake);
     }

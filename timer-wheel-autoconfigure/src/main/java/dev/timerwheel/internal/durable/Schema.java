@@ -53,7 +53,7 @@ final class Schema {
     }
 
     private Dialect check() {
-        return Threads.await(Threads.start(() -> database.statement(PATIENCE, this::prepare)), PATIENCE);
+        return DurableThreads.await(DurableThreads.start(() -> database.statement(PATIENCE, this::prepare)), PATIENCE);
     }
 
     private Dialect prepare(Sql sql) {

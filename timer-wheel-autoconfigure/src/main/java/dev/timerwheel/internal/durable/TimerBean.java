@@ -156,7 +156,7 @@ final class TimerBean implements MethodInterceptor {
             }
             throw e;
         }
-        Optional<Lane.Due> next = joined(sql -> runs.claims.end(sql, run.claim, row, null, null));
+        Optional<ClaimLane.Due> next = joined(sql -> runs.claims.end(sql, run.claim, row, null, null));
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public void afterCompletion(int status) {

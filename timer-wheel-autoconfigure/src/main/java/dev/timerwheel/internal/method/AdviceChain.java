@@ -56,13 +56,15 @@ final class AdviceChain {
 
     /** Returns whether one of the bean's proxies has advice of ours. */
     static boolean isInstalledIn(Object bean) {
-        return Link.allIn(Link.proxiesOf(bean)).stream().anyMatch(link -> link.is(Piece.Role.CLOCK));
+        return Link.allIn(Link.proxiesOf(bean)).stream().anyMatch(link -> link.is(MethodAdvisor.Role.CLOCK));
     }
 
     /** Puts the marker back in place of our advice, in a proxy that may yet get other advice. */
     static void uninstall(Advised proxy, Advisor marker) {
         proxy.addAdvisor(0, marker);
-        Arrays.stream(proxy.getAdvisors()).filter(Piece.class::isInstance).forEach(proxy::removeAdvisor);
+        Arrays.stream(proxy.getAdvisors())
+                .filter(MethodAdvisor.class::isInstance)
+                .forEach(proxy::removeAdvisor);
     }
 
     Advised outermost() {
@@ -107,18 +109,18 @@ final class AdviceChain {
         List<Link> inside = async == null ? links : links.subList(links.indexOf(async), links.size());
         MethodSecurity security = new MethodSecurity(inside);
         if (async == null) {
-            proxies.get(0).addAdvisor(0, new Piece(method, security.guarding(timed::answer)));
+            proxies.get(0).addAdvisor(0, new MethodAdvisor(method, security.guarding(timed::answer)));
         } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
-            thawed(async, method).addBefore(new Piece(method, security.guarding(future::answerAhead)));
+            thawed(async, method).addBefore(new MethodAdvisor(method, security.guarding(future::answerAhead)));
         } else {
-            thawed(async, method).addAfter(new Piece(method, security.guarding(timed::answer)));
+            thawed(async, method).addAfter(new MethodAdvisor(method, security.guarding(timed::answer)));
         }
     }
 
     /** Puts the clock just outside the transaction or, if there is none, inside all other advice. */
     private Link installClock(TimedMethod timed, List<Link> links, @Nullable Link transaction) {
         AnnotatedMethod method = timed.annotated;
-        Piece clock = new Piece(Piece.Role.CLOCK, method::isReachedBy, timed::time);
+        MethodAdvisor clock = new MethodAdvisor(MethodAdvisor.Role.CLOCK, method::isReachedBy, timed::time);
         if (transaction == null) {
             marked.addAdvisor(clock);
             return new Link(marked, clock);
@@ -128,7 +130,7 @@ final class AdviceChain {
         int next = links.indexOf(transaction) + 1;
         boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
         // Even without a limit, since the method may be given one while the application runs.
-        thawed(cached ? links.get(next) : transaction, method).addAfter(new Piece(method, timed::settle));
+        thawed(cached ? links.get(next) : transaction, method).addAfter(new MethodAdvisor(method, timed::settle));
         return new Link(transaction.proxy(), clock);
     }
 
@@ -139,7 +141,8 @@ final class AdviceChain {
                 List<CacheOperation> evictions = CacheEntries.operations(
                         cache, method.method(), method.beanType(), LateEviction::followsTheCall);
                 if (!evictions.isEmpty()) {
-                    clock.addAfter(new Piece(method, new LateEviction(new CacheEntries(cache, beans), evictions)));
+                    clock.addAfter(
+                            new MethodAdvisor(method, new LateEviction(new CacheEntries(cache, beans), evictions)));
                 }
             }
         }

@@ -36,8 +36,8 @@ record Link(Advised proxy, Advisor advisor) {
         return advisor.getAdvice();
     }
 
-    boolean is(Piece.Role role) {
-        return advisor instanceof Piece piece && piece.role == role;
+    boolean is(MethodAdvisor.Role role) {
+        return advisor instanceof MethodAdvisor piece && piece.role == role;
     }
 
     boolean appliesTo(Method method, Class<?> beanType) {
@@ -50,11 +50,11 @@ record Link(Advised proxy, Advisor advisor) {
         return Transactions.givenBy(advice(), timed.method(), proxy.getTargetClass());
     }
 
-    void addBefore(Piece ours) {
+    void addBefore(MethodAdvisor ours) {
         proxy.addAdvisor(proxy.indexOf(advisor), ours);
     }
 
-    void addAfter(Piece ours) {
+    void addAfter(MethodAdvisor ours) {
         proxy.addAdvisor(proxy.indexOf(advisor) + 1, ours);
     }
 

@@ -57,7 +57,7 @@ final class WaitingAdvice {
     /** @param timedMethods those of the bean, whose clocks are in place */
     void install(Object bean, List<TimedMethod> timedMethods) {
         List<Link> links = Link.allIn(Link.proxiesOf(bean));
-        if (links.stream().anyMatch(link -> link.is(Piece.Role.WAIT))) {
+        if (links.stream().anyMatch(link -> link.is(MethodAdvisor.Role.WAIT))) {
             return;
         }
         for (Link link : links) {
@@ -104,7 +104,7 @@ final class WaitingAdvice {
                 .filter(timed -> inside.stream()
                         .filter(link -> link.appliesTo(method, timed.annotated.beanType()))
                         .takeWhile(link -> !(link.advice() instanceof AsyncExecutionInterceptor))
-                        .anyMatch(link -> link.is(Piece.Role.CLOCK)))
+                        .anyMatch(link -> link.is(MethodAdvisor.Role.CLOCK)))
                 .findFirst()
                 .orElse(null);
     }
@@ -150,8 +150,8 @@ final class WaitingAdvice {
             Link link, Method method, Class<?> type, MethodInterceptor before, MethodInterceptor after) {
         Predicate<Method> reached = invoked -> invoked.getName().equals(method.getName())
                 && AopUtils.getMostSpecificMethod(invoked, type).equals(method);
-        link.addAfter(new Piece(Piece.Role.WAIT, reached, after));
-        link.addBefore(new Piece(Piece.Role.WAIT, reached, before));
+        link.addAfter(new MethodAdvisor(MethodAdvisor.Role.WAIT, reached, after));
+        link.addBefore(new MethodAdvisor(MethodAdvisor.Role.WAIT, reached, before));
     }
 
     private static @Nullable Object awaitPermit(AdviceWait wait, MethodInvocation invocation) throws Throwable {

@@ -48,7 +48,7 @@ public final class RequestLimits {
         // Budgets of all routes share this name, and a caller must not have others refused by sending short ones.
         this.budgets =
                 headers.isEmpty() ? null : wheel.guard().named(headers.get(0)).neverRefusing();
-        this.unlimited = new Stage(wheel.guard().unmetered("request"), Route.NO_LIMIT);
+        this.unlimited = new Stage(wheel.guard().unmetered("request"), WebRoute.NO_LIMIT);
         this.timeouts = new TimeoutLog("Answering 503: ", wheel::nowNanos);
         this.doubts = new TimeoutLog("Answering 500, since the request may have taken effect: ", wheel::nowNanos);
         this.cuts = new TimeoutLog("Cutting the response short: ", wheel::nowNanos);

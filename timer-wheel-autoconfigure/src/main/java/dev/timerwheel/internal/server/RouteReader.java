@@ -49,10 +49,10 @@ final class RouteReader {
         this.limits = limits;
     }
 
-    List<Route> read() {
-        List<Route> routes = new ArrayList<>();
+    List<WebRoute> read() {
+        List<WebRoute> routes = new ArrayList<>();
         for (Draft draft : drafts()) {
-            Route route = new Route(
+            WebRoute route = new WebRoute(
                     draft.name(),
                     paths(draft),
                     methods(draft),
@@ -68,7 +68,7 @@ final class RouteReader {
                         Map.entry(OTHER_REQUESTS, limit), "It takes the name http, as a route does. Rename the route.");
             }
             Policy policy = policy(OTHER_REQUESTS_NAME, Map.entry(OTHER_REQUESTS, limit), Map.entry("", ""));
-            routes.add(new Route(OTHER_REQUESTS_NAME, List.of(), Set.of(), policy));
+            routes.add(new WebRoute(OTHER_REQUESTS_NAME, List.of(), Set.of(), policy));
         }
         return routes;
     }
@@ -167,12 +167,13 @@ final class RouteReader {
         };
     }
 
-    private static void requireApart(Route one, Route other) {
+    private static void requireApart(WebRoute one, WebRoute other) {
         boolean sameMethods =
                 one.methods().equals(other.methods()) || !Collections.disjoint(one.methods(), other.methods());
         for (PathPattern path : other.paths()) {
             if (sameMethods
-                    && one.paths().stream().anyMatch(known -> Route.shape(known).equals(Route.shape(path)))) {
+                    && one.paths().stream()
+                            .anyMatch(known -> WebRoute.shape(known).equals(WebRoute.shape(path)))) {
                 throw invalid(
                         Map.entry(ROUTES + "." + other.name() + ".paths", path.getPatternString()),
                         "The routes " + one.name() + " and " + other.name() + " have this path for the same method. "

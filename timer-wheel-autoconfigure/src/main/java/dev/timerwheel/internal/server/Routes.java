@@ -18,7 +18,7 @@ final class Routes {
 
     /** Of equal paths, one for given methods comes before one for all, and one for HEAD before one for GET. */
     private static final Comparator<Rule> MOST_SPECIFIC_FIRST = Comparator.comparing(
-                    (Rule rule) -> Route.shape(rule.path()), PathPattern.SPECIFICITY_COMPARATOR)
+                    (Rule rule) -> WebRoute.shape(rule.path()), PathPattern.SPECIFICITY_COMPARATOR)
             .thenComparing(rule -> rule.route().methods().isEmpty())
             .thenComparing(rule -> !rule.route().methods().contains("HEAD"));
 
@@ -55,15 +55,15 @@ final class Routes {
         return path != null && isActuators.test(path);
     }
 
-    private synchronized void declare(List<Route> routes, boolean refreshing) {
+    private synchronized void declare(List<WebRoute> routes, boolean refreshing) {
         Map<String, DeclaredLimit> gone = new HashMap<>(byName);
         List<Rule> rules = new ArrayList<>();
         DeclaredLimit otherwise = null;
-        for (Route route : routes) {
+        for (WebRoute route : routes) {
             // A route that a refresh adds begins without a limit, so that the log tells of the change.
             DeclaredLimit limit = byName.computeIfAbsent(
                     route.name(),
-                    name -> limits.declare(name, refreshing ? Route.NO_LIMIT : route.policy(), any -> {}));
+                    name -> limits.declare(name, refreshing ? WebRoute.NO_LIMIT : route.policy(), any -> {}));
             limit.change(route.policy());
             gone.remove(route.name());
             route.paths().forEach(path -> rules.add(new Rule(path, route, limit)));
@@ -71,10 +71,10 @@ final class Routes {
         }
         rules.sort(MOST_SPECIFIC_FIRST);
         table = new Table(rules, otherwise);
-        gone.values().forEach(limit -> limit.change(Route.NO_LIMIT));
+        gone.values().forEach(limit -> limit.change(WebRoute.NO_LIMIT));
     }
 
-    private record Rule(PathPattern path, Route route, DeclaredLimit limit) {}
+    private record Rule(PathPattern path, WebRoute route, DeclaredLimit limit) {}
 
     private record Table(List<Rule> rules, @Nullable DeclaredLimit otherwise) {}
 }

@@ -116,7 +116,7 @@ class DispatcherTest {
         Dispatcher.Request healthy = dispatcher.request(NOW, MILLI);
         assertThat(healthy.from()).containsExactly(Instant.EPOCH);
         dispatcher.claimed(healthy, healthy.limit(), MILLI);
-        dispatcher.expect(new Lane.Due("a", true, NOW.plusSeconds(1)));
+        dispatcher.expect(new ClaimLane.Due("a", true, NOW.plusSeconds(1)));
         assertThat(dispatcher.request(NOW, MILLI).from()).containsExactly(NOW.minusSeconds(1), Instant.EPOCH);
     }
 
@@ -128,7 +128,7 @@ class DispatcherTest {
     }
 
     private void backlog(String name, boolean retries) {
-        dispatcher.expect(new Lane.Due(name, retries, Instant.EPOCH));
+        dispatcher.expect(new ClaimLane.Due(name, retries, Instant.EPOCH));
     }
 
     private long running(String name) {

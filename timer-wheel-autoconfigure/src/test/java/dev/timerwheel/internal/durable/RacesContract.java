@@ -196,7 +196,7 @@ abstract class RacesContract {
                                 "update " + table
                                         + " set picked = false, version = version + 1 where task_instance = ?",
                                 key);
-                one.bean(DurableRuntime.class).wake(new Lane.Due("atomic", false, Instant.EPOCH));
+                one.bean(DurableRuntime.class).wake(new ClaimLane.Due("atomic", false, Instant.EPOCH));
             }
         });
         one.timers().schedule("atomic", key, Duration.ZERO);

@@ -507,7 +507,7 @@ abstract class TimersContract {
             assertThat(fired.calls("running")).containsExactly(Instant.parse("2000-01-01T00:00:32Z"));
             assertThat(fired.calls("rearmed")).containsExactly(Instant.parse("2000-01-01T00:10:00Z"));
             assertThat(fired.calls("waiting")).containsExactly(Instant.parse("2000-01-01T01:00:00Z"));
-            // Lane.Due at .123456, and the wheel ticks each millisecond.
+            // Due at .123456, and the wheel ticks each millisecond.
             assertThat(fired.calls("Waiting é😀 ")).containsExactly(Instant.parse("2000-01-01T02:00:00.124Z"));
             assertThat(fired.calls("dropped")).isEmpty();
             assertThat(later.jdbc().queryForList("select task_name from " + dumped, String.class))

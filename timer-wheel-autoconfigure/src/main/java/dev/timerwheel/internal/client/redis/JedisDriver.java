@@ -15,7 +15,7 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.util.IOUtils;
 
 /** Jedis blocks on a socket of its own, so closing that both releases the caller and tells Redis. */
-final class JedisDriver extends Driver {
+final class JedisDriver extends RedisDriver {
 
     private static final PrivateField<Socket> SOCKET =
             new PrivateField<>(Connection.class.getName(), "socket", Socket.class);

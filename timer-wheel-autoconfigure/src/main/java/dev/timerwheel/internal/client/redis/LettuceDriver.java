@@ -25,7 +25,7 @@ import org.springframework.data.redis.connection.stream.StreamReadOptions;
  * An interrupt releases Lettuce's caller, but leaves the command behind. One that waits for a reconnection would be
  * sent then, so it is cancelled. One that blocks would go back to the pool with its connection, so that is closed.
  */
-final class LettuceDriver extends Driver {
+final class LettuceDriver extends RedisDriver {
 
     /** What Spring Data does not send on the connection that all threads share. */
     private static final Set<String> UNSHARED =

@@ -24,7 +24,7 @@ public final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
 
     @Override
     protected Object adapt(RedisConnectionFactory factory) {
-        Driver driver = driverOf(factory);
+        RedisDriver driver = driverOf(factory);
         return SameClassProxy.of(factory, invocation -> {
             Supplier<RedisConnection> source = switch (invocation.getMethod().getName()) {
                 case "getConnection" -> factory::getConnection;
@@ -35,7 +35,7 @@ public final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
                 return invocation.proceed();
             }
             driver.prepare();
-            return GuardedConnection.isLateUnlock()
+            return GuardedRedisConnection.isLateUnlock()
                     ? Deadline.detached(() -> connect(driver, source))
                     : connect(driver, source);
         });
@@ -46,20 +46,22 @@ public final class RedisAdapter extends ClientAdapter<RedisConnectionFactory> {
         return driverOf(factory).shortfall();
     }
 
-    private static Object connect(Driver driver, Supplier<RedisConnection> source) {
+    private static Object connect(RedisDriver driver, Supplier<RedisConnection> source) {
         try (Wait wait = Deadline.waitFor("pool")) {
-            return wait.isTimed() ? GuardedConnection.wrap(driver.connect(wait, source), source, driver) : source.get();
+            return wait.isTimed()
+                    ? GuardedRedisConnection.wrap(driver.connect(wait, source), source, driver)
+                    : source.get();
         }
     }
 
     /** By name, since loading a factory's class needs its driver. */
-    private static Driver driverOf(RedisConnectionFactory factory) {
+    private static RedisDriver driverOf(RedisConnectionFactory factory) {
         String connections = "org.springframework.data.redis.connection.";
         if (Classes.isA(factory.getClass(), connections + "lettuce.LettuceConnectionFactory")) {
             return new LettuceDriver(factory);
         }
         return Classes.isA(factory.getClass(), connections + "jedis.JedisConnectionFactory")
                 ? new JedisDriver(factory)
-                : new Driver();
+                : new RedisDriver();
     }
 }

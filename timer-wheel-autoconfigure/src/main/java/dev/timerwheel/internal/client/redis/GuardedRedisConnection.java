@@ -27,7 +27,7 @@ import org.springframework.util.ReflectionUtils;
  * Runs each command of a connection, of its groups of commands and of its cursors as a {@link Wait}. A connection whose
  * command was stopped is dropped, and clean-up gets a new one in its place. It serves one thread at a time.
  */
-final class GuardedConnection {
+final class GuardedRedisConnection {
 
     /** Commands that change what later commands mean, so the next borrower must not inherit them. */
     private static final Set<String> MODES = Set.of("multi", "watch", "select", "openPipeline");
@@ -36,25 +36,25 @@ final class GuardedConnection {
     private static final Set<String> LOCAL = Set.of("close", "getSubscription");
 
     private final Supplier<RedisConnection> source;
-    private final Driver driver;
+    private final RedisDriver driver;
     private final Set<String> modes = new HashSet<>();
     private RedisConnection target;
     private boolean dropped;
     private boolean closed;
     private boolean wasLate;
 
-    private GuardedConnection(RedisConnection target, Supplier<RedisConnection> source, Driver driver) {
+    private GuardedRedisConnection(RedisConnection target, Supplier<RedisConnection> source, RedisDriver driver) {
         this.target = target;
         this.source = source;
         this.driver = driver;
     }
 
-    static Object wrap(RedisConnection connection, Supplier<RedisConnection> source, Driver driver) {
+    static Object wrap(RedisConnection connection, Supplier<RedisConnection> source, RedisDriver driver) {
         if (connection instanceof Advised proxy
                 && Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> advisor.getAdvice() instanceof Part)) {
             return connection; // one factory bean routes to another
         }
-        GuardedConnection guard = new GuardedConnection(connection, source, driver);
+        GuardedRedisConnection guard = new GuardedRedisConnection(connection, source, driver);
         try {
             return SameClassProxy.of(connection, guard.new Part(() -> guard.target));
         } catch (UnreachableException finalClass) {

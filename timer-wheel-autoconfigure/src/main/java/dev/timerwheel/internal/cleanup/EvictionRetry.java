@@ -15,14 +15,14 @@ import org.springframework.cache.interceptor.CacheErrorHandler;
  * otherwise serve the old value of data that has changed. As an error handler it costs other calls nothing, and it
  * reaches every cache manager without wrapping a cache.
  */
-final class LateEvictions implements SmartInitializingSingleton {
+final class EvictionRetry implements SmartInitializingSingleton {
 
     /** Most failed puts follow a plain miss and leave nothing stale, so they are not worth a long wait. */
     private static final Duration AFTER_PUT = Duration.ofSeconds(1);
 
     private final ListableBeanFactory beans;
 
-    LateEvictions(ListableBeanFactory beans) {
+    EvictionRetry(ListableBeanFactory beans) {
         this.beans = beans;
     }
 

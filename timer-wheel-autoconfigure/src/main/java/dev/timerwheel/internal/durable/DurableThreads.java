@@ -11,9 +11,9 @@ import java.util.function.Supplier;
 import org.springframework.dao.QueryTimeoutException;
 
 /** Our threads inherit no thread-local, so that a routing {@code DataSource} never takes one for a tenant's. */
-final class Threads {
+final class DurableThreads {
 
-    private Threads() {}
+    private DurableThreads() {}
 
     static ThreadFactory named(String role, boolean daemon) {
         // A pool's threads start on whichever thread first needs them, and a wheel's loop has no class loader.

@@ -7,7 +7,7 @@ import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 
 /** How one Redis client is stopped. Of a client that is unknown here, all that we can do is to interrupt it. */
-class Driver {
+class RedisDriver {
 
     /** Owns the helper threads that close. Those that borrow may all be waiting for them. */
     final Object closer = new Object();

@@ -9,20 +9,20 @@ import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 
 /** One piece of our advice for one method. */
-final class Piece extends StaticMethodMatcherPointcut implements PointcutAdvisor {
+final class MethodAdvisor extends StaticMethodMatcherPointcut implements PointcutAdvisor {
 
     final Role role;
 
     private final Predicate<Method> reached;
     private final MethodInterceptor advice;
 
-    Piece(Role role, Predicate<Method> reached, MethodInterceptor advice) {
+    MethodAdvisor(Role role, Predicate<Method> reached, MethodInterceptor advice) {
         this.role = role;
         this.reached = reached;
         this.advice = advice;
     }
 
-    Piece(AnnotatedMethod method, MethodInterceptor advice) {
+    MethodAdvisor(AnnotatedMethod method, MethodInterceptor advice) {
         this(Role.OTHER, method::isReachedBy, advice);
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
  * The first runs of one method's timers, or their retries. Each lane is claimed by itself and has a share of the
  * threads, so that a backlog in one delays no other. The {@link Dispatcher}'s lock guards all that changes.
  */
-final class Lane {
+final class ClaimLane {
 
     private static final long WINDOW_NANOS = Duration.ofMillis(50).toNanos();
 
@@ -37,7 +37,7 @@ final class Lane {
     private int endedInWindow;
     private int endedInLastWindow;
 
-    Lane(List<String> names, boolean retries) {
+    ClaimLane(List<String> names, boolean retries) {
         this.names = names;
         this.retries = retries;
     }

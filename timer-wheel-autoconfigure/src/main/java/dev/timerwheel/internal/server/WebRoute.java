@@ -14,7 +14,7 @@ import org.springframework.web.util.pattern.PathPatternParser;
  * @param paths empty for the route that takes what no other does
  * @param methods empty for all
  */
-record Route(String name, List<PathPattern> paths, Set<String> methods, Policy policy) {
+record WebRoute(String name, List<PathPattern> paths, Set<String> methods, Policy policy) {
 
     static final Policy NO_LIMIT = new Policy(null, null, TimeoutMode.INTERRUPT, Policy.PROPERTY, false);
 
