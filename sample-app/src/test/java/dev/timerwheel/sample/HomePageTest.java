@@ -210,16 +210,16 @@ class HomePageTest {
         browser.screenshot("home-flood");
 
         JsonNode flood = visitor.json("GET", "/demo/trouble").get("flood");
-        List<Integer> answered = flood.get("seconds")
+        List<JsonNode> lateInTheFlood = flood.get("seconds")
                 .valueStream()
                 .filter(second -> second.get("offered").intValue() > ValuationController.ROOM_PER_SECOND)
                 .skip(5)
-                .map(second -> second.get("answered").intValue())
                 .toList();
-        // By then a plain queue answers next to nothing. The bound leaves room for a busy machine.
-        assertThat(answered.stream().mapToInt(Integer::intValue).average().orElseThrow())
+        // In a plain queue, more time out than are answered. The bounds leave room for a busy machine.
+        assertThat(total("answered", lateInTheFlood))
                 .as("%s", flood)
-                .isGreaterThan(ValuationController.ROOM_PER_SECOND / 3.0);
+                .isGreaterThan(2 * total("failed", lateInTheFlood))
+                .isGreaterThan(lateInTheFlood.size() * ValuationController.ROOM_PER_SECOND / 3);
         assertThat(browser.all(".bars div")).hasSameSizeAs(flood.get("seconds"));
     }
 
@@ -237,6 +237,10 @@ class HomePageTest {
             assertThat(browser.text("#contexts")).contains("last filled");
             eventually(() -> assertThat(browser.all(".context .coarse .lit")).isNotEmpty());
         });
+    }
+
+    private static int total(String outcome, List<JsonNode> seconds) {
+        return seconds.stream().mapToInt(second -> second.get(outcome).intValue()).sum();
     }
 
     private static void press(String button, String answer) {

@@ -20,7 +20,8 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /** An order is expired by whichever instance is running when its time comes. */
 @Tag("slow")
@@ -30,18 +31,18 @@ class OrdersOutliveTheirInstanceTest {
     @Test
     @Timeout(value = 6, unit = TimeUnit.MINUTES)
     void allThatWasAcknowledgedInTheH2FileSurvivesAKillAndTheStartsAfterIt(@TempDir Path directory) throws Exception {
-        long held;
-        JsonNode acknowledged;
+        ArrayNode acknowledged = JsonNodeFactory.instance.arrayNode(); // newest first, as the list is
         try (SampleProcess killed = new SampleProcess(directory)) {
             Visitor visitor = killed.visitor();
-            held = visitor.placeOrder();
+            acknowledged.add(visitor.json("POST", "/orders?symbol=ACME"));
             for (int orders = 0; orders < 8; orders++) {
-                visitor.send("POST", "/orders/" + visitor.placeOrder() + "/confirm");
+                acknowledged.insert(0, visitor.json("POST", "/orders/" + visitor.placeOrder() + "/confirm"));
             }
-            acknowledged = visitor.json("GET", "/orders");
+            // At once, since H2 would soon write a commit that it had only acknowledged.
             killed.kill();
         }
         assertThat(acknowledged.findValuesAsString("status")).hasSize(9).containsOnlyOnce("HELD");
+        long held = acknowledged.get(8).get("id").longValue();
 
         try (SampleProcess stopped = new SampleProcess(directory)) {
             assertThat(stopped.visitor().json("GET", "/orders")).isEqualTo(acknowledged);
