@@ -240,7 +240,9 @@ class HomePageTest {
     }
 
     private static int total(String outcome, List<JsonNode> seconds) {
-        return seconds.stream().mapToInt(second -> second.get(outcome).intValue()).sum();
+        return seconds.stream()
+                .mapToInt(second -> second.get(outcome).intValue())
+                .sum();
     }
 
     private static void press(String button, String answer) {

@@ -58,7 +58,7 @@ class QuoteServiceTest {
         assertThat(timeout("QuoteService.quoteOrLastClose")).isEqualTo(JSON.readTree("""
                 {"name": "QuoteService.quoteOrLastClose", "limitMillis": 2000, "origin": "property",
                  "mode": "INTERRUPT", "calls": 2, "timeouts": 1, "reportOnly": false, "exceeded": 0,
-                 "overrunning": 0, "oldestOverrunning": []}"""));
+                 "refused": 0, "inFlight": 0, "overloaded": false, "overrunning": 0, "oldestOverrunning": []}"""));
     }
 
     @Test
@@ -70,7 +70,7 @@ class QuoteServiceTest {
         assertThat(timeout("QuoteService.quote")).isEqualTo(JSON.readTree("""
                 {"name": "QuoteService.quote", "limitMillis": 250, "origin": "annotation", "mode": "INTERRUPT",
                  "calls": 1, "timeouts": 1, "reportOnly": false, "exceeded": 0,
-                 "overrunning": 0, "oldestOverrunning": []}"""));
+                 "refused": 0, "inFlight": 0, "overloaded": false, "overrunning": 0, "oldestOverrunning": []}"""));
         String scrape = send("GET", "/actuator/prometheus").body();
         assertThat(scrape.lines())
                 .contains(
@@ -177,7 +177,7 @@ class QuoteServiceTest {
                         bound -> assertThat(bound.isLoopbackAddress()).isTrue());
     }
 
-    /** Without its latency, which differs from run to run. */
+    /** Without its latency and its history, which differ from run to run. */
     private JsonNode timeout(String name) throws Exception {
         ObjectNode entry = (ObjectNode) json("/actuator/timerwheel")
                 .get("timeouts")
@@ -186,6 +186,7 @@ class QuoteServiceTest {
                 .findAny()
                 .orElseThrow();
         assertThat(entry.remove("latency").get("samples")).isEqualTo(entry.get("calls"));
+        assertThat(entry.remove("history").propertyNames()).contains("stepMillis", "calls", "overLimit");
         return entry;
     }
 
