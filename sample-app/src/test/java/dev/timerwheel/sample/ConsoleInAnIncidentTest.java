@@ -253,7 +253,7 @@ class ConsoleInAnIncidentTest {
                     .matches("overloaded since \\d\\d:\\d\\d:\\d\\d, \\d+% refused"));
             assertThat(browser.text(".counts")).containsPattern("[\\d,]+ refused for overload");
             assertThat(browser.find(".history .refusals").getSize().width).isPositive();
-            browser.awaitTextWith(".recent .spent", "pool");
+            browser.awaitTextWith(".last", "on pool");
         } finally {
             tooMany.stop();
         }

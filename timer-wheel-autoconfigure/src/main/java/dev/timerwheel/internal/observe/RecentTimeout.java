@@ -43,10 +43,12 @@ public record RecentTimeout(
         return pairs;
     }
 
-    /** A call that spent most of its limit in a queue before it began is not the fault of the client that it got to next. */
+    /** A call that spent most of its limit on one wait, as for a pool, is not the fault of whatever it got to next. */
     String cause() {
-        return spentMillis.getOrDefault("queue", 0L) > limitMillis / 2
-                ? "queue"
-                : Objects.requireNonNullElse(waitingOn, UNKNOWN);
+        return spentMillis.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .filter(longest -> longest.getValue() > limitMillis / 2)
+                .map(Map.Entry::getKey)
+                .orElse(Objects.requireNonNullElse(waitingOn, UNKNOWN));
     }
 }

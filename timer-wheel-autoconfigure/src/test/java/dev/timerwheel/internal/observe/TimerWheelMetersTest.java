@@ -237,6 +237,16 @@ class TimerWheelMetersTest {
     }
 
     @Test
+    void aCallThatSpentMostOfItsLimitOnAPoolIsCountedUnderThat() {
+        timeOut(() -> namedBeforeBinding.run(ofMillis(300), () -> {
+            waitOn("pool");
+            waitOn("jdbc", 50);
+        }));
+
+        assertThat(scrape()).contains("timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"pool\"} 1.0");
+    }
+
+    @Test
     void clientsNamedFromDataCannotGrowTheMetersWithoutBound() {
         for (int i = 0; i < 100; i++) {
             String client = "host-" + i;
@@ -253,9 +263,13 @@ class TimerWheelMetersTest {
     }
 
     private void waitOn(String client) {
+        waitOn(client, 250);
+    }
+
+    private void waitOn(String client, int millis) {
         try (Wait wait = Deadline.waitFor(client)) {
             wait.call(() -> {
-                time.advance(ofMillis(250));
+                time.advance(ofMillis(millis));
                 return "late";
             });
         }

@@ -148,11 +148,12 @@ function describeSuggestion({ suggestedLimitMillis, latency }) {
 }
 
 function describeTimeout({ elapsedMillis, limitMillis, limitedBy, reportOnly, waitingOn, spentMillis }, name) {
+  const [[longest, millis] = []] = Object.entries(spentMillis).sort(([, a], [, b]) => b - a);
   return [
     reportOnly ? `not stopped (report-only), took ${duration(elapsedMillis)}` : `after ${duration(elapsedMillis)}`,
     limitedBy !== name && `by the limit of ${limitedBy}`,
-    // A short wait for a server thread is no part of the story.
-    spentMillis.queue * 10 >= limitMillis && `${duration(spentMillis.queue)} of it queued before it began`,
+    // What it got to last need not be what took its time.
+    longest !== waitingOn && millis * 2 > limitMillis && `${duration(millis)} of it ${longest === 'queue' ? 'queued before it began' : `spent on ${longest}`}`,
     waitingOn && `waiting on ${waitingOn}`,
   ].filter(Boolean).join(', ');
 }
