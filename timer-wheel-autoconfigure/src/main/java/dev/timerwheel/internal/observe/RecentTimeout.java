@@ -46,9 +46,9 @@ public record RecentTimeout(
     /** A call that spent most of its limit on one wait, as for a pool, is not the fault of whatever it got to next. */
     String cause() {
         return spentMillis.entrySet().stream()
-                .max(Map.Entry.comparingByValue())
-                .filter(longest -> longest.getValue() > limitMillis / 2)
+                .filter(wait -> wait.getValue() > limitMillis / 2)
                 .map(Map.Entry::getKey)
+                .findFirst()
                 .orElse(Objects.requireNonNullElse(waitingOn, UNKNOWN));
     }
 }

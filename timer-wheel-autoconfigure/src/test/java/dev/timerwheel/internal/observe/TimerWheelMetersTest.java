@@ -243,7 +243,8 @@ class TimerWheelMetersTest {
             waitOn("jdbc", 50);
         }));
 
-        assertThat(scrape()).contains("timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"pool\"} 1.0");
+        assertThat(scrape())
+                .contains("timerwheel_timeouts_total{limited_by=\"quote\",name=\"quote\",waiting_on=\"pool\"} 1.0");
     }
 
     @Test

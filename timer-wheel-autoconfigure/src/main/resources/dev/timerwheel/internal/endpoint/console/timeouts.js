@@ -148,12 +148,12 @@ function describeSuggestion({ suggestedLimitMillis, latency }) {
 }
 
 function describeTimeout({ elapsedMillis, limitMillis, limitedBy, reportOnly, waitingOn, spentMillis }, name) {
-  const [[longest, millis] = []] = Object.entries(spentMillis).sort(([, a], [, b]) => b - a);
+  const [cause, millis] = Object.entries(spentMillis).find(([, spent]) => spent * 2 > limitMillis) ?? [];
   return [
     reportOnly ? `not stopped (report-only), took ${duration(elapsedMillis)}` : `after ${duration(elapsedMillis)}`,
     limitedBy !== name && `by the limit of ${limitedBy}`,
     // What it got to last need not be what took its time.
-    longest !== waitingOn && millis * 2 > limitMillis && `${duration(millis)} of it ${longest === 'queue' ? 'queued before it began' : `spent on ${longest}`}`,
+    cause && cause !== waitingOn && `${duration(millis)} of it ${cause === 'queue' ? 'queued before it began' : `spent on ${cause}`}`,
     waitingOn && `waiting on ${waitingOn}`,
   ].filter(Boolean).join(', ');
 }
