@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CleanUp {
 
+    /** The usual patience of {@link #runUnrefused}. */
+    public static final Duration PATIENCE = Duration.ofSeconds(10);
+
     /** A loop that swallows timeouts may name a new operation in each turn. */
     private static final int MOST_OPERATIONS = 256;
 

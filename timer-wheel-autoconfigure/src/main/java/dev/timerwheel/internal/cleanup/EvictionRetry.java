@@ -66,14 +66,14 @@ final class EvictionRetry implements SmartInitializingSingleton {
 
         @Override
         public void handleCacheEvictError(RuntimeException failure, Cache cache, Object key) {
-            if (!evictedLate(failure, LockRelease.PATIENCE, () -> cache.evict(key))) {
+            if (!evictedLate(failure, CleanUp.PATIENCE, () -> cache.evict(key))) {
                 applications.handleCacheEvictError(failure, cache, key);
             }
         }
 
         @Override
         public void handleCacheClearError(RuntimeException failure, Cache cache) {
-            if (!evictedLate(failure, LockRelease.PATIENCE, cache::clear)) {
+            if (!evictedLate(failure, CleanUp.PATIENCE, cache::clear)) {
                 applications.handleCacheClearError(failure, cache);
             }
         }

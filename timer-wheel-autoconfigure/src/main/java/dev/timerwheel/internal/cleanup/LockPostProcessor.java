@@ -1,14 +1,13 @@
 package dev.timerwheel.internal.cleanup;
 
+import dev.timerwheel.internal.Classes;
 import dev.timerwheel.internal.client.PrivateField;
 import dev.timerwheel.internal.client.SameClassProxy;
 import dev.timerwheel.internal.client.UnreachableException;
-import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
-import org.springframework.util.ClassUtils;
 
 /** Gives the {@link LockRelease} advice to the beans of ShedLock, Spring Integration and Spring Batch that hold locks. */
 final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcessor {
@@ -51,7 +50,7 @@ final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcesso
             PROVIDER.set(bean, release.advise(provider));
         }
         if (UNHARMED.contains(bean.getClass().getName())
-                || ClassUtils.getAllInterfacesAsSet(bean).stream().noneMatch(LockPostProcessor::isSource)) {
+                || SOURCES.stream().noneMatch(source -> Classes.isA(bean.getClass(), source))) {
             return bean;
         }
         try {
@@ -61,10 +60,5 @@ final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcesso
                     .warn("A timeout may keep the bean '" + name + "' from releasing a lock. " + e.getMessage());
             return bean;
         }
-    }
-
-    private static boolean isSource(Class<?> type) {
-        return SOURCES.contains(type.getName())
-                || Arrays.stream(type.getInterfaces()).anyMatch(LockPostProcessor::isSource);
     }
 }

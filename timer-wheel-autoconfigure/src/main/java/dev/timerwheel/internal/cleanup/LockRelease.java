@@ -1,10 +1,9 @@
 package dev.timerwheel.internal.cleanup;
 
 import dev.timerwheel.internal.call.CleanUp;
+import dev.timerwheel.internal.client.SameClassProxy;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -22,9 +21,6 @@ import org.springframework.aop.support.AopUtils;
  */
 final class LockRelease implements MethodInterceptor {
 
-    /** How long after the deadline a silent server may hold up a release. */
-    static final Duration PATIENCE = Duration.ofSeconds(10);
-
     /** A job of Spring Batch whose end is not recorded can never be started again, so its status is a lock too. */
     private static final Set<String> RELEASING = Set.of("unlock", "delete", "update", "updateExecutionContext");
 
@@ -34,7 +30,7 @@ final class LockRelease implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String name = invocation.getMethod().getName();
         if (RELEASING.contains(name)) {
-            return CleanUp.runUnrefused(PATIENCE, () -> proceed(invocation));
+            return CleanUp.runUnrefused(CleanUp.PATIENCE, () -> SameClassProxy.proceed(invocation));
         }
         if (name.equals("executeLocked")) {
             return executeLocked((ProxyMethodInvocation) invocation);
@@ -67,15 +63,5 @@ final class LockRelease implements MethodInterceptor {
                 .unreflectSpecial(method, method.getDeclaringClass())
                 .bindTo(invocation.getProxy())
                 .invokeWithArguments(invocation.getArguments());
-    }
-
-    private static @Nullable Object proceed(MethodInvocation invocation) throws Exception {
-        try {
-            return invocation.proceed();
-        } catch (Exception | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new UndeclaredThrowableException(e);
-        }
     }
 }

@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -11,15 +12,27 @@ import org.springframework.util.ReflectionUtils;
 public abstract class Forwarder<T> implements InvocationHandler {
 
     protected final T target;
+    private @Nullable Object proxy; // set before any call
 
     protected Forwarder(T target) {
         this.target = target;
     }
 
+    /** Returns what handles the calls of this object, or null if that is no proxy of ours. */
+    public static @Nullable Forwarder<?> behind(@Nullable Object object) {
+        return object instanceof Proxy && Proxy.getInvocationHandler(object) instanceof Forwarder<?> ours ? ours : null;
+    }
+
     protected abstract @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Exception;
 
+    /** Makes the one proxy whose calls this handles. */
     public final Object proxy(Class<?>... interfaces) {
-        return Proxy.newProxyInstance(target.getClass().getClassLoader(), interfaces, this);
+        proxy = Proxy.newProxyInstance(target.getClass().getClassLoader(), interfaces, this);
+        return proxy;
+    }
+
+    protected final Object self() {
+        return Objects.requireNonNull(proxy);
     }
 
     @Override
@@ -33,6 +46,7 @@ public abstract class Forwarder<T> implements InvocationHandler {
     }
 
     protected final @Nullable Object forward(Method method, @Nullable Object[] arguments) throws Exception {
+        ReflectionUtils.makeAccessible(method);
         try {
             return method.invoke(target, arguments);
         } catch (InvocationTargetException e) {

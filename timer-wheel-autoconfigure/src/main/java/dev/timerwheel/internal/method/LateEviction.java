@@ -2,7 +2,6 @@ package dev.timerwheel.internal.method;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.internal.call.CleanUp;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -20,9 +19,6 @@ import org.springframework.util.ObjectUtils;
  */
 final class LateEviction implements MethodInterceptor {
 
-    /** How long a silent cache may hold up the caller. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
-
     private final CacheEntries entries;
     private final List<CacheOperation> evictions;
 
@@ -39,7 +35,7 @@ final class LateEviction implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object result = invocation.proceed();
         if (Deadline.current().filter(Deadline::isExpired).isPresent()) {
-            CleanUp.runUnrefused(PATIENCE, () -> {
+            CleanUp.runUnrefused(CleanUp.PATIENCE, () -> {
                 evictions.forEach(eviction -> evict((CacheEvictOperation) eviction, invocation, result));
                 return true;
             });

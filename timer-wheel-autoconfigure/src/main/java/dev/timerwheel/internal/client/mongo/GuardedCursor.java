@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A cursor. Each batch gets the time that is left where it is fetched, and outside a limit the application's timeout. */
-final class GuardedCursor extends Guarded {
+final class GuardedCursor extends MongoProxy {
 
     /** For telling the server that the cursor is closed, even at the deadline. */
     private static final long CLOSE_MILLIS = 250;
@@ -24,7 +24,7 @@ final class GuardedCursor extends Guarded {
     @Override
     @SuppressWarnings("unchecked")
     @Nullable
-    Object handle(Object proxy, Invocation call) {
+    Object handle(Invocation call) {
         switch (call.method().getName()) {
             case "hasNext", "next", "tryNext" -> {
                 try (Wait wait = Deadline.waitFor("mongo").forceInterrupt()) {
@@ -40,7 +40,7 @@ final class GuardedCursor extends Guarded {
                 }
             }
             case "forEachRemaining" -> {
-                try (MongoCursor<?> rows = (MongoCursor<?>) proxy) {
+                try (MongoCursor<?> rows = (MongoCursor<?>) self()) {
                     while (rows.hasNext()) {
                         ((Consumer<Object>) call.arguments().get(0)).accept(rows.next());
                     }

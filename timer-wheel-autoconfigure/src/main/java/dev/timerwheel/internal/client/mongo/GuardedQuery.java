@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A query. It takes its timeout from its store when it is built, so it is built again with the time left when it runs. */
-final class GuardedQuery extends Guarded {
+final class GuardedQuery extends MongoProxy {
 
     private final GuardedStore store;
 
@@ -29,22 +29,22 @@ final class GuardedQuery extends Guarded {
     @Override
     @SuppressWarnings({"ReferenceEquality", "unchecked"})
     @Nullable
-    Object handle(Object proxy, Invocation call) {
+    Object handle(Invocation call) {
         Class<?> type = call.method().getReturnType();
         if (MongoIterable.class.isAssignableFrom(type)) {
             Object refined = Objects.requireNonNull(call.on(target));
-            if (refined == target && type.isInstance(proxy)) {
+            if (refined == target && type.isInstance(self())) {
                 steps.add(call);
-                return proxy;
+                return self();
             }
             GuardedQuery derived = new GuardedQuery(refined, store, steps.get(0));
             derived.steps.addAll(steps.subList(1, steps.size()));
             derived.steps.add(call);
-            return derived.proxy(type);
+            return derived.as(type);
         }
         if (call.is("forEach") || call.is("spliterator")) {
             // Row by row, so that the application's action is outside our interrupt.
-            MongoCursor<Object> rows = ((MongoIterable<Object>) proxy).iterator();
+            MongoCursor<Object> rows = ((MongoIterable<Object>) self()).iterator();
             if (call.is("spliterator")) {
                 return Spliterators.spliteratorUnknownSize(rows, 0);
             }
@@ -55,7 +55,7 @@ final class GuardedQuery extends Guarded {
         return store.run(steps.get(0), limited -> {
             Object result = call.on(limited == null ? target : rebuild(limited, opensCursor));
             return opensCursor
-                    ? new GuardedCursor(Objects.requireNonNull(result), limited == null ? null : store).proxy(type)
+                    ? new GuardedCursor(Objects.requireNonNull(result), limited == null ? null : store).as(type)
                     : result;
         });
     }

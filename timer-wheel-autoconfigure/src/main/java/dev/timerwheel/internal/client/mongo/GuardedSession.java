@@ -7,7 +7,7 @@ import dev.timerwheel.internal.tx.OpenTransaction;
 import org.jspecify.annotations.Nullable;
 
 /** A session. It reports the writes of its transaction, and sends the commit only if that may still take place. */
-final class GuardedSession extends Guarded {
+final class GuardedSession extends MongoProxy {
 
     private @Nullable OpenTransaction transaction;
     private boolean hasWritten;
@@ -26,7 +26,7 @@ final class GuardedSession extends Guarded {
 
     @Override
     @Nullable
-    Object handle(Object proxy, Invocation call) {
+    Object handle(Invocation call) {
         return switch (call.method().getName()) {
             case "startTransaction" -> begin(call);
             case "withTransaction" -> {

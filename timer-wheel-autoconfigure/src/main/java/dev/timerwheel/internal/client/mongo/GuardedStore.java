@@ -16,7 +16,7 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** A database or a collection. */
-final class GuardedStore extends Guarded {
+final class GuardedStore extends MongoProxy {
 
     private static final Pattern READ = Pattern.compile("find|distinct|watch|list.*|countDocuments|estimated.*");
     private static final Pattern WRITING_STAGE = Pattern.compile("\\$(out|merge)\\b");
@@ -31,13 +31,13 @@ final class GuardedStore extends Guarded {
 
     @Override
     @Nullable
-    Object handle(Object proxy, Invocation call) {
+    Object handle(Invocation call) {
         Class<?> type = call.method().getReturnType();
         if (type == MongoDatabase.class || type == MongoCollection.class) {
-            return new GuardedStore(Objects.requireNonNull(call.on(target)), boundSession).proxy(type);
+            return new GuardedStore(Objects.requireNonNull(call.on(target)), boundSession).as(type);
         }
         if (MongoIterable.class.isAssignableFrom(type)) {
-            return new GuardedQuery(Objects.requireNonNull(call.on(target)), this, call).proxy(type);
+            return new GuardedQuery(Objects.requireNonNull(call.on(target)), this, call).as(type);
         }
         if (call.method().getName().startsWith("get")) {
             return call.on(target);
@@ -50,8 +50,7 @@ final class GuardedStore extends Guarded {
     Object run(Invocation operation, Function<@Nullable Object, @Nullable Object> work) {
         ClientSession session = operation.first() instanceof ClientSession given ? given : boundSession;
         boolean inTransaction = session != null && session.hasActiveTransaction();
-        Runnable noteWrite =
-                inTransaction && guardOf(session) instanceof GuardedSession guard ? guard::noteWrite : null;
+        Runnable noteWrite = inTransaction && behind(session) instanceof GuardedSession guard ? guard::noteWrite : null;
         try (Wait wait = Deadline.waitFor("mongo").forceInterrupt().operation(identity(operation))) {
             return perform(wait, () -> {
                 if (writes(operation)) {

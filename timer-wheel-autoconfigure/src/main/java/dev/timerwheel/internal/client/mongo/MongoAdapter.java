@@ -62,7 +62,7 @@ public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
             }
             Object result = invocation.proceed();
             return result instanceof MongoDatabase database
-                    ? new GuardedStore(database, session).proxy(MongoDatabase.class)
+                    ? new GuardedStore(database, session).as(MongoDatabase.class)
                     : result;
         };
     }
@@ -72,14 +72,14 @@ public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
         try (Wait wait = Deadline.waitFor("mongo")) {
             wait.check();
             Long own = options.getDefaultTimeout(MILLISECONDS);
-            Long ours = Guarded.timeoutMillis(
+            Long ours = MongoProxy.timeoutMillis(
                     wait, own != null ? own : factory.getMongoDatabase().getTimeout(MILLISECONDS));
             ClientSessionOptions limited = ours == null
                     ? options
                     : ClientSessionOptions.builder(options)
                             .defaultTimeout(ours, MILLISECONDS)
                             .build();
-            return new GuardedSession(factory.getSession(limited)).proxy(ClientSession.class);
+            return new GuardedSession(factory.getSession(limited)).as(ClientSession.class);
         }
     }
 }

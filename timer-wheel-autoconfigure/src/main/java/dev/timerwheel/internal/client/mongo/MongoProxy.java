@@ -2,9 +2,8 @@ package dev.timerwheel.internal.client.mongo;
 
 import com.mongodb.MongoOperationTimeoutException;
 import dev.timerwheel.Wait;
-import java.lang.reflect.InvocationHandler;
+import dev.timerwheel.internal.client.Forwarder;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -17,17 +16,15 @@ import org.springframework.util.ReflectionUtils;
  * Stands in for one of the driver's objects. It looks for a deadline at each operation, since applications keep them for
  * longer than one call. The driver's timeout ends a read and tells the server, and an interrupt ends the wait for its pool.
  */
-abstract class Guarded implements InvocationHandler {
+abstract class MongoProxy extends Forwarder<Object> {
 
     /** The server's clock is coarse. Were it to give up first, the call would fail with its error and no timeout. */
     private static final long MARGIN_MILLIS = 25;
 
     private static final Duration LONGEST_ROUND_TRIP = Duration.ofMillis(500);
 
-    final Object target;
-
-    Guarded(Object target) {
-        this.target = target;
+    MongoProxy(Object target) {
+        super(target);
     }
 
     /** Returns the timeout for the wait, or null if it has no deadline or the application's own timeout is shorter. */
@@ -55,32 +52,16 @@ abstract class Guarded implements InvocationHandler {
         });
     }
 
-    final <T> T proxy(Class<T> type) {
+    final <T> T as(Class<T> type) {
         // One factory bean may route to another.
-        return type.cast(
-                guardOf(target) != null
-                        ? target
-                        : Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this));
+        return type.cast(behind(target) instanceof MongoProxy ? target : proxy(type));
     }
 
-    abstract @Nullable Object handle(Object proxy, Invocation call);
+    abstract @Nullable Object handle(Invocation call);
 
     @Override
-    @SuppressWarnings("ReferenceEquality")
-    public final @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) {
-        Invocation call = new Invocation(method, arguments == null ? List.of() : Arrays.asList(arguments));
-        if (method.getDeclaringClass() == Object.class) {
-            return call.is("equals") ? (Object) (proxy == call.first()) : call.on(target);
-        }
-        return handle(proxy, call);
-    }
-
-    static @Nullable Guarded guardOf(@Nullable Object object) {
-        return object != null
-                        && Proxy.isProxyClass(object.getClass())
-                        && Proxy.getInvocationHandler(object) instanceof Guarded guard
-                ? guard
-                : null;
+    protected final @Nullable Object handle(Method method, @Nullable Object[] arguments) {
+        return handle(new Invocation(method, Arrays.asList(arguments)));
     }
 
     record Invocation(Method method, List<Object> arguments) {
