@@ -141,7 +141,12 @@ final class SoakWorker {
             });
             ledger.cancelled.increment();
         } catch (WheelTimeoutException e) {
-            ledger.fired(notBeforeNanos);
+            if (e.wasRefused()) {
+                // The name was overloaded, and no timer was armed.
+                ledger.created.decrement();
+            } else {
+                ledger.fired(notBeforeNanos);
+            }
         }
         assertThat(Thread.interrupted()).as("an interrupt outlived its call").isFalse();
     }
