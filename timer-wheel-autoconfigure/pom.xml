@@ -754,6 +754,12 @@
       </build>
     </profile>
     <profile>
+      <id>skip-library-tests</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+    </profile>
+    <profile>
       <id>quick</id>
       <properties>
         <kotlin.test.phase>none</kotlin.test.phase>
