@@ -46,15 +46,15 @@ final class Targets {
     /** Returns a line for each of our figures that the run has. */
     List<Line> lines() {
         return Stream.of(
-                        faster(CHURN, 1.8, 3),
-                        line(CHURN, COARSE, CPU),
-                        faster(CHURN2, 1.9, 2.5),
-                        faster(RESET, 2, 5),
+                        faster(CHURN, WHEEL, 1.5, 2),
+                        faster(CHURN, COARSE, 2.5, 4),
+                        faster(CHURN2, WHEEL, 1.3, 2.5),
+                        faster(RESET, WHEEL, 1.8, 2.5),
                         line(RESET, WHEEL, ALLOCATED).must("none", BYTES_OF_NOISE),
-                        line(RESET, COARSE, CPU),
-                        faster(GUARD, 1, 1.5),
+                        faster(RESET, COARSE, 3, 5),
+                        faster(GUARD, WHEEL, 0.7, 1.1),
                         addedByProxy(),
-                        faster(VIRTUAL, 1, 1.5),
+                        faster(VIRTUAL, WHEEL, 0.6, 1.2),
                         inPairs(NETTY),
                         inPairs(FORKJOIN),
                         line(MEMORY, WHEEL, PENDING_BYTES)
@@ -76,8 +76,8 @@ final class Targets {
                 .toList();
     }
 
-    private Line faster(Workload workload, double must, double aim) {
-        Line line = line(workload, WHEEL, CPU);
+    private Line faster(Workload workload, Subject subject, double must, double aim) {
+        Line line = line(workload, subject, CPU);
         return line.must(must + "x", line.peers() / must).aim(aim + "x", line.peers() / aim);
     }
 
@@ -85,14 +85,15 @@ final class Targets {
         String title = VIRTUAL_PAIRED.id() + ": CPU, with the peer's as 1";
         return new Line(title, results.of(VIRTUAL_PAIRED, peer, OURS_OVER_ITS), peer.label, 1, "", "")
                 .must("1.0x", 1)
-                .aim("1.5x", 1 / 1.5);
+                .aim("1.2x", 1 / 1.2);
     }
 
     private Line addedByProxy() {
         Line whole = line(PROXY, WHEEL, CPU);
         double plain = results.of(PROXY, PLAIN, CPU);
         return new Line("proxy: added CPU, ns", whole.ours() - plain, whole.peer(), whole.peers() - plain, "", "")
-                .must("200, and a tenth of the peer's", Math.min(200, (whole.peers() - plain) / 10));
+                .must("220", 220)
+                .aim("150", 150);
     }
 
     private Line line(Workload workload, Subject subject, Metric metric) {

@@ -61,7 +61,7 @@ final class HttpCost {
         Turns turns = new Turns("Boot's plain client", () -> fetch(bare), () -> fetch(adapted), limit);
         turns.measure(warmUp, span);
         Limit.requireStops(limit, () -> adapted.get().uri("/hang").retrieve().toBodilessEntity());
-        turns.print(title, 5);
+        turns.print(title, 5, 5);
     }
 
     private static RestClient client(

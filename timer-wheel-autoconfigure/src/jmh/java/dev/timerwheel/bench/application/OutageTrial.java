@@ -18,7 +18,7 @@ final class OutageTrial {
     private static final int UNRELATED_CALLERS = 10;
     private static final int CALLERS = BLOCKING_CALLERS + UNRELATED_CALLERS;
     private static final int MOST_THREADS = 400;
-    private static final int MOST_LATE_MILLIS = 100;
+    private static final int MOST_LATE_MILLIS = 15;
     private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final ExecutorService callers = Executors.newFixedThreadPool(CALLERS);

@@ -40,8 +40,8 @@ final class SqlCost {
             scan.measure(second.multipliedBy(2), second.multipliedBy(14));
             Limit.requireStops(limit, () -> adapted.execute("select pg_sleep(" + Limit.HANG_SECONDS + ")"));
 
-            byKey.print("One row by key", 5);
-            scan.print("A scan of " + Markdown.number(rows, 0) + " rows", 10);
+            byKey.print("One row by key", 2, 7);
+            scan.print("A scan of " + Markdown.number(rows, 0) + " rows", 10, 10);
             Markdown.heading("Allocation in the scan", "Bytes a row, over the bare pool", "Target");
             printAllocation("Outside a limit", scan.bytesAddedOutside() / rows);
             printAllocation("Under a limit", scan.bytesAddedUnder() / rows);

@@ -53,7 +53,7 @@ final class Turns {
         compilingPercent = 100.0 * compiledMillis / span.toMillis();
     }
 
-    void print(String title, int allowedPercent) {
+    void print(String title, int allowedOutside, int allowedUnder) {
         Markdown.heading(title, "Wall time, us", "Over the first", "Caller's CPU, us", "Bytes allocated", "Target");
         for (Subject subject : subjects()) {
             Readings percent = new Readings(IntStream.range(0, bare.slices.size())
@@ -62,6 +62,7 @@ final class Turns {
                                             / bare.slices.get(round).wallNanos()
                                     - 1)));
             boolean ours = subject == outside || subject == under;
+            int allowedPercent = subject == outside ? allowedOutside : allowedUnder;
             Markdown.row(
                     subject.title,
                     Markdown.number(subject.median(Slice::wallNanos) / 1000, 1),

@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.TimeUnit;
 import org.apache.catalina.startup.Tomcat;
+import org.apache.tomcat.util.modeler.Registry;
 import org.apache.tomcat.util.threads.ThreadPoolExecutor;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.test.util.ReflectionTestUtils;
 
 class QueueOnTomcatTest extends QueueContract {
 
     @Override
     SpringApplicationBuilder application() {
+        forgetMBeanRegistry();
         return new SpringApplicationBuilder()
                 .properties(
                         "server.tomcat.threads.max=" + THREADS,
@@ -48,6 +51,12 @@ class QueueOnTomcatTest extends QueueContract {
     void stop() {
         ThreadPoolExecutor threads = threads();
         super.stop();
+        forgetMBeanRegistry();
         assertThat(threads.isShutdown()).isTrue();
+    }
+
+    /** The first Tomcat of a JVM decides for all whether they register MBeans, from which the meters are read. */
+    private static void forgetMBeanRegistry() {
+        ReflectionTestUtils.setField(Registry.class, "registry", null);
     }
 }
