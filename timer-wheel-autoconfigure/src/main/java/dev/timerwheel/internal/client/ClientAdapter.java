@@ -3,6 +3,7 @@ package dev.timerwheel.internal.client;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -31,7 +32,7 @@ public abstract class ClientAdapter<T>
     private final ClientKind kind;
     private final Class<T> type;
     private final Map<String, Client> seen = new ConcurrentHashMap<>();
-    private final Map<String, Object> adaptedEarly = new ConcurrentHashMap<>();
+    private final Set<String> adaptedEarly = ConcurrentHashMap.newKeySet();
     private @Nullable ConfigurableListableBeanFactory beans;
 
     protected ClientAdapter(ClientKind kind, Class<T> type) {
@@ -67,7 +68,7 @@ public abstract class ClientAdapter<T>
     public final Object getEarlyBeanReference(Object bean, String name) {
         Object adapted = postProcessAfterInitialization(bean, name);
         if (type.isInstance(bean)) {
-            adaptedEarly.put(name, bean);
+            adaptedEarly.add(name);
         }
         return adapted;
     }
@@ -75,7 +76,7 @@ public abstract class ClientAdapter<T>
     @Override
     public final Object postProcessAfterInitialization(Object bean, String name) {
         // Each target of a scoped proxy comes through here as a bean.
-        if (!type.isInstance(bean) || bean instanceof ScopedObject || adaptedEarly.remove(name) != null) {
+        if (!type.isInstance(bean) || bean instanceof ScopedObject || adaptedEarly.remove(name)) {
             return bean;
         }
         String listed = ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name;

@@ -23,7 +23,7 @@ public abstract class Forwarder<T> implements InvocationHandler {
         return object instanceof Proxy && Proxy.getInvocationHandler(object) instanceof Forwarder<?> ours ? ours : null;
     }
 
-    protected abstract @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Exception;
+    protected abstract @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Throwable;
 
     /** Makes the one proxy whose calls this handles. */
     public final Object proxy(Class<?>... interfaces) {
@@ -37,7 +37,7 @@ public abstract class Forwarder<T> implements InvocationHandler {
 
     @Override
     @SuppressWarnings("ReferenceEquality")
-    public final @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Exception {
+    public final @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
         Object[] given = arguments == null ? new Object[0] : arguments;
         if (method.getDeclaringClass() == Object.class) {
             return method.getName().equals("equals") ? (Object) (proxy == given[0]) : forward(method, given);

@@ -5,8 +5,8 @@ import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ConditionalOnClient;
 import dev.timerwheel.internal.client.UnreachableException;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.util.ClassUtils;
 import software.amazon.awssdk.core.SdkClient;
@@ -31,11 +31,14 @@ public final class AwsAdapter extends ClientAdapter<SdkClient> {
         if (!type.getName().startsWith("software.amazon.awssdk.") || !Modifier.isFinal(type.getModifiers())) {
             throw new UnreachableException("The SDK has not built it. Make the client that it wraps a bean too");
         }
-        return Proxy.newProxyInstance(type.getClassLoader(), interfaces, new AwsOperations(client));
+        AbortingHttpClient.install(client);
+        return new AwsOperations(client).proxy(interfaces);
     }
 
     @Override
-    protected String shortfall(SdkClient client) {
-        return "If its work is cancelled early, as a scope's may be, a platform thread waits on until the deadline";
+    protected @Nullable String shortfall(SdkClient client) {
+        return AbortingHttpClient.fits(client)
+                ? null
+                : "If its work is cancelled early, as a scope's may be, a platform thread waits on until the deadline";
     }
 }

@@ -2,8 +2,8 @@ package dev.timerwheel.internal.client.aws;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.Forwarder;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import software.amazon.awssdk.awscore.AwsRequest;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.core.SdkClient;
@@ -23,7 +22,7 @@ import software.amazon.awssdk.core.sync.ResponseTransformer;
  * Gives each request the time that is left as its {@code apiCallTimeout}. The SDK then aborts the request itself, whichever
  * HTTP client it has, and does not retry it. Thread-safe.
  */
-final class AwsOperations implements InvocationHandler {
+final class AwsOperations extends Forwarder<SdkClient> {
 
     /** By name, since most services send every operation as a POST. */
     private static final Pattern READ = Pattern.compile("(get|head|list|describe|query|scan|batchGet|transactGet).*");
@@ -34,41 +33,36 @@ final class AwsOperations implements InvocationHandler {
     /** A stream that has only an idle limit has centuries left, and a cancelled timer may stay queued until it is due. */
     private static final Duration LONGEST = Duration.ofDays(1);
 
-    private final SdkClient client;
     private final ClientOverrideConfiguration own;
 
     AwsOperations(SdkClient client) {
-        this.client = client;
+        super(client);
         this.own = client.serviceClientConfiguration().overrideConfiguration();
     }
 
     @Override
-    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
-        if (arguments != null && ReflectionUtils.isEqualsMethod(method)) {
-            return proxy == arguments[0];
-        }
+    protected @Nullable Object handle(Method method, @Nullable Object[] arguments) throws Throwable {
         // Short forms and paginators are default methods, which then come back to the proxy with a whole request.
-        if (ClassUtils.getMostSpecificMethod(method, client.getClass()).isDefault()) {
-            return InvocationHandler.invokeDefault(proxy, method, arguments);
+        if (ClassUtils.getMostSpecificMethod(method, target.getClass()).isDefault()) {
+            return InvocationHandler.invokeDefault(self(), method, arguments);
         }
-        if (arguments == null || !(arguments[0] instanceof AwsRequest request)) {
-            return send(method, arguments);
+        if (arguments.length == 0 || !(arguments[0] instanceof AwsRequest request)) {
+            return forward(method, arguments);
         }
         try (Wait wait = Deadline.waitFor("aws")) {
             boolean uploads = arguments.length > 1 && arguments[1] instanceof RequestBody;
             wait.operation(uploads ? List.of(request, arguments[1]) : request);
-            // Held, since the SDK's timer interrupts too, and the deadline would take that for somebody else's
-            // interrupt.
+            // Held, since the SDK's timer interrupts too, which the deadline would take for a stranger's interrupt.
             return wait.holdInterrupt().<@Nullable Object, Exception>call(() -> {
                 if (!READ.matcher(method.getName()).matches()) {
                     wait.mayTakeEffect();
                 }
-                return wait.isTimed() ? sendTimed(wait, method, request, arguments) : send(method, arguments);
+                return wait.isTimed() ? sendTimed(wait, method, request, arguments) : forward(method, arguments);
             });
         }
     }
 
-    private @Nullable Object sendTimed(Wait wait, Method method, AwsRequest request, Object[] arguments)
+    private @Nullable Object sendTimed(Wait wait, Method method, AwsRequest request, @Nullable Object[] arguments)
             throws Exception {
         wait.budget()
                 .filter(left -> left.compareTo(LONGEST) < 0)
@@ -80,7 +74,7 @@ final class AwsOperations implements InvocationHandler {
         // For what the timer misses: the time before it starts, and work that is cancelled before its deadline.
         wait.onExpiry(Thread.currentThread()::interrupt);
         try (wait) {
-            return send(method, arguments);
+            return AbortingHttpClient.stoppedBy(wait, () -> forward(method, arguments));
         } finally {
             if (wait.wasStopped()) {
                 Thread.interrupted();
@@ -104,14 +98,5 @@ final class AwsOperations implements InvocationHandler {
                 .or(() -> ofClient)
                 .filter(given -> given.compareTo(ours) < 0)
                 .orElse(ours);
-    }
-
-    private @Nullable Object send(Method method, Object @Nullable [] arguments) throws Exception {
-        try {
-            return method.invoke(client, arguments);
-        } catch (InvocationTargetException e) {
-            ReflectionUtils.rethrowException(e.getTargetException());
-            throw e;
-        }
     }
 }

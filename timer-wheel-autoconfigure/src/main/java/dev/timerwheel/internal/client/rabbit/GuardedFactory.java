@@ -9,7 +9,6 @@ import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.BrokerSession;
 import dev.timerwheel.internal.client.Forwarder;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.AmqpException;
@@ -48,9 +47,7 @@ final class GuardedFactory extends Forwarder<ConnectionFactory> {
     }
 
     static boolean isGuarded(@Nullable Object factoryOrChannel) {
-        return factoryOrChannel != null
-                && Proxy.isProxyClass(factoryOrChannel.getClass())
-                && Proxy.getInvocationHandler(factoryOrChannel) instanceof Forwarder;
+        return behind(factoryOrChannel) != null;
     }
 
     /** For an interrupt that is not the deadline's, which the client's methods do not declare. */

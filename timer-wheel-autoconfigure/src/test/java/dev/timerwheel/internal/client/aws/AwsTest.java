@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -141,6 +142,21 @@ class AwsTest extends ClientContract {
         }
         assertThat(thrown).succeedsWithin(Caller.PATIENCE).isNotNull();
         assertThat(service.received("/busy")).isEqualTo(before + 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"hang", "half"})
+    void forkThatIsCancelledLongBeforeItsDeadlineHangsUp(String key) {
+        long before = service.received("/" + key);
+        CompletableFuture<Throwable> thrown = new CompletableFuture<>();
+        try (TimedScope scope = timers().scope(HANG)) {
+            scope.fork(() -> thrown.complete(catchThrowable(() -> get(key))));
+            eventually().until(() -> service.received("/" + key) > before);
+        }
+
+        assertThat(thrown).succeedsWithin(Caller.PATIENCE).isNotNull();
+        eventually().until(() -> service.stalled() == 0);
+        assertThat(service.received("/" + key)).isEqualTo(before + 1);
     }
 
     @Test
