@@ -1,13 +1,13 @@
 package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Wait;
+import dev.timerwheel.internal.client.JdkClientProxy;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.cglib.proxy.Enhancer;
 import org.springframework.cglib.proxy.Factory;
 import org.springframework.cglib.proxy.InvocationHandler;
 import org.springframework.http.client.ClientHttpResponse;
@@ -15,15 +15,10 @@ import org.springframework.http.client.ClientHttpResponse;
 /** The JDK's client is stopped through its future. An interrupt would lose a response that arrives with it. */
 final class JdkTransport extends HookedTransport<HttpClient> {
 
-    private final Factory proxies;
+    private final Factory proxies = JdkClientProxy.factory();
 
     JdkTransport() {
         super("JdkClientHttpRequest", "httpClient", HttpClient.class);
-        Enhancer enhancer = new Enhancer();
-        enhancer.setSuperclass(ClientProxy.class);
-        enhancer.setContextClass(ClientProxy.class);
-        enhancer.setCallback((InvocationHandler) (proxy, method, arguments) -> proxy);
-        proxies = (Factory) enhancer.create();
     }
 
     @Override
@@ -47,7 +42,4 @@ final class JdkTransport extends HookedTransport<HttpClient> {
             body.close();
         }
     }
-
-    /** No proxy can be defined in the JDK's own package. */
-    abstract static class ClientProxy extends HttpClient {}
 }

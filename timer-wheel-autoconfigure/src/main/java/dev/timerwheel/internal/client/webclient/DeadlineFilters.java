@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.webclient;
 
 import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.HttpMethods;
+import dev.timerwheel.internal.client.JettyRedirects;
 import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.reactor.CallContext;
 import dev.timerwheel.internal.reactor.Origin;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -30,10 +32,18 @@ record DeadlineFilters(BudgetHeader header) {
     private static final String CLIENT = "http";
 
     WebClient addTo(WebClient client) {
-        return client.mutate().filters(this::surround).build();
+        return client.mutate().apply(this::addTo).build();
     }
 
-    void surround(List<ExchangeFilterFunction> filters) {
+    void addTo(WebClient.Builder builder) {
+        builder.filters(this::surround);
+        if (WebClientAdapter.CONNECTOR.get(builder) instanceof JdkClientHttpConnector jdk
+                && StoppableJdkConnector.canCopy(jdk)) {
+            builder.clientConnector(new StoppableJdkConnector(jdk));
+        }
+    }
+
+    private void surround(List<ExchangeFilterFunction> filters) {
         filters.removeIf(filter -> filter instanceof CancelFilter || filter instanceof BudgetFilter);
         filters.add(0, new CancelFilter());
         filters.add(new BudgetFilter(header));
@@ -53,23 +63,30 @@ record DeadlineFilters(BudgetHeader header) {
         private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
             Disposable.Swap sent = Disposables.swap();
             NettyStop netty = new NettyStop();
+            Disposable.Swap jdkBody = Disposables.swap();
+            Runnable closeConnection = () -> {
+                netty.run();
+                jdkBody.dispose();
+            };
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
                         // A body cannot be compared, and clean-up may send another one to the same address.
                         if (!HttpMethods.mayTakeEffect(request.method().name())) {
                             wait.operation(request.url());
                         }
                         wait.check();
-                        wait.onExpiry(netty::run);
+                        wait.onExpiry(closeConnection::run);
                         return next.exchange(request)
+                                .doOnCancel(() -> runIfLate(wait, jdkBody::dispose))
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))
                                 .contextWrite(context -> CallContext.put(context, origin)
                                         .put(BudgetFilter.class, wait)
-                                        .put(NettyStop.class, netty));
+                                        .put(NettyStop.class, netty)
+                                        .put(StoppableJdkConnector.class, jdkBody));
                     })
                     .doOnCancel(sent::dispose)
                     .map(response -> response.mutate()
                             .body(body -> limit(body, origin, () -> {
-                                netty.run();
+                                closeConnection.run();
                                 // Jetty aborts when the exchange is cancelled, and not when only the body is.
                                 sent.dispose();
                             }))
@@ -82,15 +99,16 @@ record DeadlineFilters(BudgetHeader header) {
                         return !reader.isTimed()
                                 ? body
                                 : WaitSubscriber.flux(
-                                        reader,
-                                        CLIENT,
-                                        wait -> body.doOnCancel(() -> {
-                                            if (wait.isLate()) {
-                                                stop.run();
-                                            }
-                                        }));
+                                        reader, CLIENT, wait -> body.doOnCancel(() -> runIfLate(wait, stop)));
                     })
                     .doOnDiscard(DataBuffer.class, DataBufferUtils::release);
+        }
+
+        /** The interrupt can make a blocked caller cancel before the wait's stops have run, which withdraws them. */
+        private static void runIfLate(ReactiveWait wait, Runnable stop) {
+            if (wait.isLate()) {
+                stop.run();
+            }
         }
     }
 
@@ -114,19 +132,24 @@ record DeadlineFilters(BudgetHeader header) {
                 BudgetHeader told = millis.isPresent() ? header : BudgetHeader.NONE;
                 return next.exchange(ClientRequest.from(request)
                         .headers(headers -> millis.ifPresent(value -> headers.set(header.name(), value)))
-                        .httpRequest(sending -> watchOnNetty(sending, told, context.get(NettyStop.class)))
+                        .httpRequest(sending -> watch(sending, told, context.get(NettyStop.class)))
                         .build());
             });
         }
 
-        /** Reactor Netty comes here for each redirect too. The other connectors copy the first request's headers. */
-        private static void watchOnNetty(ClientHttpRequest sending, BudgetHeader told, NettyStop netty) {
-            if (sending.getClass().getSimpleName().equals("ReactorClientHttpRequest")) {
-                HttpClientRequest own = sending.getNativeRequest();
-                netty.watch((Connection) own);
-                if (told.isWithheldFrom(String.valueOf(own.resourceUrl()))) {
-                    sending.getHeaders().remove(told.name());
+        /** By name, since most of the libraries are absent. The other connectors have no hook for a redirect. */
+        private static void watch(ClientHttpRequest sending, BudgetHeader told, NettyStop netty) {
+            switch (sending.getClass().getSimpleName()) {
+                case "ReactorClientHttpRequest" -> {
+                    // Reactor Netty comes here for each redirect too.
+                    HttpClientRequest own = sending.getNativeRequest();
+                    netty.watch((Connection) own);
+                    if (told.isWithheldFrom(String.valueOf(own.resourceUrl()))) {
+                        sending.getHeaders().remove(told.name());
+                    }
                 }
+                case "JettyClientHttpRequest" -> JettyRedirects.watch(sending.getNativeRequest(), told);
+                default -> {}
             }
         }
     }

@@ -15,8 +15,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 final class WebClientAdapter<T> extends ClientAdapter<T> implements PriorityOrdered {
 
     private static final String SPRINGS = "org.springframework.web.reactive.function.client.DefaultWebClient";
-    private static final PrivateField<Object> CONNECTOR =
-            new PrivateField<>(SPRINGS + "Builder", "connector", Object.class);
+    static final PrivateField<Object> CONNECTOR = new PrivateField<>(SPRINGS + "Builder", "connector", Object.class);
 
     private final Function<T, WebClient.Builder> settings;
     private final Function<T, Object> adaptation;
@@ -29,23 +28,27 @@ final class WebClientAdapter<T> extends ClientAdapter<T> implements PriorityOrde
 
     @Override
     protected Object adapt(T bean) {
-        // A proxy may be a builder of ours that a bean has passed on.
-        if (!bean.getClass().getName().startsWith(SPRINGS) && !Proxy.isProxyClass(bean.getClass())) {
+        if (Proxy.isProxyClass(bean.getClass())) {
+            return bean; // it may be a builder of ours that a bean has passed on
+        }
+        if (!bean.getClass().getName().startsWith(SPRINGS)) {
             throw new UnreachableException("It is not Spring's own class. Build it with Boot's WebClient.Builder");
         }
-        return Proxy.isProxyClass(bean.getClass()) ? bean : adaptation.apply(bean);
+        return adaptation.apply(bean);
     }
 
     @Override
     protected @Nullable String shortfall(T bean) {
         Object connector = CONNECTOR.get(settings.apply(bean));
         // Where none is set, Spring and Boot prefer Reactor Netty.
-        boolean onNetty = connector == null
+        boolean closes = connector == null
                 ? Classes.isPresent("reactor.netty.http.client.HttpClient")
-                : connector.getClass().getName().endsWith(".ReactorClientHttpConnector");
-        return onNetty
+                : connector.getClass().getSimpleName().matches("(Reactor|Jetty)ClientHttpConnector")
+                        || connector instanceof StoppableJdkConnector
+                        || StoppableJdkConnector.canCopy(connector);
+        return closes
                 ? CONNECTOR.whyMissing()
-                : "The caller is released, but the connection may stay open, as the JDK's does once the body has"
-                        + " begun, and Apache's even before. Use WebClient on Reactor Netty";
+                : "The caller is released, but the connection may stay open."
+                        + " Give it Spring's connector for Reactor Netty, Jetty or the JDK";
     }
 }

@@ -38,7 +38,6 @@ public class WebClientDeadlineConfiguration {
     @ConditionalOnClass(name = ServiceGroups.WEB_CLIENT)
     static FactoryBean<?> timerWheelWebClientGroups(Environment environment) {
         DeadlineFilters filters = new DeadlineFilters(BudgetHeader.of(environment));
-        return new ServiceGroups(
-                ServiceGroups.WEB_CLIENT, builder -> ((WebClient.Builder) builder).filters(filters::surround));
+        return new ServiceGroups(ServiceGroups.WEB_CLIENT, builder -> filters.addTo((WebClient.Builder) builder));
     }
 }

@@ -345,15 +345,20 @@ class HttpWiringTest {
     }
 
     @Test
-    void surveyKnowsAWebClientThatIsNotOnReactorNetty() {
-        WebClient client = WebClient.builder()
+    void surveyKnowsAWebClientWhoseConnectionMayStayOpen() {
+        WebClient closing = WebClient.builder()
                 .clientConnector(new JdkClientHttpConnector())
                 .build();
-        on.withBean("onJdk", WebClient.class, () -> client)
+        WebClient unknown = WebClient.builder()
+                .clientConnector(new JdkClientHttpConnector() {})
+                .build();
+        on.withBean("onJdk", WebClient.class, () -> closing)
+                .withBean("onSubclass", WebClient.class, () -> unknown)
                 .run(context -> assertThat(context.getBean("timerWheelWebClients", ClientSurvey.class)
                                 .clients())
-                        .singleElement()
-                        .satisfies(listed -> assertThat(listed.shortfall()).contains("may stay open")));
+                        .satisfiesExactly(
+                                listed -> assertThat(listed.shortfall()).isNull(),
+                                listed -> assertThat(listed.shortfall()).contains("may stay open")));
     }
 
     @Test

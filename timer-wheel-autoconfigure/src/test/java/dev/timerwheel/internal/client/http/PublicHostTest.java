@@ -40,6 +40,7 @@ import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JettyClientHttpRequestFactory;
 import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.JettyClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.mock.env.MockEnvironment;
 import org.springframework.web.client.RestClient;
@@ -96,6 +97,7 @@ class PublicHostTest {
                 named("Jetty", on(new JettyClientHttpRequestFactory(JETTY))),
                 named("Reactor Netty", on(new ReactorClientHttpRequestFactory(reactor))),
                 named("WebClient", onWebClient(new ReactorClientHttpConnector(reactor))),
+                named("WebClient on Jetty", onWebClient(new JettyClientHttpConnector(JETTY))),
                 named("Feign", onFeign(new DeadlineCapability(SENT).enrich(new ApacheHttp5Client(APACHE)))));
     }
 

@@ -1,0 +1,105 @@
+package dev.timerwheel.internal.client.webclient;
+
+import dev.timerwheel.internal.client.JdkClientProxy;
+import dev.timerwheel.internal.client.PrivateField;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpResponse.BodyHandler;
+import java.net.http.HttpResponse.BodySubscriber;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.cglib.proxy.Factory;
+import org.springframework.cglib.proxy.InvocationHandler;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.http.client.reactive.ClientHttpResponse;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
+import org.springframework.util.ReflectionUtils;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+
+/**
+ * Spring's connector for the JDK's client passes no cancel on once the headers are in, and the connection stays open. So a
+ * timed request goes through a copy of it, whose client hands us the subscription to the body.
+ */
+final class StoppableJdkConnector implements ClientHttpConnector {
+
+    private static final PrivateField<HttpClient> CLIENT =
+            new PrivateField<>(JdkClientHttpConnector.class.getName(), "httpClient", HttpClient.class);
+
+    private final Factory proxies = JdkClientProxy.factory();
+    private final JdkClientHttpConnector own;
+
+    StoppableJdkConnector(JdkClientHttpConnector own) {
+        this.own = own;
+    }
+
+    /** By exact class, since a subclass may do more than a copy. */
+    static boolean canCopy(@Nullable Object connector) {
+        return connector != null && connector.getClass() == JdkClientHttpConnector.class && CLIENT.whyMissing() == null;
+    }
+
+    /** Disposing the swap that the context has under this class then cancels the body. */
+    @Override
+    public Mono<ClientHttpResponse> connect(
+            HttpMethod method, URI uri, Function<? super ClientHttpRequest, Mono<Void>> writer) {
+        return Mono.deferContextual(context -> context.<Disposable.Swap>getOrEmpty(StoppableJdkConnector.class)
+                .map(this::copy)
+                .orElse(own)
+                .connect(method, uri, writer));
+    }
+
+    private JdkClientHttpConnector copy(Disposable.Swap body) {
+        HttpClient client = Objects.requireNonNull(CLIENT.get(own));
+        InvocationHandler watchBody = (proxy, method, arguments) -> {
+            if (arguments.length > 1 && arguments[1] instanceof BodyHandler<?> handler) {
+                arguments[1] = watched(handler, body);
+            }
+            return AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
+        };
+        JdkClientHttpConnector copy = new JdkClientHttpConnector(client);
+        ReflectionUtils.shallowCopyFieldState(own, copy);
+        CLIENT.set(copy, (HttpClient) proxies.newInstance(watchBody));
+        return copy;
+    }
+
+    private static <T> BodyHandler<T> watched(BodyHandler<T> handler, Disposable.Swap body) {
+        return headers -> new WatchedBody<>(handler.apply(headers), body);
+    }
+
+    private record WatchedBody<T>(BodySubscriber<T> own, Disposable.Swap body) implements BodySubscriber<T> {
+
+        @Override
+        public CompletionStage<T> getBody() {
+            return own.getBody();
+        }
+
+        @Override
+        public void onSubscribe(Flow.Subscription subscription) {
+            own.onSubscribe(subscription);
+            body.replace(subscription::cancel);
+        }
+
+        @Override
+        public void onNext(List<ByteBuffer> buffers) {
+            own.onNext(buffers);
+        }
+
+        @Override
+        public void onError(Throwable failure) {
+            own.onError(failure);
+        }
+
+        @Override
+        public void onComplete() {
+            own.onComplete();
+        }
+    }
+}
