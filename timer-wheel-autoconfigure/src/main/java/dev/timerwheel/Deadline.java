@@ -26,16 +26,15 @@ public final class Deadline {
     /** Set if this was read from a thread for a snapshot of its thread-locals, which must not carry it on. */
     final CallStack.@Nullable Shown copyOf;
 
-    Deadline(Call call) {
-        this(call, null);
-    }
-
     Deadline(Call call, CallStack.@Nullable Shown copyOf) {
         this.call = call;
         this.copyOf = copyOf;
     }
 
-    /** Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link #propagating(Executor)} or {@link #call}. */
+    /**
+     * Returns the deadline of the timed call that this thread is in. Other threads get it only by {@link
+     * #propagating(Executor)} or {@link #call}.
+     */
     @SuppressWarnings("unchecked") // only this method sets the field
     public static Optional<Deadline> current() {
         Call innermost = CallStack.current();
@@ -45,7 +44,7 @@ public final class Deadline {
         }
         Object cachedDeadline = call.cachedDeadline;
         if (cachedDeadline == null) {
-            cachedDeadline = Optional.of(new Deadline(call));
+            cachedDeadline = Optional.of(new Deadline(call, null));
             call.cachedDeadline = cachedDeadline;
         }
         return (Optional<Deadline>) cachedDeadline;
@@ -134,24 +133,6 @@ public final class Deadline {
         return Ledger.waitBegan(call, Objects.requireNonNull(client, "client"))::run;
     }
 
-    /** Like {@link #check()}, with what the work threw as the cause. */
-    public void check(Throwable cause) {
-        if (call.expireIfDue()) {
-            throw timeout(cause);
-        }
-    }
-
-    /** Returns whether both stand for the same call. */
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Deadline deadline && deadline.call == call;
-    }
-
-    @Override
-    public int hashCode() {
-        return call.hashCode();
-    }
-
     /** Returns the time left, or zero. */
     public Duration remaining() {
         return Duration.ofNanos(call.remainingNanos());
@@ -164,9 +145,12 @@ public final class Deadline {
 
     /** Throws {@link WheelTimeoutException} if {@link #isExpired}. What the thread does next is {@linkplain Wait clean-up}. */
     public void check() {
-        if (call.expireIfDue()) {
-            throw timeout(null);
-        }
+        throwIfExpired(null);
+    }
+
+    /** Like {@link #check()}, with what the work threw as the cause. */
+    public void check(Throwable cause) {
+        throwIfExpired(cause);
     }
 
     /**
@@ -193,9 +177,22 @@ public final class Deadline {
         return within(BlockingCall.join(call), work);
     }
 
-    private WheelTimeoutException timeout(@Nullable Throwable cause) {
-        CleanUp.beginHere();
-        return call.timeout(cause);
+    /** Returns whether both stand for the same call. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Deadline deadline && deadline.call == call;
+    }
+
+    @Override
+    public int hashCode() {
+        return call.hashCode();
+    }
+
+    private void throwIfExpired(@Nullable Throwable cause) {
+        if (call.expireIfDue()) {
+            CleanUp.beginHere();
+            throw call.timeout(cause);
+        }
     }
 
     /** Runs the body of a call that has begun on this thread, and ends that call. */

@@ -149,7 +149,7 @@ public final class TimerTemplate {
      * @throws WheelTimeoutException if that time is spent already
      */
     public TimedScope scope(Duration limit) {
-        return new Scope(site, policy(limit, this));
+        return new Scope(site, site.templatePolicy(Objects.requireNonNull(limit, "limit"), mode));
     }
 
     /**

@@ -19,7 +19,7 @@ final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcesso
             "org.springframework.batch.core.repository.JobRepository");
 
     /** These keep their state in memory, or in Redis, whose adapter knows an unlock when it sees one. */
-    private static final Set<String> UNHARMED = Set.of(
+    private static final Set<String> NEED_NO_ADVICE = Set.of(
             "org.springframework.integration.support.locks.DefaultLockRegistry",
             "org.springframework.integration.support.locks.PassThruLockRegistry",
             "org.springframework.integration.redis.util.RedisLockRegistry",
@@ -49,7 +49,7 @@ final class LockPostProcessor implements SmartInstantiationAwareBeanPostProcesso
         if (provider != null) {
             PROVIDER.set(bean, release.advise(provider));
         }
-        if (UNHARMED.contains(bean.getClass().getName())
+        if (NEED_NO_ADVICE.contains(bean.getClass().getName())
                 || SOURCES.stream().noneMatch(source -> Classes.isA(bean.getClass(), source))) {
             return bean;
         }

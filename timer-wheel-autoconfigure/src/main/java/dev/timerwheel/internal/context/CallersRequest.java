@@ -8,8 +8,8 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /**
- * A servlet request's attributes for other threads, for as long as that request lasts. Spring's own end when the
- * container's thread leaves, which for a handler that returns a future is before its fallback runs.
+ * A servlet request's attributes for other threads, for as long as that request lasts. Spring's own attributes end
+ * when the container's thread leaves. For a handler that returns a future, that is before its fallback runs.
  */
 final class CallersRequest extends ServletRequestAttributes implements AsyncListener {
 

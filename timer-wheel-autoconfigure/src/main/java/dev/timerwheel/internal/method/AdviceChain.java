@@ -24,9 +24,9 @@ import org.springframework.validation.beanvalidation.MethodValidationInterceptor
 /**
  * The advice around one bean, across all its proxies, and where ours belongs in it.
  *
- * <p>Order values cannot say that: spring-retry and the transaction have neighbouring ones, post-processors ignore
- * them, and a repository keeps its transaction in a proxy of its own. So each method gets advisors of its own, put in
- * by position. That also leaves a call nothing to look up.
+ * <p>No order value gives that place. Those of spring-retry and the transaction have no gap between them,
+ * post-processors ignore order values, and a repository keeps its transaction in a proxy of its own. So each method gets
+ * advisors of its own, inserted by position. Until then a marker, {@link WheelTimeoutAdvisor}, stands in the proxy.
  */
 final class AdviceChain {
 
@@ -77,10 +77,10 @@ final class AdviceChain {
 
     /** Replaces the marker with the advice of these methods. */
     void install(List<TimedMethod> methods, BeanFactory beans) {
-        methods.forEach(timed -> requireThawed(marked, timed.annotated));
+        methods.forEach(timed -> requireNotFrozen(marked, timed.annotated));
         marked.removeAdvisor(marker);
         // A bean that is published under a second name gets a second proxy, but each call is timed once.
-        if (!isInstalledIn(proxies.get(0))) {
+        if (!isInstalledIn(outermost())) {
             methods.forEach(timed -> install(timed, beans));
         }
     }
@@ -106,14 +106,21 @@ final class AdviceChain {
         if (!timed.needsAnswer()) {
             return;
         }
-        List<Link> inside = async == null ? links : links.subList(links.indexOf(async), links.size());
-        MethodSecurity security = new MethodSecurity(inside);
+        MethodSecurity security =
+                new MethodSecurity(async == null ? links : links.subList(links.indexOf(async), links.size()));
+        MethodAdvisor answer = new MethodAdvisor(method, invocation -> timed.answer(invocation, security));
         if (async == null) {
-            proxies.get(0).addAdvisor(0, new MethodAdvisor(method, security.guarding(timed::answer)));
-        } else if (timed instanceof FutureMethod future && handsOutStage(method) && isNext(async, clock, method)) {
-            thawed(async, method).addBefore(new MethodAdvisor(method, security.guarding(future::answerAhead)));
+            outermost().addAdvisor(0, answer);
+            return;
+        }
+        requireNotFrozen(async.proxy(), method);
+        // For a plain Future, @Async hands out one that cannot be listened to.
+        if (timed instanceof FutureMethod future
+                && Shape.of(method) == Shape.STAGE
+                && passesTimeout(async, clock, method)) {
+            async.addBefore(new MethodAdvisor(method, invocation -> future.answerOutsideAsync(invocation, security)));
         } else {
-            thawed(async, method).addAfter(new MethodAdvisor(method, security.guarding(timed::answer)));
+            async.addAfter(answer);
         }
     }
 
@@ -125,12 +132,16 @@ final class AdviceChain {
             marked.addAdvisor(clock);
             return new Link(marked, clock);
         }
-        thawed(transaction, method).addBefore(clock);
+        requireNotFrozen(transaction.proxy(), method);
+        transaction.addBefore(clock);
         // A cache inside the transaction must not keep what a late body returned.
         int next = links.indexOf(transaction) + 1;
-        boolean cached = next < links.size() && links.get(next).advice() instanceof CacheInterceptor;
+        Link last = next < links.size() && links.get(next).advice() instanceof CacheInterceptor
+                ? links.get(next)
+                : transaction;
+        requireNotFrozen(last.proxy(), method);
         // Even without a limit, since the method may be given one while the application runs.
-        thawed(cached ? links.get(next) : transaction, method).addAfter(new MethodAdvisor(method, timed::settle));
+        last.addAfter(new MethodAdvisor(method, timed::settle));
         return new Link(transaction.proxy(), clock);
     }
 
@@ -139,7 +150,7 @@ final class AdviceChain {
         for (Link link : links.subList(0, links.indexOf(clock))) {
             if (link.advice() instanceof CacheInterceptor cache) {
                 List<CacheOperation> evictions = CacheEntries.operations(
-                        cache, method.method(), method.beanType(), LateEviction::followsTheCall);
+                        cache, method.method(), method.beanType(), LateEviction::evictsAfterInvocation);
                 if (!evictions.isEmpty()) {
                     clock.addAfter(
                             new MethodAdvisor(method, new LateEviction(new CacheEntries(cache, beans), evictions)));
@@ -148,18 +159,13 @@ final class AdviceChain {
         }
     }
 
-    /** For a plain {@code Future}, {@code @Async} hands out one that cannot be listened to. */
-    private static boolean handsOutStage(AnnotatedMethod method) {
-        return Shape.of(method) == Shape.STAGE;
-    }
-
     /** Returns whether nothing lies between the two that might retry, or otherwise act on, a timeout. */
-    private boolean isNext(Link outer, Link inner, AnnotatedMethod method) {
-        List<Link> links = linksAround(method);
+    private boolean passesTimeout(Link outer, Link inner, AnnotatedMethod method) {
         return outer.proxy() == inner.proxy()
-                && links
-                        .subList(links.indexOf(outer) + 1, Math.max(links.indexOf(outer) + 1, links.indexOf(inner)))
-                        .stream()
+                && linksAround(method).stream()
+                        .takeWhile(link -> !link.equals(inner))
+                        .dropWhile(link -> !link.equals(outer))
+                        .skip(1)
                         .allMatch(link -> passesFailuresOn(link.advice()));
     }
 
@@ -176,12 +182,7 @@ final class AdviceChain {
                 || advice instanceof MethodValidationInterceptor;
     }
 
-    private static Link thawed(Link link, AnnotatedMethod method) {
-        requireThawed(link.proxy(), method);
-        return link;
-    }
-
-    private static void requireThawed(Advised proxy, AnnotatedMethod method) {
+    private static void requireNotFrozen(Advised proxy, AnnotatedMethod method) {
         if (proxy.isFrozen()) {
             throw method.mistake(
                     "cannot take effect: the bean's proxy is frozen, so it takes no advice",

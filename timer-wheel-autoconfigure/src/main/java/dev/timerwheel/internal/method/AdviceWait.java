@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /**
- * One call's wait for its turn, in advice that lies outside the method's clock. The wait is no timed call, since it may
- * end in a cache hit. If it outlasts a limit, it is counted as one that timed out; otherwise the clock starts with that
- * much of the limit gone.
+ * One call's wait in advice outside the method's clock, such as a bulkhead. The wait is not counted as a timed call, since
+ * it may end in a cache hit. If it outlasts a limit, it is counted as a call that timed out. Otherwise the method's clock
+ * starts with that much of the limit gone.
  */
 final class AdviceWait {
 
@@ -110,7 +110,8 @@ final class AdviceWait {
         return ownLimit() != null;
     }
 
-    void watchAsTheModeSays() {
+    /** For a wait in unknown code: it is interrupted at the method's own limit, unless the method is cooperative. */
+    void watchInOwnMode() {
         if (policy != null && hasOwnLimit()) {
             watch(policy.mode() == TimeoutMode.COOPERATIVE ? TimeoutMode.COOPERATIVE : TimeoutMode.INTERRUPT);
         }
@@ -149,7 +150,7 @@ final class AdviceWait {
             return;
         }
         if (timed != null && policy != null && hasOwnLimit()) {
-            // Its site refuses a call whose time is up, with the exception that the fallback knows as its own.
+            // Starting a call whose time is up throws the timeout that the fallback knows as its own.
             timed.site().start(policy, outer, waitedNanos());
         }
         throw Objects.requireNonNull(outer).timeout(cause);
@@ -161,7 +162,7 @@ final class AdviceWait {
                 || (own != null && own.compareTo(Duration.ofNanos(waitedNanos())) <= 0);
     }
 
-    boolean hasTimeLeftAround() {
+    boolean hasOuterTimeLeft() {
         return outer != null && outer.remainingNanos() > 0;
     }
 

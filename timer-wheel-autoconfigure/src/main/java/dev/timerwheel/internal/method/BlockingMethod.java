@@ -5,7 +5,6 @@ import dev.timerwheel.internal.call.AbandonedCall;
 import dev.timerwheel.internal.call.BlockingCall;
 import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Running;
-import java.util.Objects;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +46,7 @@ final class BlockingMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, MethodSecurity security) throws Throwable {
         try {
             return invocation.proceed();
         } catch (RuntimeException failure) {
@@ -55,7 +54,7 @@ final class BlockingMethod extends TimedMethod {
             if (timeout == null) {
                 throw failure;
             }
-            return Objects.requireNonNull(fallback).invoke(invocation, timeout);
+            return callFallback(invocation, security, timeout);
         }
     }
 }

@@ -27,9 +27,9 @@ final class Bypasses {
     private static final Pattern REGISTERED = Pattern.compile("Schedule[ds]|.*(?<!Event)Listeners?|.*Handler");
     private static final String USE_TEMPLATE = "use TimerTemplate.call in the method.";
 
-    private final Set<String> given = ConcurrentHashMap.newKeySet();
+    private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
-    /** A type's annotation is meant for the calls from outside, so only a method's own is held to this. */
+    /** A type's annotation is meant for the calls from outside, so only a method's own annotation is checked. */
     void checkSelfCalls(AnnotatedMethod method) {
         if (!method.direct() || AnnotatedMethod.isGenerated(method.beanType())) {
             return;
@@ -83,7 +83,7 @@ final class Bypasses {
 
     private void warn(AnnotatedMethod method, String when, String fix) {
         String message = "@WheelTimeout on " + method.label() + " does not apply " + when + ". " + fix;
-        if (!method.annotation().value().strip().equalsIgnoreCase("none") && given.add(message)) {
+        if (!method.annotation().value().strip().equalsIgnoreCase("none") && logged.add(message)) {
             LOG.warn(message);
         }
     }

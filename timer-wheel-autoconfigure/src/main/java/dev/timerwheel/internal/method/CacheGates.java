@@ -17,7 +17,7 @@ final class CacheGates {
 
     private static final boolean CAFFEINE = Classes.isPresent("com.github.benmanes.caffeine.cache.Cache");
 
-    private final Map<Map.Entry<Cache, Object>, CountDownLatch> loading = new ConcurrentHashMap<>();
+    private final Map<Load, CountDownLatch> loading = new ConcurrentHashMap<>();
 
     /** Proceeds into the cache's advice when that will not wait. In any other kind of cache the wait is only watched. */
     @Nullable
@@ -29,16 +29,16 @@ final class CacheGates {
         }
         Map<?, ?> content = contentOf(cache);
         if (content == null) {
-            wait.watchAsTheModeSays();
+            wait.watchInOwnMode();
             return invocation.proceed();
         }
-        // The cache's advice has its own words for a missing key.
+        // A null key is left to the cache's advice, which throws for it.
         Object key = wanted.key(null);
         while (key != null && !content.containsKey(key)) {
-            Map.Entry<Cache, Object> entry = Map.entry(cache, key);
+            Load entry = new Load(cache.getNativeCache(), key);
             CountDownLatch ours = new CountDownLatch(1);
-            CountDownLatch anothers = loading.putIfAbsent(entry, ours);
-            if (anothers == null) {
+            CountDownLatch other = loading.putIfAbsent(entry, ours);
+            if (other == null) {
                 try {
                     return invocation.proceed();
                 } finally {
@@ -49,7 +49,7 @@ final class CacheGates {
             if (!wait.isLimited()) {
                 break;
             }
-            await(anothers, wait);
+            await(other, wait);
         }
         return invocation.proceed();
     }
@@ -84,5 +84,22 @@ final class CacheGates {
         return CAFFEINE && store instanceof com.github.benmanes.caffeine.cache.Cache<?, ?> caffeine
                 ? caffeine.asMap()
                 : null;
+    }
+
+    /**
+     * An entry of the store itself, since a manager may hand out a new {@link Cache} for each call. The store is compared
+     * by identity, since a map's {@code equals} compares its content.
+     */
+    private record Load(Object store, Object key) {
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Load load && load.store == store && load.key.equals(key);
+        }
+
+        @Override
+        public int hashCode() {
+            return key.hashCode();
+        }
     }
 }

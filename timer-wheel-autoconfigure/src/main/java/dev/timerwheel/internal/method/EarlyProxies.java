@@ -47,7 +47,7 @@ final class EarlyProxies implements BeanPostProcessor {
      * Returns an annotated method that the proxy cannot pass on, or null. A post-processor might refuse the proxy for
      * such a method and so stop start-up, where it accepts the raw bean.
      */
-    static @Nullable Method obstacleIn(Advised proxy, Class<?> beanType) {
+    static @Nullable Method findUnproxiedMethod(Advised proxy, Class<?> beanType) {
         return AnnotatedMethod.methodsOf(ClassUtils.getUserClass(beanType)).stream()
                 .filter(method -> !Modifier.isStatic(method.getModifiers()) && !isPassedOn(method, proxy))
                 .filter(method -> Arrays.stream(method.getAnnotations())

@@ -75,13 +75,9 @@ final class Fallback {
         return AnnotatedMethod.sourceName(method).equals(annotation.fallback().strip());
     }
 
+    /** Calls it on the bean itself, since a proxy has none of the fields that a private method reads. */
     @Nullable
     Object invoke(MethodInvocation invocation, WheelTimeoutException timeout) throws Throwable {
-        return MethodSecurity.check(invocation, checked -> invokeOnBean(checked, timeout));
-    }
-
-    /** A proxy has none of the fields that a private method reads. */
-    private @Nullable Object invokeOnBean(MethodInvocation invocation, WheelTimeoutException timeout) throws Throwable {
         Object target = invocation.getThis();
         while (target != null && method.getDeclaringClass().isInstance(AopProxyUtils.getSingletonTarget(target))) {
             target = AopProxyUtils.getSingletonTarget(target);

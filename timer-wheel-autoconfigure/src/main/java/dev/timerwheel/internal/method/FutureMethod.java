@@ -43,13 +43,14 @@ final class FutureMethod extends TimedMethod {
         BlockingCall running = site().startHere(policy, waitedNanos());
         Call call = running.call();
         FutureCall<@Nullable Object> future = new FutureCall<>(call, context);
-        if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT) instanceof CompletableFuture<?> ahead) {
+        if (((ProxyMethodInvocation) invocation).getUserAttribute(HANDED_OUT)
+                instanceof CompletableFuture<?> handedOut) {
             future.listen().whenComplete((value, failure) -> {
                 if (failure != null && call.hasTimedOut()) {
-                    ahead.completeExceptionally(failure);
+                    handedOut.completeExceptionally(failure);
                 }
             });
-            ahead.whenComplete((value, failure) -> {
+            handedOut.whenComplete((value, failure) -> {
                 if (failure != null && !call.isFinished()) {
                     call.cancel(Stages.outcomeOf(failure));
                 }
@@ -101,7 +102,7 @@ final class FutureMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, MethodSecurity security) throws Throwable {
         Object returned;
         try {
             returned = invocation.proceed();
@@ -112,21 +113,22 @@ final class FutureMethod extends TimedMethod {
             }
             returned = CompletableFuture.failedFuture(timeout);
         }
-        return returned instanceof CompletionStage<?> attempt ? withFallback(invocation, attempt) : returned;
+        return returned instanceof CompletionStage<?> attempt ? withFallback(invocation, security, attempt) : returned;
     }
 
     /**
-     * {@link #answer}, from outside {@code @Async}. Its future would wait for the body, so the caller gets one that
-     * {@link #time} can fail even while the body spins.
+     * Like {@link #answer}. The future of {@code @Async} would wait for the body, so the caller gets another, which
+     * {@link #time} can fail while the body still runs.
      */
-    Object answerAhead(MethodInvocation invocation) throws Throwable {
+    Object answerOutsideAsync(MethodInvocation invocation, MethodSecurity security) throws Throwable {
         CompletableFuture<@Nullable Object> handedOut = new CompletableFuture<>();
         ((ProxyMethodInvocation) invocation).setUserAttribute(HANDED_OUT, handedOut);
         follow(handedOut, (CompletionStage<?>) Objects.requireNonNull(invocation.proceed()));
-        return withFallback(invocation, handedOut);
+        return withFallback(invocation, security, handedOut);
     }
 
-    private CompletionStage<?> withFallback(MethodInvocation invocation, CompletionStage<?> attempt) {
+    private CompletionStage<?> withFallback(
+            MethodInvocation invocation, MethodSecurity security, CompletionStage<?> attempt) {
         if (fallback == null) {
             return attempt;
         }
@@ -138,27 +140,25 @@ final class FutureMethod extends TimedMethod {
             if (timeout == null) {
                 Stages.complete(result, value, failure);
             } else {
-                fallBack(invocation, timeout, context, result);
+                // The result is completed out here, so that the caller's stages do not run in the restored context.
+                follow(result, fallBack(invocation, security, timeout, context));
             }
         });
         Stages.cancelWith(result, attempt);
         return result;
     }
 
-    private void fallBack(
-            MethodInvocation invocation,
-            WheelTimeoutException timeout,
-            Executor context,
-            CompletableFuture<@Nullable Object> result) {
+    private CompletionStage<?> fallBack(
+            MethodInvocation invocation, MethodSecurity security, WheelTimeoutException timeout, Executor context) {
         CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
         try {
             context.execute(() -> {
                 try {
-                    Object returned = Objects.requireNonNull(fallback).invoke(invocation, timeout);
+                    Object returned = callFallback(invocation, security, timeout);
                     if (returned instanceof CompletionStage<?> stage) {
                         follow(answer, stage);
                     } else {
-                        answer.complete(returned instanceof Future<?> future ? future.get() : null);
+                        answer.complete(awaitPlainFuture(returned));
                     }
                 } catch (Throwable failure) {
                     answer.completeExceptionally(failure);
@@ -167,19 +167,20 @@ final class FutureMethod extends TimedMethod {
         } catch (RuntimeException contextNotRestored) {
             answer.completeExceptionally(contextNotRestored);
         }
-        follow(result, answer);
+        return answer;
     }
 
     /** Only {@code @Async} methods may return one, and their thread is about to wait for it anyway. */
-    private static void awaitPlainFuture(@Nullable Object returned) throws Throwable {
-        if (returned instanceof Future<?> future && !(returned instanceof CompletionStage)) {
-            try {
-                future.get();
-            } catch (ExecutionException e) {
-                throw Objects.requireNonNullElse(e.getCause(), e);
-            } finally {
-                future.cancel(true);
-            }
+    private static @Nullable Object awaitPlainFuture(@Nullable Object returned) throws Throwable {
+        if (!(returned instanceof Future<?> future) || returned instanceof CompletionStage) {
+            return null;
+        }
+        try {
+            return future.get();
+        } catch (ExecutionException e) {
+            throw Objects.requireNonNullElse(e.getCause(), e);
+        } finally {
+            future.cancel(true);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.method;
 
-import dev.timerwheel.Deadline;
+import dev.timerwheel.internal.call.Call;
+import dev.timerwheel.internal.call.CallStack;
 import dev.timerwheel.internal.call.CleanUp;
 import java.util.List;
 import java.util.Objects;
@@ -27,14 +28,16 @@ final class LateEviction implements MethodInterceptor {
         this.evictions = evictions;
     }
 
-    static boolean followsTheCall(CacheOperation operation) {
+    static boolean evictsAfterInvocation(CacheOperation operation) {
         return operation instanceof CacheEvictOperation eviction && !eviction.isBeforeInvocation();
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object result = invocation.proceed();
-        if (Deadline.current().filter(Deadline::isExpired).isPresent()) {
+        // Settled here, or the deadline could still win between this check and the clock's.
+        Call call = CallStack.current();
+        if (call != null && !call.settle(false)) {
             CleanUp.runUnrefused(CleanUp.PATIENCE, () -> {
                 evictions.forEach(eviction -> evict((CacheEvictOperation) eviction, invocation, result));
                 return true;

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringValueResolver;
 
 /**
- * Reads a method's annotation into its {@link DeclaredLimit}, and refuses a limit or a mode that the method cannot be held to: at
- * start-up, in a refresh or from an operator. Thread-safe.
+ * Reads a method's annotation into its {@link DeclaredLimit}. It refuses a limit or a mode that cannot apply to the method,
+ * whether that comes at start-up, in a refresh or from an operator. Thread-safe.
  */
 final class MethodLimit {
 
@@ -41,7 +41,7 @@ final class MethodLimit {
         this.underTransaction = Transactions.isAnnotated(method.method(), method.owner());
         Policy policy = read();
         check(policy);
-        // Until a bean has shown its advice, a plain Future gets no first limit.
+        // Until @Async is seen in a proxy, an operator cannot give a limit to a plain Future that has none.
         this.lacksAsync = policy.limit() == null;
         this.declared = limits.declare(name, policy, this::check);
         limits.onRefresh("the limit and mode of " + name, this::refresh);

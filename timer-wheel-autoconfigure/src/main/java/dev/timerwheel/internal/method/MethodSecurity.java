@@ -5,7 +5,6 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
 
@@ -16,33 +15,20 @@ import org.springframework.aop.framework.ReflectiveMethodInvocation;
  */
 final class MethodSecurity {
 
-    private static final String ATTRIBUTE = MethodSecurity.class.getName();
-
     private final List<Link> checks;
 
     /** @param skipped the advice that a fallback's answer does not pass by itself, outermost first */
     MethodSecurity(List<Link> skipped) {
         this.checks = skipped.stream()
                 .filter(link ->
-                        link.advice() instanceof MethodInterceptor advice && isSpringSecuritys(advice.getClass()))
+                        link.advice() instanceof MethodInterceptor advice && isFromSpringSecurity(advice.getClass()))
                 .toList();
     }
 
-    /** Returns advice in which {@link #check} applies these checks. */
-    MethodInterceptor guarding(MethodInterceptor answer) {
-        return checks.isEmpty()
-                ? answer
-                : invocation -> {
-                    ((ProxyMethodInvocation) invocation).setUserAttribute(ATTRIBUTE, this);
-                    return answer.invoke(invocation);
-                };
-    }
-
     /** Runs the fallback in the place of the invoked method, inside that method's checks. */
-    static @Nullable Object check(MethodInvocation invocation, MethodInterceptor fallback) throws Throwable {
-        return ((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE) instanceof MethodSecurity security
-                ? security.proceed(0, invocation, fallback)
-                : fallback.invoke(invocation);
+    @Nullable
+    Object check(MethodInvocation invocation, MethodInterceptor fallback) throws Throwable {
+        return proceed(0, invocation, fallback);
     }
 
     /** Each check gets the target of its own proxy, since that is where it looks for its annotation. */
@@ -62,10 +48,10 @@ final class MethodSecurity {
                 List.of(check.advice(), rest)) {}.proceed();
     }
 
-    private static boolean isSpringSecuritys(@Nullable Class<?> type) {
+    private static boolean isFromSpringSecurity(@Nullable Class<?> type) {
         return type != null
                 && (type.getName().startsWith("org.springframework.security.")
-                        || isSpringSecuritys(type.getSuperclass())
-                        || Stream.of(type.getInterfaces()).anyMatch(MethodSecurity::isSpringSecuritys));
+                        || isFromSpringSecurity(type.getSuperclass())
+                        || Stream.of(type.getInterfaces()).anyMatch(MethodSecurity::isFromSpringSecurity));
     }
 }

@@ -83,13 +83,13 @@ final class PublisherMethod extends TimedMethod {
 
     @Override
     @Nullable
-    Object answer(MethodInvocation invocation) throws Throwable {
+    Object answer(MethodInvocation invocation, MethodSecurity security) throws Throwable {
         return transform(invocation.proceed(), source -> {
             Flux<Object> answered = Flux.deferContextual(view -> {
                 Executor context = callerContext().captureForWorkWith(view);
                 return Flux.from(source).onErrorResume(failure -> {
                     WheelTimeoutException timeout = answerable(failure);
-                    return timeout == null ? Flux.error(failure) : fallBack(invocation, timeout, context);
+                    return timeout == null ? Flux.error(failure) : fallBack(invocation, security, timeout, context);
                 });
             });
             return single ? Mono.fromDirect(answered) : answered;
@@ -104,7 +104,10 @@ final class PublisherMethod extends TimedMethod {
             StreamTransactions transactions =
                     new StreamTransactions(subscriber.call(), around, callerContext(), participation);
             subscriber.subscribeTo(
-                    source, Context.of(this, new Started(subscriber, transactions)), caller, transactions::account);
+                    source,
+                    Context.of(this, new Started(subscriber, transactions)),
+                    caller,
+                    transactions::checkForUnseen);
         }
     }
 
@@ -122,10 +125,11 @@ final class PublisherMethod extends TimedMethod {
     }
 
     /** The fallback is both called and subscribed to in the caller's context: its work may be in either. */
-    private Publisher<Object> fallBack(MethodInvocation invocation, WheelTimeoutException timeout, Executor context) {
+    private Publisher<Object> fallBack(
+            MethodInvocation invocation, MethodSecurity security, WheelTimeoutException timeout, Executor context) {
         Flux<Object> answer = Flux.defer(() -> {
             try {
-                Object returned = Objects.requireNonNull(fallback).invoke(invocation, timeout);
+                Object returned = callFallback(invocation, security, timeout);
                 Objects.requireNonNull(returned, () -> "The fallback of " + annotated.label() + " returned null");
                 return shape == Shape.FLOW ? Flows.toPublisher(returned) : publisher(returned);
             } catch (Throwable failure) {

@@ -22,7 +22,7 @@ import org.springframework.util.ClassUtils;
  * Finds, in a class's bytecode, the methods that call a given method on {@code this}, in a lambda or by a reference too.
  *
  * <p>It does not follow values. A caller that has any other object of the class in hand, such as the injected proxy, is
- * left out: so it may miss a call, but reports none that is sound.
+ * left out. So it may miss a call on {@code this}, but never reports one that passes the proxy.
  */
 final class SelfCalls extends ClassVisitor {
 

@@ -4,6 +4,7 @@ import dev.timerwheel.internal.Classes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -11,7 +12,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.stream.BaseStream;
-import java.util.stream.Stream;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
@@ -83,23 +83,18 @@ enum Shape {
 
     /** Returns the libraries that this shape needs and the application lacks. */
     List<String> missingLibraries() {
-        return switch (this) {
-            case FLUX -> missing("reactor.core.publisher.Flux", "io.projectreactor:reactor-core");
-            case FLOW ->
-                missing("kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
-            case SUSPEND, SUSPEND_FLOW ->
-                KotlinDetector.isKotlinReflectPresent()
-                        ? FLOW.missingLibraries()
-                        : Stream.concat(
-                                        FLOW.missingLibraries().stream(),
-                                        Stream.of("org.jetbrains.kotlin:kotlin-reflect"))
-                                .toList();
-            default -> List.of();
-        };
-    }
-
-    private static List<String> missing(String className, String library) {
-        return Classes.isPresent(className) ? List.of() : List.of(library);
+        boolean suspends = this == SUSPEND || this == SUSPEND_FLOW;
+        List<String> missing = new ArrayList<>();
+        if (this == FLUX && !Classes.isPresent("reactor.core.publisher.Flux")) {
+            missing.add("io.projectreactor:reactor-core");
+        }
+        if ((suspends || this == FLOW) && !Classes.isPresent("kotlinx.coroutines.reactor.MonoKt")) {
+            missing.add("org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
+        }
+        if (suspends && !KotlinDetector.isKotlinReflectPresent()) {
+            missing.add("org.jetbrains.kotlin:kotlin-reflect");
+        }
+        return missing;
     }
 
     private static boolean isDeferred(ResolvableType result) {

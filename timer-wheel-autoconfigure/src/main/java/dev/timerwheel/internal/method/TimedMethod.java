@@ -9,6 +9,7 @@ import dev.timerwheel.internal.call.Policy;
 import dev.timerwheel.internal.call.Provenance;
 import dev.timerwheel.internal.context.SpringCallerContext;
 import dev.timerwheel.internal.tx.Participation;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
@@ -54,14 +55,14 @@ abstract class TimedMethod {
         };
     }
 
-    /** Starts the clock, and ends and counts the call. Each attempt of a retry passes through it anew. */
+    /** The clock: starts the timed call, and ends and counts it. Each attempt of a retry passes through it anew. */
     abstract @Nullable Object time(MethodInvocation invocation) throws Throwable;
 
     /** Decides between result and timeout inside the transaction, so that a timeout rolls back and a commit is safe. */
     abstract @Nullable Object settle(MethodInvocation invocation) throws Throwable;
 
-    /** Gives the caller the fallback's answer, which so is neither retried, cached nor committed. */
-    abstract @Nullable Object answer(MethodInvocation invocation) throws Throwable;
+    /** Gives the caller the fallback's answer, outside all other advice, so that it is neither retried nor cached. */
+    abstract @Nullable Object answer(MethodInvocation invocation, MethodSecurity security) throws Throwable;
 
     boolean needsAnswer() {
         return fallback != null;
@@ -72,12 +73,12 @@ abstract class TimedMethod {
         return limits.declared.policy();
     }
 
-    /** Notes that advice outside the clock may make a call wait. Other methods are spared the look. */
+    /** Notes that advice outside the clock may make a call wait. Other methods skip the thread-local. */
     final void expectWaits() {
         mayWait = true;
     }
 
-    /** Returns how much of its limit the call that starts now has spent in a {@link AdviceWait}. */
+    /** Returns how much of its limit the call that starts now has spent in an {@link AdviceWait}. */
     final long waitedNanos() {
         return mayWait ? AdviceWait.takeNanos(this) : 0;
     }
@@ -96,6 +97,12 @@ abstract class TimedMethod {
         return callerContext().limitsCommit;
     }
 
+    final @Nullable Object callFallback(
+            MethodInvocation invocation, MethodSecurity security, WheelTimeoutException timeout) throws Throwable {
+        return security.check(
+                invocation, checked -> Objects.requireNonNull(fallback).invoke(checked, timeout));
+    }
+
     /** Proceeds, and settles the call if the method throws. */
     final @Nullable Object proceedOrSettle(MethodInvocation invocation, BlockingCall running) throws Throwable {
         try {
@@ -106,7 +113,7 @@ abstract class TimedMethod {
         }
     }
 
-    /** Like {@link #ownTimeout}, unless an answer would only put off the failure, to the caller's commit. */
+    /** Like {@link #ownTimeout}, but null if the call has doomed its caller's transaction: no answer can help. */
     final @Nullable WheelTimeoutException answerable(@Nullable Throwable failure) {
         WheelTimeoutException timeout = ownTimeout(failure);
         Provenance provenance = ApiMembers.provenanceOf(timeout);

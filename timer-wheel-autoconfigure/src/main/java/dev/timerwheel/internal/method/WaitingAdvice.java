@@ -67,7 +67,8 @@ final class WaitingAdvice {
                 List<Link> inside = links.subList(links.indexOf(link), links.size());
                 AnnotatedMethod.methodsOf(type).stream()
                         .filter(method -> link.appliesTo(method, type))
-                        .forEach(method -> installAround(link, method, type, clocked(method, inside, timedMethods)));
+                        .forEach(
+                                method -> installAround(link, method, type, timedInside(method, inside, timedMethods)));
             }
         }
     }
@@ -86,7 +87,7 @@ final class WaitingAdvice {
                 : null;
     }
 
-    /** Such a fallback runs where we take the call to be waiting, and so would be interrupted. */
+    /** Resilience4j's own fallback runs inside its advice, where we would take it for the wait and interrupt it. */
     private static boolean hasOwnFallback(String annotation, Method method, Class<?> type) {
         return Stream.of(method, type)
                 .map(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY)
@@ -98,7 +99,7 @@ final class WaitingAdvice {
     }
 
     /** Returns the timed method if its clock is among these links, and no {@code @Async} comes before it. */
-    private static @Nullable TimedMethod clocked(Method method, List<Link> inside, List<TimedMethod> timedMethods) {
+    private static @Nullable TimedMethod timedInside(Method method, List<Link> inside, List<TimedMethod> timedMethods) {
         return timedMethods.stream()
                 .filter(timed -> timed.annotated.isReachedBy(method))
                 .filter(timed -> inside.stream()
@@ -111,19 +112,18 @@ final class WaitingAdvice {
 
     private void installAround(Link link, Method method, Class<?> type, @Nullable TimedMethod timed) {
         String annotation = resilience4jAnnotation(link.advice());
-        if (!(link.advice() instanceof CacheInterceptor cache)) {
-            if (annotation == null || !hasOwnFallback(annotation, method, type)) {
-                // A stream holds its permit only while it is assembled, and its limit starts later.
-                TimedMethod clocked = timed instanceof PublisherMethod ? null : timed;
-                surround(
-                        link,
-                        method,
-                        type,
-                        AdviceWait.around(wheel, clocked, WaitingAdvice::awaitPermit),
-                        AdviceWait::admit);
-            }
-            return;
+        if (link.advice() instanceof CacheInterceptor cache) {
+            installAroundCache(link, cache, method, type, timed);
+        } else if (annotation == null || !hasOwnFallback(annotation, method, type)) {
+            // A stream holds its permit only while it is assembled, and its limit starts later.
+            MethodInterceptor before = AdviceWait.around(
+                    wheel, timed instanceof PublisherMethod ? null : timed, WaitingAdvice::awaitPermit);
+            surround(link, method, type, before, AdviceWait::admit);
         }
+    }
+
+    private void installAroundCache(
+            Link link, CacheInterceptor cache, Method method, Class<?> type, @Nullable TimedMethod timed) {
         List<CacheOperation> synced = CacheEntries.operations(
                 cache, method, type, operation -> operation instanceof CacheableOperation get && get.isSync());
         if (synced.isEmpty() || KotlinDetector.isSuspendingFunction(method)) {
@@ -137,12 +137,8 @@ final class WaitingAdvice {
         } else if (timed != null
                 && EnumSet.of(Shape.STAGE, Shape.MONO, Shape.FLUX).contains(Shape.of(timed.annotated))) {
             // The caller has its future or stream at once, but the cache may make the loads of one entry take turns.
-            surround(
-                    link,
-                    method,
-                    type,
-                    AdviceWait.around(wheel, timed, (wait, call) -> call.proceed()),
-                    WaitingAdvice::admitLater);
+            MethodInterceptor before = AdviceWait.around(wheel, timed, (wait, call) -> call.proceed());
+            surround(link, method, type, before, WaitingAdvice::admitAsyncLoad);
         }
     }
 
@@ -156,14 +152,14 @@ final class WaitingAdvice {
 
     private static @Nullable Object awaitPermit(AdviceWait wait, MethodInvocation invocation) throws Throwable {
         // A method with no limit of its own may be the clean-up after a deadline, which is not ours to refuse.
-        if (wait.hasOwnLimit() || wait.hasTimeLeftAround()) {
-            // In every mode: only the library's wait runs until the watch ends, and only an interrupt ends that.
+        if (wait.hasOwnLimit() || wait.hasOuterTimeLeft()) {
+            // In every mode, since no code of the user's runs during this wait, and only an interrupt ends it.
             wait.watch(TimeoutMode.INTERRUPT);
         }
         return invocation.proceed();
     }
 
-    private static @Nullable Object admitLater(MethodInvocation invocation) throws Throwable {
+    private static @Nullable Object admitAsyncLoad(MethodInvocation invocation) throws Throwable {
         try {
             return AdviceWait.admit(invocation);
         } catch (WheelTimeoutException timeout) {
@@ -175,7 +171,7 @@ final class WaitingAdvice {
         }
     }
 
-    /** Apart, so that Reactor is loaded only for a method that returns one of its types. */
+    /** A class of its own, so that Reactor is loaded only for a method that returns one of its types. */
     private static final class Streams {
 
         static Object failed(Class<?> type, Throwable failure) {

@@ -5,18 +5,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.Pointcut;
-import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.Advised;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -26,7 +22,8 @@ import org.springframework.util.ClassUtils;
  * <p>As the post-processor that follows the proxy creator, it also notes that proxy, which later ones may hide, and
  * shows them the {@link EarlyProxies}.
  */
-final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, Ordered {
+@SuppressWarnings("serial") // never serialized
+final class WheelTimeoutAdvisor extends StaticMethodMatcherPointcutAdvisor implements BeanPostProcessor {
 
     private static final Log LOG = LogFactory.getLog(WheelTimeoutAdvisor.class);
 
@@ -35,31 +32,16 @@ final class WheelTimeoutAdvisor implements PointcutAdvisor, BeanPostProcessor, O
     private final Map<Class<?>, List<AnnotatedMethod>> byType = new ConcurrentHashMap<>();
     private final Map<Map.Entry<Thread, String>, Advised> proxies = new ConcurrentHashMap<>();
     private final Set<Method> reported = ConcurrentHashMap.newKeySet();
-    private final MethodInterceptor advice = this::warnUnguarded;
-    private final StaticMethodMatcherPointcut pointcut = new StaticMethodMatcherPointcut() {
-        @Override
-        public boolean matches(Method method, Class<?> targetClass) {
-            return methodsOf(targetClass).stream().anyMatch(annotated -> annotated.isReachedBy(method));
-        }
-    };
 
     WheelTimeoutAdvisor() {
-        pointcut.setClassFilter(type -> !methodsOf(type).isEmpty());
+        setAdvice((MethodInterceptor) this::warnUnguarded);
+        setClassFilter(type -> !methodsOf(type).isEmpty());
+        setOrder(HIGHEST_PRECEDENCE + 1);
     }
 
     @Override
-    public Pointcut getPointcut() {
-        return pointcut;
-    }
-
-    @Override
-    public Advice getAdvice() {
-        return advice;
-    }
-
-    @Override
-    public int getOrder() {
-        return Ordered.HIGHEST_PRECEDENCE + 1;
+    public boolean matches(Method method, Class<?> targetClass) {
+        return methodsOf(targetClass).stream().anyMatch(annotated -> annotated.isReachedBy(method));
     }
 
     @Override

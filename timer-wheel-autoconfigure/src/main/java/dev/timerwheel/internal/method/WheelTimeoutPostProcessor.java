@@ -40,7 +40,7 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
     /** The beans that have got their limits, and the factory beans whose products will. */
     private final Set<String> seen = ConcurrentHashMap.newKeySet();
 
-    private final boolean slice;
+    private final boolean testSlice;
 
     WheelTimeoutPostProcessor(
             WheelTimeoutAdvisor marker, ConfigurableListableBeanFactory beans, Limits limits, Environment environment) {
@@ -49,7 +49,7 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
         this.wheel = SingletonSupplier.of(() -> beans.getBean(TimerWheel.class))::obtain;
         this.limits = limits;
         this.waiting = new WaitingAdvice(wheel, beans);
-        this.slice = "false".equals(environment.getProperty("spring.boot.enableautoconfiguration"));
+        this.testSlice = "false".equals(environment.getProperty("spring.boot.enableautoconfiguration"));
     }
 
     /** Checks before the proxy is made, which for a final class fails with a message that names no annotation. */
@@ -68,8 +68,8 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
     public Object getEarlyBeanReference(Object bean, String beanName) {
         List<TimedMethod> methods = advise(bean, beanName);
         if (!methods.isEmpty() && bean instanceof Advised proxy) {
-            Method obstacle =
-                    EarlyProxies.obstacleIn(proxy, methods.get(0).annotated.beanType());
+            Method obstacle = EarlyProxies.findUnproxiedMethod(
+                    proxy, methods.get(0).annotated.beanType());
             if (obstacle == null) {
                 marker.earlyProxies.note(beanName, proxy, beans);
             } else {
@@ -93,7 +93,7 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
                 // Another post-processor may have needed it before this one was in place.
                 advise(singleton, name);
             } else if (!beans.getMergedBeanDefinition(name).isAbstract()) {
-                foresee(beans.getType(name, false));
+                checkUncreated(beans.getType(name, false));
             }
         }
         for (String name : beans.getSingletonNames()) {
@@ -102,7 +102,7 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
             }
         }
         // A test slice has the application's properties, but only some of its beans.
-        if (!slice) {
+        if (!testSlice) {
             limits.warnOfUnusedProperties();
         }
     }
@@ -146,7 +146,7 @@ final class WheelTimeoutPostProcessor implements SmartInstantiationAwareBeanPost
     }
 
     /** Lets the mistakes of a lazy, scoped or prototype bean stop start-up too, if its class is known. */
-    private void foresee(@Nullable Class<?> type) {
+    private void checkUncreated(@Nullable Class<?> type) {
         if (type == null) {
             return;
         }

@@ -14,10 +14,12 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * How a timed call travels in Reactor's context. A stream's enforced call is there as its {@link Deadline}, which the
- * application may read and set. What the application is not to see is there as an {@link Origin}: a call that is not
- * enforced, and that of a thread in {@code block()}. No other subscriber gets its thread's, since it may live on for long,
- * but for the one with which Spring MVC waits for a handler's result.
+ * How a timed call travels in Reactor's context. An enforced call is there as its {@link Deadline}, which the application
+ * may read and set. Two things are there as an {@link Origin}, which the application does not see: a call that is not
+ * enforced, and the call of a thread that waits in {@code block()}.
+ *
+ * <p>A subscriber inherits its thread's call only if somebody waits for it: that thread in {@code block()}, or Spring MVC
+ * for a handler's result. Any other subscriber may live on long after the call.
  */
 public final class CallContext {
 

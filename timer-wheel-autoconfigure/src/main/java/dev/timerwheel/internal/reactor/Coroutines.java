@@ -12,8 +12,8 @@ import kotlinx.coroutines.reactor.ReactorContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has a coroutine's blocking work see the timed call of its Reactor context, on whichever dispatcher it runs. One serves
- * one call's coroutines. Thread-safe.
+ * Has a coroutine's blocking work see the timed call of its Reactor context, on whichever dispatcher it runs. Each
+ * call has an instance of its own. Thread-safe.
  */
 public final class Coroutines extends AbstractCoroutineContextElement implements ThreadContextElement<@Nullable Visit> {
 

@@ -22,9 +22,11 @@ final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
     static Runnable carry(Runnable task) {
         CallStack.Shown shown = CallStack.shown();
         if (shown == null || CallStack.current() != shown.call()) {
-            return CallContext.actualOf(task) instanceof CoreSubscriber<?> subscriber
-                    ? visiting(CallContext.callIn(subscriber.currentContext()), task)
-                    : task;
+            Call call = CallContext.actualOf(task) instanceof CoreSubscriber<?> subscriber
+                    ? CallContext.callIn(subscriber.currentContext())
+                    : null;
+            // A stream is cancelled at its deadline, so what it schedules afterwards is clean-up.
+            return call == null ? task : Visit.around(call, call.hasTimedOut(), task);
         }
         return () -> {
             CallStack.Shown before = CallStack.shown();
@@ -35,14 +37,6 @@ final class DeadlineAccessor implements ThreadLocalAccessor<Deadline> {
                 CallStack.restore(before);
             }
         };
-    }
-
-    /** A stream is cancelled at its deadline, so what it schedules afterwards releases something. */
-    private static Runnable visiting(@Nullable Call call, Runnable task) {
-        if (call == null) {
-            return task;
-        }
-        return Visit.around(call, call.hasTimedOut(), task);
     }
 
     @Override

@@ -32,12 +32,12 @@ public final class Origin {
         this.blockedAt = blockedAt;
     }
 
-    /** Returns that of an operation that this thread only starts. */
+    /** Returns the origin of an operation that this thread only starts. */
     public static Origin here() {
         return new Origin(CallStack.current(), Thread.currentThread(), CallStack.top(), null);
     }
 
-    /** Returns that of an operation that this thread will block for, so that what it does after a timeout is clean-up. */
+    /** Returns the origin of an operation that this thread blocks for. What it does after a timeout is clean-up. */
     public static Origin blockedHere() {
         if (CleanUp.isRunningHere()) {
             // Reactor and gRPC raise the deadline's interrupt again after it has woken them, and would fail on it now.
@@ -48,7 +48,7 @@ public final class Origin {
         return new Origin(call, Thread.currentThread(), CallStack.top(), limited ? CodePosition.here() : null);
     }
 
-    /** Returns whether there is a call, enforced or not. One that has returned in time is none any more. */
+    /** Returns whether there is a call, enforced or not. A call that has returned in time does not count. */
     public boolean isTimed() {
         return call != null && !call.hasEndedInTime();
     }
@@ -70,8 +70,9 @@ public final class Origin {
     }
 
     /**
-     * Returns the origin of a later step on what this one has borrowed: this thread's own, unless it is a driver's
-     * thread, or that of {@code lender}, who runs the borrower's first steps while it gives the thing back.
+     * Returns the origin of a later step on a connection that this origin has borrowed. That is the current thread's, with
+     * two exceptions where it stays this one: the thread is a driver's, or it is in the call of {@code lender}. A pool
+     * runs a borrower's first steps on the thread that gives the connection back, which is the lender.
      */
     public Origin ofLaterStep(Origin lender) {
         Origin here = here();

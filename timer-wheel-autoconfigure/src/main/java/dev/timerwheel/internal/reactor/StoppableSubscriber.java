@@ -18,7 +18,7 @@ abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription
 
     // Guarded by this object's monitor.
     int emitting = 1; // signals under way, starting with onSubscribe
-    private @Nullable Throwable heldBack;
+    private @Nullable Throwable deferred;
 
     StoppableSubscriber(CoreSubscriber<? super T> actual, boolean single) {
         this.actual = actual;
@@ -29,7 +29,7 @@ abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription
     abstract boolean takeElement();
 
     /** No signal is under way any more. Called under the lock. */
-    void emitted() {}
+    void onQuiet() {}
 
     /** Returns whether the source's end is to be passed on. */
     abstract boolean sourceEnded(@Nullable Throwable failure);
@@ -78,14 +78,14 @@ abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription
         }
     }
 
-    final void greetSubscriber() {
+    final void signalOnSubscribe() {
         actual.onSubscribe(this);
         endEmitting();
     }
 
     /** Returns true if a signal is under way. The failure then follows that signal, by {@link #failElsewhere}. */
-    final synchronized boolean holdBack(Throwable failure) {
-        heldBack = emitting > 0 ? failure : null;
+    final synchronized boolean deferIfEmitting(Throwable failure) {
+        deferred = emitting > 0 ? failure : null;
         return emitting > 0;
     }
 
@@ -101,8 +101,8 @@ abstract class StoppableSubscriber<T> implements CoreSubscriber<T>, Subscription
             if (--emitting > 0) {
                 return;
             }
-            failure = heldBack;
-            emitted();
+            failure = deferred;
+            onQuiet();
         }
         if (failure != null) {
             failElsewhere(failure);

@@ -35,7 +35,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
     private final Call call;
     private final CountDownLatch cancelled = new CountDownLatch(1);
 
-    /** Our calls into the source that have not returned. Past the limit they are what we know to be overrunning. */
+    /** Our calls into the source that have not returned. While one lasts past the limit, the stream is overrunning. */
     private final AtomicInteger inSource = new AtomicInteger();
 
     // Set before the first signal.
@@ -82,7 +82,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
     public void subscribeTo(Publisher<?> source, ContextView extra, Executor callerContext, Runnable beforeEnd) {
         this.beforeEnd = beforeEnd;
         call.answerTo(callerContext, this);
-        greetSubscriber();
+        signalOnSubscribe();
         Context inside = CallContext.put(currentContext().putAll(extra), call);
         CorePublisher<?> limited = single
                 ? Mono.from(source).contextWrite(around -> inside)
@@ -103,7 +103,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
         if (Operators.validate(n)) {
             synchronized (this) {
                 demand = Operators.addCap(demand, n);
-                emitted();
+                onQuiet();
             }
             callSource(() -> upstream.request(n));
         }
@@ -142,7 +142,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
         }
         beforeEnd.run();
         Throwable told = failure instanceof WheelTimeoutException ? call.timeout(failure) : failure;
-        if (!holdBack(told)) {
+        if (!deferIfEmitting(told)) {
             actual.onError(told);
         }
     }
@@ -164,7 +164,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
 
     /** A gap is the source's fault only while the subscriber wants an element and is not busy with one. */
     @Override
-    void emitted() {
+    void onQuiet() {
         IdleWatch watch = idle;
         if (watch != null && demand > 0 && emitting == 0) {
             watch.resume();

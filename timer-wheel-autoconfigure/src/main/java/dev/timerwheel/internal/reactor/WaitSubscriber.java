@@ -37,7 +37,7 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
     }
 
     private void run(Function<ReactiveWait, ? extends Publisher<T>> operation) {
-        greetSubscriber();
+        signalOnSubscribe();
         Publisher<T> source;
         try {
             source = operation.apply(wait);
@@ -57,7 +57,7 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
         upstream.request(n);
     }
 
-    /** One that comes after the end stays here: R2DBC's pool would take back a connection that is in use. */
+    /** A cancel after the end is not passed on: R2DBC's pool would take back a connection that is in use. */
     @Override
     public void cancel() {
         cancelled = true;
@@ -103,7 +103,7 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
             // Made here, so that a blocked caller's clean-up has begun before its interrupt is due.
             WheelTimeoutException timeout = wait.timeout(null);
             upstream.cancel();
-            if (!holdBack(timeout)) {
+            if (!deferIfEmitting(timeout)) {
                 failElsewhere(timeout);
             }
         }

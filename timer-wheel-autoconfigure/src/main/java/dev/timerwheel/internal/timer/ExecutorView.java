@@ -252,7 +252,7 @@ public final class ExecutorView extends AbstractExecutorService implements Sched
         return unit.toNanos(amount);
     }
 
-    /** A task of {@link #execute}. Nobody holds its future, so it passes bad news on by other means. */
+    /** A task of {@link #execute}. Nobody holds its future, so it logs a failure, and tells the command if it is dropped. */
     private static final class Command extends ViewTask<Object> {
 
         private final Runnable command;

@@ -12,7 +12,7 @@ import java.util.Objects;
 /** A timer that fires once for each arming. It adds no field: this is the object that there are millions of. */
 public final class OneShotTimer extends Timer implements TimerHandle {
 
-    OneShotTimer(Lane lane, Runnable task) {
+    private OneShotTimer(Lane lane, Runnable task) {
         super(lane, task);
     }
 
@@ -23,10 +23,6 @@ public final class OneShotTimer extends Timer implements TimerHandle {
         OneShotTimer timer = new OneShotTimer(lane, task);
         lane.arm(timer, nowNanos, delayNanos);
         return timer;
-    }
-
-    void start(long delayNanos) {
-        arm(nowNanos(), delayNanos);
     }
 
     @Override

@@ -67,7 +67,7 @@ final class BoundResources {
         }
     }
 
-    /** Lifts a mark for rollback that only stands for a stopped read. One of Spring's is on a holder too, and stays. */
+    /** Clears the rollback-only mark that Hibernate sets for a stopped read. A mark that Spring has set stays. */
     void takeBackRollbackMark(@Nullable Throwable failure) {
         try {
             if (!sessions.isEmpty()
@@ -92,7 +92,7 @@ final class BoundResources {
                         !isReached(bound.getKey()) && !is(bound.getValue(), JPA) && !sendsAtOnce(bound.getValue()));
     }
 
-    /** A MyBatis session does, unless it collects a batch. */
+    /** A MyBatis session sends each statement at once, unless it collects a batch. */
     private static boolean sendsAtOnce(Object holder) {
         return is(holder, MYBATIS)
                 && !String.valueOf(new BeanWrapperImpl(holder).getPropertyValue("executorType"))

@@ -52,10 +52,10 @@ public final class OpenTransaction {
 
     /** Begins a connection's transaction. Spring's may have begun earlier, and have got its connection only now. */
     public static OpenTransaction begin() {
-        OpenTransaction springs = springs();
-        return springs == null
+        OpenTransaction spring = ofSpring();
+        return spring == null
                 ? new OpenTransaction(CallStack.all())
-                : new OpenTransaction(springs.owners, springs.beganIn);
+                : new OpenTransaction(spring.owners, spring.beganIn);
     }
 
     public static OpenTransaction begin(@Nullable Deadline deadline) {
@@ -67,9 +67,9 @@ public final class OpenTransaction {
         return !streams().isEmpty();
     }
 
-    /** Returns this one, unless Spring has a transaction by now, which a connection that it keeps need not hear of. */
+    /** Returns this, or a new one if Spring has begun a transaction since: it need not tell a connection that it keeps. */
     public OpenTransaction atFirstStatement() {
-        return springs() == null ? this : begin();
+        return ofSpring() == null ? this : begin();
     }
 
     /** Returns whether this limit stands inside the transaction, which therefore has to outlive its timeout. */
@@ -162,7 +162,10 @@ public final class OpenTransaction {
         }
     }
 
-    /** A call that this thread is still in is left to {@link #checkDeadline}. A cancellation is the caller's own wish. */
+    /**
+     * Returns a writer that has timed out. A call that this thread is still in is left to {@link #checkDeadline}. A
+     * cancelled call dooms nothing, since its caller chose to stop it.
+     */
     @Nullable
     Call doomedBy() {
         for (Call call : writers()) {
@@ -181,7 +184,7 @@ public final class OpenTransaction {
         return CallStack.transaction() instanceof WatchedTransaction spring ? spring.streams() : List.of();
     }
 
-    private static @Nullable OpenTransaction springs() {
+    private static @Nullable OpenTransaction ofSpring() {
         return CallStack.transaction() instanceof WatchedTransaction spring && spring.isActive() ? spring.state : null;
     }
 

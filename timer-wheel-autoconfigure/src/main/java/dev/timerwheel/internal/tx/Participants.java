@@ -79,7 +79,7 @@ final class Participants implements TransactionAttributeSource {
         };
     }
 
-    /** A read-only method that a timeout stops leaves the transaction unmarked. What the call has written decides. */
+    /** A read-only method that a timeout stops leaves the transaction unmarked. Only a write dooms it. */
     @SuppressWarnings("serial") // it lasts for one call
     private static final class Reader extends DelegatingTransactionAttribute {
 

@@ -18,8 +18,8 @@ import reactor.util.context.ContextView;
 /**
  * Keeps the ledger of one subscription's reactive transactions. Thread-safe.
  *
- * <p>The method's own is seen from inside. Of any other Spring tells only that one has begun, and not for which
- * subscriber, so a stream without a transaction of its own then reports that it does not know.
+ * <p>The method's own transaction is followed to its end. Of any other, Spring tells only that one has begun, and not for
+ * which subscriber. So a stream without {@code @Transactional} reports an unknown outcome if any began while it ran.
  */
 public final class StreamTransactions {
 
@@ -27,7 +27,6 @@ public final class StreamTransactions {
     private final SpringCallerContext application;
     private final long begunBefore;
     private final @Nullable Object transactionAround;
-
     private final boolean transactional;
 
     public StreamTransactions(Call call, ContextView subscriber, SpringCallerContext application, Participation part) {
@@ -35,9 +34,9 @@ public final class StreamTransactions {
         this.application = application;
         this.transactional = part != Participation.NONE;
         this.begunBefore = application.reactiveTransactions.get();
-        this.transactionAround = Transactions.PRESENT ? Present.callbacks(subscriber) : null;
+        this.transactionAround = Transactions.PRESENT ? SpringTx.callbacks(subscriber) : null;
         if (transactionAround != null && part != Participation.APART && call.isEnforced()) {
-            Present.join(call, part, subscriber);
+            SpringTx.join(call, part, subscriber);
         }
         if (CallStack.transaction() instanceof WatchedTransaction blocking) {
             blocking.streams().add(call);
@@ -46,30 +45,30 @@ public final class StreamTransactions {
 
     /** Notes the method's transaction. Run the result when the work has won, and the transaction is about to end. */
     public Runnable enter(ContextView inside) {
-        Object transaction = Present.callbacks(inside);
-        if (transaction == null || transaction == transactionAround || Present.isReadOnly(inside)) {
+        Object transaction = SpringTx.callbacks(inside);
+        if (transaction == null || transaction == transactionAround || SpringTx.isReadOnly(inside)) {
             return () -> {};
         }
         // Unless the work wins, it is cancelled, which rolls back.
         Ledger.noteOutcome(call.chain(), TransactionOutcome.ROLLED_BACK);
         AtomicReference<Consumer<TransactionOutcome>> committing = new AtomicReference<>(end -> {});
-        Present.follow(inside, this::lostTrack, end -> committing.get().accept(end));
+        SpringTx.follow(inside, this::noteUnknown, end -> committing.get().accept(end));
         return () -> committing.set(Ledger.transactionBegan(call.chain()));
     }
 
-    /** Call it before the verdict. */
-    public void account() {
+    /** Notes an unknown outcome if a transaction has begun that may be this stream's. Call it before the stream ends. */
+    public void checkForUnseen() {
         if (!transactional && application.reactiveTransactions.get() != begunBefore) {
-            lostTrack();
+            noteUnknown();
         }
     }
 
-    private void lostTrack() {
+    private void noteUnknown() {
         Ledger.noteOutcome(call.chain(), TransactionOutcome.UNKNOWN);
     }
 
-    /** Apart, because verifying this code loads spring-tx. */
-    private static final class Present {
+    /** A class of its own, because verifying this code loads spring-tx. */
+    private static final class SpringTx {
 
         /** Each transaction has a set of callbacks of its own, which is all that tells it from the one around it. */
         static @Nullable Set<TransactionSynchronization> callbacks(ContextView context) {

@@ -49,7 +49,7 @@ final class TransactionWatch implements TransactionExecutionListener {
 
     @Override
     public void beforeRollback(TransactionExecution transaction) {
-        WatchedTransaction.find(transaction).ifPresent(WatchedTransaction::talksToDatabase);
+        WatchedTransaction.find(transaction).ifPresent(WatchedTransaction::beginDatabaseStep);
     }
 
     @Override

@@ -38,7 +38,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
     /** Bounds what the start of a timed call costs. With more callbacks, a call counts as having added one. */
     private static final int MOST_CALLBACKS = 1000;
 
-    /** The frameworks' callbacks release or cache what a read has used, but for those that deliver an event. */
+    /** The frameworks' own callbacks only release or cache what a read has used. Those that deliver an event do more. */
     private static final Pattern HARMLESS_CALLBACK =
             Pattern.compile("org\\.(?:mybatis|springframework)\\.(?!transaction\\.event\\.)");
 
@@ -176,7 +176,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
 
     /** Throws the timeout if the transaction must not commit, which makes Spring roll back. */
     void commitBegins() {
-        talksToDatabase();
+        beginDatabaseStep();
         // A future may have timed out on another thread, which cannot mark the transaction.
         if (!transaction.isRollbackOnly()) {
             state.checkWriters();
@@ -191,7 +191,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
         commitSent |= committing;
     }
 
-    void talksToDatabase() {
+    void beginDatabaseStep() {
         enter(() -> limitsCommit ? Binding.holdQuietly() : null);
     }
 
@@ -247,7 +247,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
                 .count();
     }
 
-    /** As a participant does. A mark on the transaction's own status would make its commit roll back and return. */
+    /** Marks it as a participant would, so that the commit throws. After a mark on its own status it would return. */
     private void markRollbackOnly() {
         TransactionTemplate participant = new TransactionTemplate(manager);
         participant.setPropagationBehavior(TransactionDefinition.PROPAGATION_MANDATORY);
@@ -259,6 +259,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
         }
     }
 
+    /** Replaces the binding of the last step with that of the next. Outside timed calls there is nothing to bind. */
     private void enter(Supplier<@Nullable Binding> next) {
         if (step != null) {
             step.unbind();
@@ -271,7 +272,7 @@ final class WatchedTransaction implements TransactionSynchronization, CallStack.
 
         @Override
         public void beforeCompletion() {
-            talksToDatabase();
+            beginDatabaseStep();
         }
 
         @Override

@@ -23,6 +23,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -48,6 +50,17 @@ class FutureMethodTest {
         @WheelTimeout("100ms")
         CompletableFuture<String> future(Callable<CompletableFuture<String>> body) throws Exception {
             return body.call();
+        }
+
+        @Async
+        @WheelTimeout(value = "100ms", fallback = "plainAnswer")
+        Future<String> plain(Runnable body, Future<String> answer) {
+            body.run();
+            return completedFuture("done");
+        }
+
+        Future<String> plainAnswer(Runnable body, Future<String> answer) {
+            return answer;
         }
 
         @WheelTimeout("100ms")
@@ -222,6 +235,18 @@ class FutureMethodTest {
         });
         app.advance(100);
         assertThat(failureOf(result)).isInstanceOf(UnsupportedOperationException.class);
+    }
+
+    @Test
+    void failureOfAFallbacksPlainFutureIsNotWrappedTwice() {
+        FutureTask<String> answer = new FutureTask<>(() -> {
+            throw new UnsupportedOperationException();
+        });
+        answer.run();
+        assertThat(bean().plain(() -> app.advance(100), answer))
+                .failsWithin(Duration.ofSeconds(30))
+                .withThrowableThat()
+                .withCauseInstanceOf(UnsupportedOperationException.class);
     }
 
     @Test

@@ -18,6 +18,7 @@ import io.github.resilience4j.bulkhead.annotation.Bulkhead;
 import io.github.resilience4j.springboot3.bulkhead.autoconfigure.BulkheadAutoConfiguration;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -27,6 +28,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -34,7 +36,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.interceptor.ConcurrencyThrottleInterceptor;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.cache.CacheManager;
@@ -44,11 +48,13 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.retry.annotation.Backoff;
 import org.springframework.retry.annotation.EnableRetry;
 import org.springframework.retry.annotation.Retryable;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
 /** Callers on real threads wait behind one that nothing stops, while virtual time passes. Every limit is 500 ms. */
@@ -78,7 +84,8 @@ class WaitingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"caffeine", "map", "cooperative", "throttled", "throttledCooperative", "bulkhead"})
+    @ValueSource(
+            strings = {"caffeine", "map", "decorated", "cooperative", "throttled", "throttledCooperative", "bulkhead"})
     void eachCallerLeavesAtItsOwnLimitWithTheFallback(String method) throws Exception {
         waiting(() -> call(method, slow::join));
         List<Future<String>> callers = new ArrayList<>();
@@ -240,6 +247,30 @@ class WaitingTest {
     }
 
     @Test
+    void aDeadlineThatPassesJustAfterTheBodyLeavesNoStaleEntry() {
+        call("caffeine", () -> "old");
+        Advised proxy = (Advised) prices();
+        Advisor eviction = Arrays.stream(proxy.getAdvisors())
+                .filter(advisor -> advisor.getAdvice() instanceof LateEviction
+                        && ((MethodAdvisor) advisor)
+                                .matches(ClassUtils.getMethod(Prices.class, "change", Supplier.class), Prices.class))
+                .findFirst()
+                .orElseThrow();
+        Advisor pause = new DefaultPointcutAdvisor((MethodInterceptor) invocation -> {
+            Object result = invocation.proceed();
+            app.advance(500);
+            return result;
+        });
+        proxy.addAdvisor(proxy.indexOf(eviction), pause);
+        try {
+            assertThat(prices().change(() -> "tea")).isEqualTo("tea");
+        } finally {
+            proxy.removeAdvisor(pause);
+        }
+        assertThat(call("caffeine", () -> "new")).isEqualTo("new");
+    }
+
+    @Test
     void aBodyThatFailsEvictsNothingAsWithoutALimit() {
         call("caffeine", () -> "old");
         assertThatThrownBy(() -> prices().change(() -> {
@@ -276,6 +307,7 @@ class WaitingTest {
         BiFunction<String, Supplier<String>, String> call = switch (method) {
             case "caffeine" -> prices()::caffeine;
             case "map" -> prices()::map;
+            case "decorated" -> prices()::decorated;
             case "cooperative" -> prices()::cooperative;
             case "abandon" -> prices()::abandon;
             case "bulkhead" -> prices()::bulkhead;
@@ -304,6 +336,12 @@ class WaitingTest {
         @Bean
         CacheManager map() {
             return new ConcurrentMapCacheManager();
+        }
+
+        /** It hands out a new decorator for each call. */
+        @Bean
+        CacheManager decorated(CacheManager caffeine) {
+            return new TransactionAwareCacheManagerProxy(caffeine);
         }
 
         @Bean
@@ -336,6 +374,12 @@ class WaitingTest {
         @Cacheable(cacheNames = "prices", key = "#item", sync = true, cacheManager = "map")
         @WheelTimeout(value = "500ms", fallback = "stale")
         public String map(String item, Supplier<String> load) {
+            return load.get();
+        }
+
+        @Cacheable(cacheNames = "prices", key = "#item", sync = true, cacheManager = "decorated")
+        @WheelTimeout(value = "500ms", fallback = "stale")
+        public String decorated(String item, Supplier<String> load) {
             return load.get();
         }
 
