@@ -192,13 +192,6 @@
             </ktfmt>
           </kotlin>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>check</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>
@@ -206,9 +199,6 @@
   <profiles>
     <profile>
       <id>quick</id>
-      <properties>
-        <spotless.check.skip>true</spotless.check.skip>
-      </properties>
       <build>
         <pluginManagement>
           <plugins>

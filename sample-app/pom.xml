@@ -283,6 +283,29 @@
 
   <profiles>
     <profile>
+      <!-- The library's contracts run on Boot 4 along with the slow tests. -->
+      <id>without-contracts</id>
+      <activation>
+        <property>
+          <name>timerwheel.test.excluded</name>
+          <value>!none</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <excludes>
+                <exclude>**/*$*</exclude>
+                <exclude>dev/timerwheel/internal/**</exclude>
+              </excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>aot</id>
       <build>
         <!-- Apart, because an ordinary run would load the generated proxy classes even after their sources changed. -->

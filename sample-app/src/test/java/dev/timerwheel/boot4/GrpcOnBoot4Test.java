@@ -12,6 +12,7 @@ import dev.timerwheel.internal.client.ClientSurvey;
 import io.grpc.Channel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -39,6 +40,7 @@ import org.springframework.test.annotation.DirtiesContext;
             "spring.grpc.client.channel.default.default.deadline=20s"
         })
 @DirtiesContext
+@Tag("slow")
 class GrpcOnBoot4Test {
 
     private static final CompletableFuture<Boolean> handlerStopped = new CompletableFuture<>();

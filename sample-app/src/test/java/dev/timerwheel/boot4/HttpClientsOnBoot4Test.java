@@ -50,6 +50,7 @@ import org.springframework.web.service.registry.ImportHttpServices;
 
 /** A deadline reaches Boot 4's builders and service groups, which the library is not compiled against. */
 @SuppressWarnings({"deprecation", "removal"}) // applications still have RestTemplate
+@Tag("slow")
 class HttpClientsOnBoot4Test {
 
     private static HttpServer server;
@@ -112,7 +113,6 @@ class HttpClientsOnBoot4Test {
         });
     }
 
-    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"jdk", "http-components", "jetty", "reactor", "simple"})
     void soDoTheyOnEachFactoryAndFollowRedirects(String factory) {

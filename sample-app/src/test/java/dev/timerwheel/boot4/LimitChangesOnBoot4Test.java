@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.timerwheel.VirtualTime;
 import dev.timerwheel.WheelTimeout;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -27,6 +28,7 @@ import org.springframework.web.client.RestClient;
             "timer-wheel.timeouts.report-only=Orders.place"
         })
 @DirtiesContext
+@Tag("slow")
 class LimitChangesOnBoot4Test {
 
     @LocalServerPort

@@ -9,6 +9,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,6 +37,7 @@ import reactor.core.publisher.Mono;
             "timer-wheel.web.routes.slow.limit=300ms"
         })
 @DirtiesContext
+@Tag("slow")
 class ReactiveRoutesOnBoot4Test {
 
     @LocalServerPort

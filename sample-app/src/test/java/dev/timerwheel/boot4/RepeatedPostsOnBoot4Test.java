@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,6 +41,7 @@ import org.springframework.web.client.RestClient;
             "timer-wheel.web.routes.pay.limit=2s"
         })
 @DirtiesContext
+@Tag("slow")
 class RepeatedPostsOnBoot4Test {
 
     private static final AtomicInteger ATTEMPTS = new AtomicInteger();

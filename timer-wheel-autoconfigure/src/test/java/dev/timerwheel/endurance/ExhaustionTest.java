@@ -34,12 +34,14 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Running out of heap or stack half way leaves nothing behind. Without a compiler, both run out at the same points. */
 @Timeout(300)
+@Tag("slow")
 class ExhaustionTest {
 
     @Test

@@ -11,9 +11,11 @@ import dev.timerwheel.TimerWheel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runaway recursion can overflow the stack at any point inside the wheel. Other threads' timers must not notice. */
+@Tag("slow")
 class StackOverflowTest {
 
     private static final Duration PATIENCE = ofSeconds(60);

@@ -32,6 +32,7 @@ import javax.security.auth.Subject;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,6 +59,7 @@ import org.springframework.web.servlet.function.ServerResponse;
 
 /** An application with Spring Security, tracing, JMX and a management port, as its operator sees it. */
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("slow")
 class SecuredApplicationTest {
 
     private static final VirtualTime TIME = new VirtualTime();

@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,6 +26,7 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** Spring's {@code FilteredClassLoader} hides a library from conditions alone. Here its jar is really absent. */
+@Tag("slow")
 class MissingJarsTest {
 
     private static final String REQUIRED = "spring-(aop|beans|boot|boot-autoconfigure|context|core|expression|jcl)"
