@@ -26,7 +26,7 @@ public final class Ledger {
     private int openTransactions;
     private boolean effect;
     private @Nullable Object note;
-    private volatile @Nullable BooleanSupplier writtenInJoined; // read without the monitor
+    private @Nullable List<BooleanSupplier> writtenInJoined;
 
     Ledger(Call call) {
         this.call = call;
@@ -91,13 +91,19 @@ public final class Ledger {
 
     /** Notes the test of whether the call has written in a transaction that it only joined, and that is still open. */
     public synchronized void noteJoined(BooleanSupplier written) {
-        BooleanSupplier others = writtenInJoined;
-        writtenInJoined = others == null ? written : () -> written.getAsBoolean() || others.getAsBoolean();
+        if (writtenInJoined == null) {
+            writtenInJoined = new ArrayList<>(2);
+        }
+        writtenInJoined.add(written);
     }
 
     public boolean hasWrittenInJoined() {
-        BooleanSupplier written = writtenInJoined;
-        return written != null && written.getAsBoolean();
+        List<BooleanSupplier> tests;
+        synchronized (this) {
+            tests = writtenInJoined == null ? List.of() : List.copyOf(writtenInJoined);
+        }
+        // Outside the monitor: a transaction holds its own while it calls noteJoined.
+        return tests.stream().anyMatch(BooleanSupplier::getAsBoolean);
     }
 
     /** Returns what a {@link CallStats.Listener} has kept from the deadline for the call's end. */
