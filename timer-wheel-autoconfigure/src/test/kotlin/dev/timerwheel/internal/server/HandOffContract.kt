@@ -23,6 +23,7 @@ import org.assertj.core.api.Assertions.assertThat
 import org.awaitility.Awaitility.await
 import org.junit.jupiter.api.AfterAll
 import org.junit.jupiter.api.BeforeAll
+import org.junit.jupiter.api.Tag
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.TestInstance
 import org.junit.jupiter.params.ParameterizedTest
@@ -45,6 +46,7 @@ import reactor.core.scheduler.Schedulers
 
 internal class HandOffOnServletsTest : HandOffContract(WebApplicationType.SERVLET)
 
+@Tag("slow")
 internal class HandOffOnWebFluxTest : HandOffContract(WebApplicationType.REACTIVE, BlockingExecution::class.java)
 
 /** Wherever a request's work moves to another thread and is waited for, its query is stopped at the deadline. */
