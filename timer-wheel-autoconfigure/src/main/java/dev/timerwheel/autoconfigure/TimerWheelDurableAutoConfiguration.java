@@ -69,7 +69,7 @@ public final class TimerWheelDurableAutoConfiguration {
         }
     }
 
-    /** Boot would also take a broad default for leave to show keys. */
+    /** Keys may be personal data, so it takes this very property. Boot would also accept a broad default. */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(
             value = ConditionalOnAvailableEndpoint.class,

@@ -16,7 +16,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class CallersTransaction implements TransactionSynchronization {
 
     // InnoDB cannot see a deadlock that includes a wait for a named lock, so that wait ends and leaves it to the row's.
-    private static final int LOCK_PATIENCE_SECONDS = 5;
+    private static final int LOCK_TIMEOUT_SECONDS = 5;
 
     // The server slows down with the number of named locks that one session holds.
     private static final int MOST_HELD = 100;
@@ -65,7 +65,7 @@ final class CallersTransaction implements TransactionSynchronization {
             return change.apply(sql);
         }
         try {
-            sql.query("select get_lock(?, ?)", (row, n) -> n, lock, LOCK_PATIENCE_SECONDS);
+            sql.query("select get_lock(?, ?)", (row, n) -> n, lock, LOCK_TIMEOUT_SECONDS);
             return change.apply(sql);
         } finally {
             if (Boolean.TRUE.equals(database.keepsConnections.get()) && held.size() < MOST_HELD) {
@@ -90,7 +90,7 @@ final class CallersTransaction implements TransactionSynchronization {
             } else if (open && status == STATUS_COMMITTED) {
                 // A change from an after-commit callback joins the finished transaction, which nobody commits again.
                 Deadline.detached(
-                        () -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(none -> true)));
+                        () -> new Sql(connection).within(Database.LONG_TIMEOUT, sql -> sql.committed(() -> true)));
             }
         } finally {
             held.forEach(this::release);

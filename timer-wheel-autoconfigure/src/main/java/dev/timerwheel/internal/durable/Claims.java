@@ -50,7 +50,7 @@ final class Claims {
                     with due as materialized (select task_name, task_instance %s) update %s timer %s from due
                     where timer.task_name = due.task_name and timer.task_instance = due.task_instance returning timer.*""".formatted(due, table, PICK);
             Object[] arguments = {fromMicros, nowMicros, host, nowMicros, nowMicros};
-            List<Execution> claimed = sql.committed(same -> sql.prepared(inOneTrip, arguments, both -> {
+            List<Execution> claimed = sql.committed(() -> sql.prepared(inOneTrip, arguments, both -> {
                 both.execute();
                 both.getMoreResults();
                 return new RowMapperResultSetExtractor<>(Claims::execution).extractData(both.getResultSet());
@@ -58,7 +58,7 @@ final class Claims {
             claimed.sort(Comparator.comparing(timer -> timer.executionTime));
             return claimed;
         }
-        return sql.atomically(same -> {
+        return sql.atomically(() -> {
             schema.open().lockNoGaps(sql);
             List<Execution> locked = sql.query("select *" + due, Claims::execution, fromMicros, nowMicros);
             // The rows are locked, so the update counts do not matter. MariaDB's bulk protocol reports none.
@@ -93,7 +93,10 @@ final class Claims {
                 where picked = false and execution_time <= ? group by task_name, sign(consecutive_failures)
                 union all select task_name, -1, min(last_heartbeat) from %1$s
                 where picked = true and last_heartbeat is not null group by task_name""".formatted(table);
-        RowMapper<Earliest> mapper = (row, n) -> new Earliest(row.getString(1), row.getInt(2), Micros.due(row));
+        RowMapper<Earliest> mapper = (row, n) -> {
+            int kind = row.getInt("kind");
+            return new Earliest(row.getString("task_name"), kind < 0, kind > 0, Micros.due(row));
+        };
         return sql.query(query, mapper, Micros.floor(until));
     }
 
@@ -188,6 +191,6 @@ final class Claims {
 
     record Failure(Instant at, String text) {}
 
-    /** @param kind 0 for the due time of a first run, 1 for that of a retry, and -1 for a heartbeat */
-    record Earliest(String name, int kind, Instant time) {}
+    /** The oldest heartbeat of a name's running timers, or else the earliest due time of its first runs or retries. */
+    record Earliest(String name, boolean running, boolean retry, Instant time) {}
 }

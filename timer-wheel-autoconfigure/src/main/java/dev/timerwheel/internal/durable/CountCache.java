@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CountCache {
 
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
     private static final Duration SLOWEST_COUNT = Duration.ofSeconds(10);
     private static final Duration OLDEST_USABLE = Duration.ofMinutes(2);
 
@@ -63,7 +63,7 @@ final class CountCache {
         Counts await() {
             try {
                 return new Counts(
-                        DurableThreads.await(result, PATIENCE.minusNanos(System.nanoTime() - beganNanos)), null);
+                        DurableThreads.await(result, LONGEST_WAIT.minusNanos(System.nanoTime() - beganNanos)), null);
             } catch (RuntimeException e) {
                 return new Counts(List.of(), DurableRuntime.describe(e));
             }

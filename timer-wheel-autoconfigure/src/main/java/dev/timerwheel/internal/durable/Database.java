@@ -89,7 +89,7 @@ final class Database {
     <T> T transaction(Duration timeout, Function<Sql, T> work) {
         for (int attempt = 1; ; attempt++) {
             try {
-                return borrowed(timeout, sql -> sql.atomically(work));
+                return borrowed(timeout, sql -> sql.atomically(() -> work.apply(sql)));
             } catch (ConcurrencyFailureException e) {
                 if (attempt == ATTEMPTS) {
                     throw e;
@@ -100,7 +100,7 @@ final class Database {
 
     /** Runs statements that need no transaction on a connection of their own. */
     <T> T statement(Duration timeout, Function<Sql, T> work) {
-        return borrowed(timeout, sql -> sql.committed(work));
+        return borrowed(timeout, sql -> sql.committed(() -> work.apply(sql)));
     }
 
     private <T> T borrowed(Duration timeout, Function<Sql, T> work) {

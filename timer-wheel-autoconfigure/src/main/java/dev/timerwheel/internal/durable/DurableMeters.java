@@ -6,6 +6,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 
@@ -16,6 +18,7 @@ public final class DurableMeters implements MeterBinder {
     private static final Duration MOST_LATENESS = Duration.ofDays(365);
 
     private final DurableRuntime runtime;
+    private final Set<MeterRegistry> bound = ConcurrentHashMap.newKeySet();
 
     public DurableMeters(DurableRuntime runtime) {
         this.runtime = runtime;
@@ -23,7 +26,11 @@ public final class DurableMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        var unused = runtime.turnedOn.thenAccept(methods -> methods.forEach(method -> bindTo(registry, method.name())));
+        // A second set of listeners would count every run twice.
+        if (bound.add(registry)) {
+            var unused =
+                    runtime.turnedOn.thenAccept(methods -> methods.forEach(method -> bindTo(registry, method.name())));
+        }
     }
 
     private void bindTo(MeterRegistry registry, String name) {

@@ -31,7 +31,7 @@ public record DurableProperties(
     /** After so many missed heartbeats a run is suspected. The rest of {@code recoverAfter} is its {@link #grace}. */
     private static final int HEARTBEATS_TO_SUSPECT = 4;
 
-    void check() {
+    public DurableProperties {
         require(
                 TABLE.matcher(table).matches(),
                 "table",

@@ -46,7 +46,8 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     private final ConfigurableListableBeanFactory beans;
     private final TimerWheel wheel;
 
-    private volatile @Nullable Map<String, TimerMethod> methods;
+    private volatile @Nullable Map<String, TimerMethod> methods; // set once all singletons exist
+    private volatile Map<String, TimerMethod> methodsSoFar = Map.of(); // the latest search before that
     private volatile @Nullable TimerTable table;
     private volatile @Nullable CountCache counts;
     private volatile @Nullable Runs runs;
@@ -58,7 +59,6 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
             TimerWheel wheel,
             DurableProperties settings,
             Duration shutdownWait) {
-        settings.check();
         this.beans = beans;
         this.wheel = wheel;
         this.settings = settings;
@@ -77,10 +77,10 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         Schema schema = table().schema;
         try {
             schema.open();
-        } catch (IllegalStateException unfit) {
-            throw unfit;
-        } catch (RuntimeException away) {
-            LOG.warn("Durable timers will check their table once the database answers. " + describe(away));
+        } catch (IllegalStateException badTable) {
+            throw badTable;
+        } catch (RuntimeException noDatabase) {
+            LOG.warn("Durable timers will check their table once the database answers. " + describe(noDatabase));
         }
         runs = found.isEmpty() ? null : new Runs(this, beans);
         counts = new CountCache(
@@ -171,18 +171,30 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
         return firing != null;
     }
 
-    /** A bean may schedule while it is being created, before all beans exist. */
+    /** A bean may schedule while it is being created. Only a name that is new then costs a search of all beans. */
+    @Nullable
+    TimerMethod findMethod(String name) {
+        boolean complete = methods != null;
+        TimerMethod known = methods().get(name);
+        if (known != null || complete) {
+            return known;
+        }
+        Map<String, TimerMethod> found = TimerMethods.of(beans);
+        methodsSoFar = found;
+        return found.get(name);
+    }
+
+    /** Returns them by name, and by each former name. */
     Map<String, TimerMethod> methods() {
-        Map<String, TimerMethod> known = methods;
-        return known != null ? known : TimerMethods.of(beans);
+        return Objects.requireNonNullElse(methods, methodsSoFar);
     }
 
     Set<TimerMethod> distinctMethods() {
         return Set.copyOf(methods().values());
     }
 
-    boolean isVirtual() {
-        return WheelInternals.of(wheel).isVirtual();
+    WheelInternals wheel() {
+        return WheelInternals.of(wheel);
     }
 
     OperatorQueries queries() {
@@ -190,7 +202,7 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     }
 
     Clock clock() {
-        return WheelInternals.of(wheel).clock();
+        return wheel().clock();
     }
 
     void wake(ClaimLane.Due due) {
@@ -224,7 +236,7 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
     }
 
     /** Spring knows only of injected dependencies, and would close the pool before a bean that schedules at its end. */
-    private void closeAfterUs(List<String> dataSources) {
+    private void dependOn(List<String> dataSources) {
         for (String runtime : beans.getBeanNamesForType(DurableRuntime.class, false, false)) {
             dataSources.forEach(name -> beans.registerDependentBean(name, runtime));
         }
@@ -240,7 +252,7 @@ public final class DurableRuntime implements SmartInitializingSingleton, SmartLi
                             : "Durable timers cannot choose among the DataSource beans " + candidates
                                     + ". Mark the one that holds their table @Primary.");
         }
-        closeAfterUs(candidates);
+        dependOn(candidates);
         return dataSource;
     }
 }

@@ -33,9 +33,9 @@ final class DurableThreads {
     }
 
     /** Returns the result, or throws what the work threw. Work that takes too long goes on. */
-    static <T> T await(CompletableFuture<T> work, Duration patience) {
+    static <T> T await(CompletableFuture<T> work, Duration timeout) {
         try {
-            return work.get(patience.toNanos(), TimeUnit.NANOSECONDS);
+            return work.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e.getCause());
         } catch (TimeoutException e) {

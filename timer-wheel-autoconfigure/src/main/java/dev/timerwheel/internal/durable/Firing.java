@@ -47,7 +47,7 @@ final class Firing {
     Firing(Runs runs, int poolSize) {
         this.runs = runs;
         this.settings = runs.runtime.settings;
-        this.virtual = runs.runtime.isVirtual();
+        this.virtual = runs.runtime.wheel().isVirtual();
         int threads = virtual ? 1 : settings.threads();
         // Half of the pool is the application's, and one of our half is the kept connection.
         int transactions = Math.max(1, poolSize / 2 - 1);

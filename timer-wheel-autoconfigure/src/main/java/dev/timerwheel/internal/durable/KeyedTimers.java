@@ -4,7 +4,6 @@ import dev.timerwheel.durable.DurableTimers;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.springframework.core.log.LogFormatUtils;
@@ -51,12 +50,11 @@ public final class KeyedTimers implements DurableTimers {
     }
 
     private List<String> namesOf(String name, String key) {
-        Map<String, TimerMethod> methods = runtime.methods();
-        TimerMethod method = methods.get(Objects.requireNonNull(name, "name"));
+        TimerMethod method = runtime.findMethod(Objects.requireNonNull(name, "name"));
         if (method == null) {
-            throw new IllegalArgumentException(
-                    "No bean has a method with @DurableTimer(" + LogFormatUtils.formatValue(name, true)
-                            + "). This application's names are " + methods.keySet() + ".");
+            throw new IllegalArgumentException("No bean has a method with @DurableTimer("
+                    + LogFormatUtils.formatValue(name, true) + "). This application's names are "
+                    + runtime.methods().keySet() + ".");
         }
         checkKey(key);
         return method.names();

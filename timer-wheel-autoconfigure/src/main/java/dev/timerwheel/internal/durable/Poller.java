@@ -15,7 +15,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -63,7 +62,7 @@ final class Poller {
         this.claims = runs.claims;
         this.clock = runs.runtime.clock();
         this.settings = runs.runtime.settings;
-        this.virtual = runs.runtime.isVirtual();
+        this.virtual = runs.runtime.wheel().isVirtual();
         this.dispatcher = dispatcher;
         this.connection = connection;
         this.executor = executor;
@@ -73,7 +72,7 @@ final class Poller {
 
     /** Both timers are made here and only moved afterwards, so that a full wheel cannot refuse the next poll. */
     synchronized void start(TimerTemplate timers) {
-        alarm = timers.withExecutor(Runnable::run).schedule(Duration.ZERO, this::ring);
+        alarm = timers.withExecutor(Runnable::run).schedule(Duration.ZERO, this::onAlarm);
         poll = timers.withExecutor(executor).scheduleWithFixedDelay(Duration.ZERO, settings.pollInterval(), this::poll);
     }
 
@@ -82,7 +81,7 @@ final class Poller {
         alarm = null;
     }
 
-    /** Asks for a claim, or sets the alarm. Never throws, since the next poll will find whatever is due. */
+    /** Asks for a claim, or sets the alarm. */
     synchronized void wake() {
         Instant now = clock.instant();
         Instant next = dispatcher.nextClaim(now, System.nanoTime());
@@ -90,16 +89,12 @@ final class Poller {
         if (handle != null && !virtual && !next.isAfter(now)) {
             requestClaim.run(); // a backlog must not wait for the wheel's next tick between claims
         } else if (handle != null && next.isBefore(alarmAt)) {
-            try {
-                handle.reset(next.isAfter(now) ? Duration.between(now, next) : Duration.ZERO);
-                alarmAt = next;
-            } catch (RejectedExecutionException e) {
-                LOG.debug("The wheel is full, so a durable timer waits for the next poll", e);
-            }
+            handle.reset(next.isAfter(now) ? Duration.between(now, next) : Duration.ZERO);
+            alarmAt = next;
         }
     }
 
-    private void ring() {
+    private void onAlarm() {
         synchronized (this) {
             alarmAt = Instant.MAX;
         }
@@ -133,11 +128,11 @@ final class Poller {
 
     private void lookAhead(Dispatcher.Request claim) {
         Instant now = claim.now();
-        boolean answered = attempt(sql -> sql.committed(same -> {
+        boolean answered = attempt(sql -> sql.committed(() -> {
             Optional<Instant> next = claims.nextDue(sql, claim.lane(), claim.earliest(), horizon(now));
             if (next.isPresent() && !next.get().isAfter(now)) {
                 // An open transaction holds that row. Ask again, less often the longer this lasts.
-                Duration held = within(Duration.between(next.get(), now), longestRetry());
+                Duration held = clamp(Duration.between(next.get(), now), longestRetry());
                 dispatcher.expect(claim.lane(), next.get(), now.plus(held));
                 next = claims.nextDue(sql, claim.lane(), now.plusNanos(1000), horizon(now));
             }
@@ -170,33 +165,33 @@ final class Poller {
     /** Returns the time until the next poll. */
     private Duration poll(Sql sql, Instant now) {
         Instant suspectAt = Instant.MAX;
-        for (Claims.Earliest found : sql.committed(same -> claims.poll(sql, horizon(now)))) {
-            if (isHandled(found.name()) && found.kind() >= 0) {
-                dispatcher.expect(new ClaimLane.Due(found.name(), found.kind() > 0, found.time()));
-            } else if (isHandled(found.name())) {
+        for (Claims.Earliest found : sql.committed(() -> claims.poll(sql, horizon(now)))) {
+            if (!dispatcher.names().contains(found.name())) {
+                warnIfUnhandled(found.name());
+            } else if (found.running()) {
                 suspectAt = Collections.min(List.of(suspectAt, found.time().plus(settings.suspectAfter())));
+            } else {
+                dispatcher.expect(new ClaimLane.Due(found.name(), found.retry(), found.time()));
             }
         }
         if (!namesChecked) {
-            sql.committed(same -> claims.storedNames(sql)).forEach(this::isHandled);
+            sql.committed(() -> claims.storedNames(sql)).forEach(this::warnIfUnhandled);
             namesChecked = true;
         }
         if (suspectAt.isAfter(now)) {
-            return suspectAt.equals(Instant.MAX) ? pause() : within(Duration.between(now, suspectAt), pause());
+            return suspectAt.equals(Instant.MAX) ? pause() : clamp(Duration.between(now, suspectAt), pause());
         }
-        sql.committed(same -> claims.silentSince(sql, dispatcher.names(), now.minus(settings.suspectAfter())))
+        sql.committed(() -> claims.silentSince(sql, dispatcher.names(), now.minus(settings.suspectAfter())))
                 .forEach(silent -> runs.takeOver(sql, silent));
-        return within(settings.grace(), pause());
+        return clamp(settings.grace(), pause());
     }
 
-    private boolean isHandled(String name) {
-        boolean handled = dispatcher.names().contains(name);
-        if (!handled && unhandled.add(name)) {
+    private void warnIfUnhandled(String name) {
+        if (!dispatcher.names().contains(name) && unhandled.add(name)) {
             String quoted = LogFormatUtils.formatValue(name, -1, true);
             LOG.warn("No @DurableTimer method of this instance handles the stored timers named " + quoted + ", so it"
                     + " leaves them alone. If the name has changed, add formerly = " + quoted + " to the annotation.");
         }
-        return handled;
     }
 
     /** Reaches past the next poll, and no further, so that a query need not pass over all timers of other names. */
@@ -235,7 +230,7 @@ final class Poller {
         }
     }
 
-    private static Duration within(Duration value, Duration most) {
+    private static Duration clamp(Duration value, Duration most) {
         return Collections.min(List.of(most, Collections.max(List.of(SHORTEST_RETRY, value))));
     }
 }

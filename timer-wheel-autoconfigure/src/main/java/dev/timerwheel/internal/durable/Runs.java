@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.durable;
 
 import com.github.kagkarlsson.scheduler.task.Execution;
+import dev.timerwheel.internal.LogLine;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Clock;
 import java.time.Duration;
@@ -15,6 +16,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.NestedExceptionUtils;
@@ -24,6 +27,7 @@ import org.springframework.util.StringUtils;
 /** Runs the timers that have been claimed, and ends each run: done, armed again, to be retried, or taken over. */
 final class Runs {
 
+    private static final Log LOG = LogFactory.getLog(Runs.class);
     private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(10);
     private static final Duration FRESH_CLAIM = Duration.ofMillis(100);
@@ -131,7 +135,7 @@ final class Runs {
 
     /** Passes over a row that a transaction holds. That row cannot be taken over, and waiting would starve the rest. */
     void heartbeat(Sql sql, Execution run) {
-        sql.atomically(same -> claims.lock(sql, run, false).map(row -> claims.heartbeat(sql, run, clock.instant())));
+        sql.atomically(() -> claims.lock(sql, run, false).map(row -> claims.heartbeat(sql, run, clock.instant())));
     }
 
     void takeOver(Sql sql, Execution silent) {
@@ -140,9 +144,9 @@ final class Runs {
         }
         String what = "taken over from " + silent.pickedBy + ", which has been silent since " + silent.lastHeartbeat;
         Claims.Failure failure = new Claims.Failure(clock.instant(), "The run was " + what);
-        sql.atomically(same -> claims.lock(sql, silent, false)
+        sql.atomically(() -> claims.lock(sql, silent, false)
                         .filter(row -> Objects.equals(row.heartbeat(), silent.lastHeartbeat))
-                        .filter(row -> hasHadItsChance(silent, failure.at()))
+                        .filter(row -> outlastedGrace(silent, failure.at()))
                         .flatMap(row -> {
                             warn(silent, "is " + what, null);
                             return claims.end(sql, silent, row, silent.executionTime, failure);
@@ -154,7 +158,7 @@ final class Runs {
      * An old heartbeat alone does not show that a run is dead: none can be written while the database is away, or while
      * a caller's transaction holds the row. So a grace begins when we first lock the row, which shows that one could.
      */
-    private boolean hasHadItsChance(Execution run, Instant now) {
+    private boolean outlastedGrace(Execution run, Instant now) {
         Silence silence = new Silence(run.version, run.lastHeartbeat);
         Instant end = graceEnds.computeIfAbsent(silence, first -> now.plus(runtime.settings.grace()));
         graceEnds.values().removeIf(now.minus(SUSPECT_MEMORY)::isAfter);
@@ -162,7 +166,12 @@ final class Runs {
     }
 
     private void warn(Execution claim, String what, @Nullable Throwable cause) {
-        beanOf(claim).failures.warn(clock.instant(), claim, what, cause);
+        long leftOut = beanOf(claim).warnings.admit(runtime.wheel().nowNanos());
+        if (leftOut >= 0) {
+            String timer = "The durable timer " + claim.getTaskName() + " with the key \"" + claim.getId() + "\" ";
+            String more = leftOut == 0 ? "" : ". " + leftOut + " earlier warnings of this name were left out";
+            LOG.warn(LogLine.of(timer + what + more), cause);
+        }
     }
 
     private TimerBean beanOf(Execution claim) {

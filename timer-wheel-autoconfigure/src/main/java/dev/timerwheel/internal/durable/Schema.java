@@ -15,7 +15,7 @@ import org.springframework.util.StringUtils;
 /** Makes sure that the table is there before anything uses it, and knows where it is. Thread-safe. */
 final class Schema {
 
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
     private static final String TABLE_IN_SCRIPTS = "timer_wheel_timers";
     private static final String COLUMNS = "task_name, task_instance, execution_time, picked, picked_by, last_heartbeat,"
             + " after_run, consecutive_failures, version, last_success, last_failure, task_data";
@@ -53,28 +53,28 @@ final class Schema {
     }
 
     private Dialect check() {
-        return DurableThreads.await(DurableThreads.start(() -> database.statement(PATIENCE, this::prepare)), PATIENCE);
+        return DurableThreads.await(DurableThreads.start(() -> database.statement(TIMEOUT, this::prepare)), TIMEOUT);
     }
 
     private Dialect prepare(Sql sql) {
         Dialect found = Sql.call(() -> Dialect.of(sql.connection().getMetaData()));
-        if (objection(sql) != null) {
+        if (tryToRead(sql) != null) {
             boolean create = switch (initialize) {
                 case ALWAYS -> true;
                 case EMBEDDED -> found == Dialect.H2 && url(sql).contains(":mem:");
                 case NEVER -> false;
             };
-            RuntimeException refusal = create ? create(sql, found) : null;
+            RuntimeException createFailure = create ? tryToCreate(sql, found) : null;
             // An instance that starts at the same moment may have been the one to create it.
-            RuntimeException objection = objection(sql);
-            if (objection != null) {
+            RuntimeException readFailure = tryToRead(sql);
+            if (readFailure != null) {
                 throw new IllegalStateException(
                         "Durable timers need the table " + table + ", which "
                                 + (create ? "could not be created" : "is missing or cannot be read")
                                 + ". Add classpath:"
                                 + found.script() + " to your migrations"
                                 + (create ? "." : ", or set timer-wheel.durable.initialize-schema=always."),
-                        refusal != null ? refusal : objection);
+                        createFailure != null ? createFailure : readFailure);
             }
         }
         location = locate(sql, found);
@@ -91,16 +91,17 @@ final class Schema {
         return Sql.call(() -> String.valueOf(sql.connection().getMetaData().getURL()));
     }
 
-    private @Nullable RuntimeException objection(Sql sql) {
+    /** Returns the failure if the table or a column is missing. */
+    private @Nullable RuntimeException tryToRead(Sql sql) {
         try {
-            sql.committed(same -> sql.query("select " + COLUMNS + " from " + table + " where 1 = 0", (row, n) -> n));
+            sql.committed(() -> sql.query("select " + COLUMNS + " from " + table + " where 1 = 0", (row, n) -> n));
             return null;
         } catch (BadSqlGrammarException e) {
             return e;
         }
     }
 
-    private @Nullable RuntimeException create(Sql sql, Dialect kind) {
+    private @Nullable RuntimeException tryToCreate(Sql sql, Dialect kind) {
         try {
             // An index lives in its table's schema, and its name takes no prefix.
             byte[] script = new ClassPathResource(kind.script(), Schema.class.getClassLoader())
@@ -108,7 +109,7 @@ final class Schema {
                     .replaceAll(TABLE_IN_SCRIPTS + "(?=_due)", StringUtils.unqualify(table))
                     .replaceAll("(?<=table |on )" + TABLE_IN_SCRIPTS, table)
                     .getBytes(StandardCharsets.UTF_8);
-            sql.atomically(same -> {
+            sql.atomically(() -> {
                 ScriptUtils.executeSqlScript(sql.connection(), new ByteArrayResource(script));
                 return true;
             });

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -71,16 +72,16 @@ record Sql(Connection connection) {
     }
 
     /** Runs work that needs no transaction. With auto-commit that saves the trip for a commit. */
-    <T> T committed(Function<Sql, T> work) {
-        return call(connection::getAutoCommit) ? work.apply(this) : atomically(work);
+    <T> T committed(Supplier<T> work) {
+        return call(connection::getAutoCommit) ? work.get() : atomically(work);
     }
 
-    <T> T atomically(Function<Sql, T> work) {
+    <T> T atomically(Supplier<T> work) {
         return call(() -> {
             boolean autoCommit = connection.getAutoCommit();
             connection.setAutoCommit(false);
             try {
-                T result = work.apply(this);
+                T result = work.get();
                 connection.commit();
                 return result;
             } catch (SQLException | RuntimeException | Error e) {

@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.durable;
 
 import com.github.kagkarlsson.scheduler.task.Execution;
+import dev.timerwheel.internal.LogQuota;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -33,10 +34,10 @@ import org.springframework.util.ReflectionUtils;
  */
 final class TimerBean implements MethodInterceptor {
 
-    private static final Duration LOCK_PATIENCE = Duration.ofSeconds(1);
+    private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(1);
     private static final long LOCK_POLL_MILLIS = 5;
 
-    final FailureLog failures = new FailureLog();
+    final LogQuota warnings = new LogQuota(10, Duration.ofMinutes(1));
 
     private final TimerMethod method;
     private final BeanFactory beans;
@@ -45,9 +46,9 @@ final class TimerBean implements MethodInterceptor {
     private final NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(this);
 
     @SuppressWarnings("ThreadLocalUsage") // one for each method, and empty between runs
-    private final ThreadLocal<@Nullable Run> current = new ThreadLocal<>();
+    private final ThreadLocal<@Nullable CurrentRun> current = new ThreadLocal<>();
 
-    // Set once a run has come to its end in vain. With snapshot isolation a heartbeat makes the row unwritable, and
+    // Set once a run has rolled back at its very end. With snapshot isolation a heartbeat makes the row unwritable, and
     // in a pool too small for heartbeats the claim is lost, each time again. Retries then lock the row at their start.
     private volatile boolean retriesLockFirst;
 
@@ -93,7 +94,7 @@ final class TimerBean implements MethodInterceptor {
     /** Calls the method, and returns whether the run's end has been committed with it. */
     boolean call(Execution claim) {
         Object bean = advised(beans.getBean(beanName));
-        Run run = new Run(claim);
+        CurrentRun run = new CurrentRun(claim);
         current.set(run);
         try {
             ReflectionUtils.invokeMethod(method.on(bean), bean, claim.getId());
@@ -106,7 +107,7 @@ final class TimerBean implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
         // The application may call the method too, even from inside a run, and that must leave the timer alone.
-        Run run = current.get();
+        CurrentRun run = current.get();
         if (run == null
                 || !List.of(run.claim.getId()).equals(Arrays.asList(call.getArguments()))
                 || !runs.database.inTransaction()) {
@@ -144,7 +145,7 @@ final class TimerBean implements MethodInterceptor {
         return joined(sql -> runs.claims.schema.isReachedBy(sql) && !Sql.call(sql.connection()::getAutoCommit));
     }
 
-    private void end(Run run) throws InterruptedException {
+    private void end(CurrentRun run) throws InterruptedException {
         Claims.Locked row;
         try {
             row = lock(run.claim);
@@ -171,7 +172,7 @@ final class TimerBean implements MethodInterceptor {
      * method has changed, and the database would settle that deadlock by aborting either. This way the run gives way.
      */
     private Claims.Locked lock(Execution claim) throws InterruptedException {
-        long giveUpNanos = System.nanoTime() + LOCK_PATIENCE.toNanos();
+        long giveUpNanos = System.nanoTime() + LOCK_TIMEOUT.toNanos();
         while (true) {
             Optional<Claims.Locked> row = joined(sql -> runs.claims.lock(sql, claim, false));
             if (row.isPresent()) {
@@ -189,14 +190,14 @@ final class TimerBean implements MethodInterceptor {
         return runs.database.joined(runs.runtime.settings.statementTimeout(), work);
     }
 
-    private static final class Run {
+    private static final class CurrentRun {
 
         final Execution claim;
         final long beganNanos = System.nanoTime();
 
         boolean committed;
 
-        Run(Execution claim) {
+        CurrentRun(Execution claim) {
             this.claim = claim;
         }
     }

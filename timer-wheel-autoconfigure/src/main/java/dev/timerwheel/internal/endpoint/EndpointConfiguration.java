@@ -36,7 +36,7 @@ public class EndpointConfiguration {
             Limits limits,
             ObjectProvider<EndpointSection> sections,
             Environment environment) {
-        // Boot also takes a broad default, or the old 'enabled=true', for leave to write. Neither means limits.
+        // Boot also takes a broad default, or the old 'enabled=true', as permission to write. Here neither is.
         Access access = Binder.get(environment)
                 .bind(TimerWheelEndpoint.ACCESS, Access.class)
                 .orElse(Access.READ_ONLY);

@@ -56,7 +56,7 @@ public final class TimerWheelEndpoint {
     private final boolean writable;
     private final List<EndpointSection> sections;
 
-    public TimerWheelEndpoint(
+    TimerWheelEndpoint(
             LoopWatch watch,
             CallHistory history,
             LimitOverrides overrides,

@@ -22,7 +22,7 @@ public final class TimerWheelWebExtension {
 
     private final TimerWheelEndpoint endpoint;
 
-    public TimerWheelWebExtension(TimerWheelEndpoint endpoint) {
+    TimerWheelWebExtension(TimerWheelEndpoint endpoint) {
         this.endpoint = endpoint;
     }
 

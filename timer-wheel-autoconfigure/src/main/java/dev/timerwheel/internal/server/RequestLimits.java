@@ -2,10 +2,11 @@ package dev.timerwheel.internal.server;
 
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.LogLine;
+import dev.timerwheel.internal.LogQuota;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.call.Policy;
-import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.server.RequestCall.Stage;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -16,12 +17,16 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
 /** What the requests of one application share, on any server: their limits, and the answer to a timeout. Thread-safe. */
 public final class RequestLimits {
 
+    private static final Log LOG = LogFactory.getLog(RequestLimits.class);
+    private static final Duration LOG_GAP = Duration.ofSeconds(10);
     private static final Set<String> IDEMPOTENT = Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE", "QUERY");
     private static final Pattern DIGITS = Pattern.compile("[0-9]+");
     private static final BigInteger MOST_MILLIS = BigInteger.valueOf(Long.MAX_VALUE);
@@ -35,9 +40,9 @@ public final class RequestLimits {
     /** For a request without a route. Its call limits nothing, and only learns what has taken effect. */
     private final Stage unlimited;
 
-    private final TimeoutLog timeouts;
-    private final TimeoutLog doubts;
-    private final TimeoutLog cuts;
+    private final LogQuota timeouts = new LogQuota(1, LOG_GAP);
+    private final LogQuota doubts = new LogQuota(1, LOG_GAP);
+    private final LogQuota cuts = new LogQuota(1, LOG_GAP);
 
     /** @param headers those that set a budget, or none. Requests with a budget are counted under the first. */
     RequestLimits(WheelInternals wheel, Routes routes, ServerQueue queue, List<String> headers) {
@@ -49,9 +54,6 @@ public final class RequestLimits {
         this.budgets =
                 headers.isEmpty() ? null : wheel.guard().named(headers.get(0)).neverRefusing();
         this.unlimited = new Stage(wheel.guard().unmetered("request"), WebRoute.NO_LIMIT);
-        this.timeouts = new TimeoutLog("Answering 503: ", wheel::nowNanos);
-        this.doubts = new TimeoutLog("Answering 500, since the request may have taken effect: ", wheel::nowNanos);
-        this.cuts = new TimeoutLog("Cutting the response short: ", wheel::nowNanos);
     }
 
     /**
@@ -69,7 +71,7 @@ public final class RequestLimits {
             Function<String, List<String>> header,
             @Nullable Instant received) {
         long queuedNanos = queue.takeWait(received);
-        DeclaredLimit route = routes.find(method, path);
+        Stage route = routes.find(method, path);
         Duration least = null;
         Problem malformed = null;
         for (String name : headers) {
@@ -93,8 +95,7 @@ public final class RequestLimits {
         if (route == null && budget == null && malformed == null && idempotent) {
             return null;
         }
-        Stage outer = route == null ? unlimited : new Stage(siteOf(route, path), route.policy());
-        return new RequestCall(wheel, queuedNanos, idempotent, outer, budget, malformed);
+        return new RequestCall(wheel, queuedNanos, idempotent, route == null ? unlimited : route, budget, malformed);
     }
 
     /** Logs a timeout, which the failure is or wraps, and returns the answer to it. */
@@ -106,18 +107,27 @@ public final class RequestLimits {
             // The log has been told of the overload.
             return Problem.REFUSED;
         }
-        (inDoubt ? doubts : timeouts).report(found.get(0));
-        return inDoubt ? Problem.IN_DOUBT : Problem.TIMEOUT;
+        if (inDoubt) {
+            log(doubts, "Answering 500, since the request may have taken effect: ", found.get(0));
+            return Problem.IN_DOUBT;
+        }
+        log(timeouts, "Answering 503: ", found.get(0));
+        return Problem.TIMEOUT;
     }
 
     /** Logs a timeout that came after the response had begun. */
     public void reportCutShort(Throwable failure) {
-        cuts.report(Failures.timeoutsIn(failure).get(0));
+        log(cuts, "Cutting the response short: ", Failures.timeoutsIn(failure).get(0));
     }
 
-    /** A route's pattern may cover Actuator's paths, which tell an operator of the overload. */
-    private CallSite siteOf(DeclaredLimit route, Supplier<@Nullable PathContainer> path) {
-        return routes.isActuators(path.get()) ? route.site().neverRefusing() : route.site();
+    /** The log names the call that timed out, which the client is not told. */
+    private void log(LogQuota quota, String action, Throwable timeout) {
+        long leftOut = quota.admit(wheel.nowNanos());
+        if (leftOut >= 0) {
+            String more = leftOut == 0 ? "" : " (" + leftOut + " more were not logged)";
+            LOG.warn(LogLine.of(action + timeout.getMessage() + more));
+        }
+        LOG.debug(action, timeout);
     }
 
     private static Stream<String> items(String list) {

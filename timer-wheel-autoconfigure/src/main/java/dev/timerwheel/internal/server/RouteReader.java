@@ -56,18 +56,18 @@ final class RouteReader {
                     draft.name(),
                     paths(draft),
                     methods(draft),
-                    policy(draft.name(), draft.property("limit"), draft.property("mode")));
-            routes.forEach(earlier -> requireApart(earlier, route));
+                    policy(draft.name(), draft.property("limit"), mode(draft.property("mode"))));
+            routes.forEach(earlier -> requireNoSharedPath(earlier, route));
             routes.add(route);
         }
-        String limit =
-                Binder.get(environment).bind(OTHER_REQUESTS, String.class).orElse("");
-        if (!limit.isBlank()) {
+        Property limit = new Property(
+                OTHER_REQUESTS,
+                Binder.get(environment).bind(OTHER_REQUESTS, String.class).orElse(""));
+        if (!limit.value().isBlank()) {
             if (routes.stream().anyMatch(route -> route.name().equals(OTHER_REQUESTS_NAME))) {
-                throw invalid(
-                        Map.entry(OTHER_REQUESTS, limit), "It takes the name http, as a route does. Rename the route.");
+                throw limit.invalid("It takes the name http, as a route does. Rename the route.");
             }
-            Policy policy = policy(OTHER_REQUESTS_NAME, Map.entry(OTHER_REQUESTS, limit), Map.entry("", ""));
+            Policy policy = policy(OTHER_REQUESTS_NAME, limit, TimeoutMode.INTERRUPT);
             routes.add(new WebRoute(OTHER_REQUESTS_NAME, List.of(), Set.of(), policy));
         }
         return routes;
@@ -76,11 +76,10 @@ final class RouteReader {
     private Collection<Draft> drafts() {
         Map<String, Draft> drafts = new TreeMap<>();
         for (NamedProperty property : NamedProperty.readAll(environment, ROUTES)) {
-            Map.Entry<String, String> text = Map.entry(ROUTES + "." + property.key(), property.value());
+            Property text = new Property(ROUTES + "." + property.key(), property.value());
             Matcher key = KEY.matcher(property.key());
             if (!key.matches()) {
-                throw invalid(
-                        text,
+                throw text.invalid(
                         "A route has paths, methods, limit and mode, as in " + ROUTES + ".orders.paths=/orders/**.");
             }
             // An environment variable has neither the case nor the punctuation of the name in a file.
@@ -90,10 +89,8 @@ final class RouteReader {
             Setting setting = new Setting(key.group(1), key.group(2).toLowerCase(Locale.ROOT), property);
             for (Setting other : known) {
                 if (setting.isForAnotherRouteThan(other)) {
-                    throw invalid(
-                            text,
-                            "Properties cannot tell the routes " + other.route() + " and " + setting.route()
-                                    + " apart. Rename one of them.");
+                    throw text.invalid("Properties cannot tell the routes " + other.route() + " and " + setting.route()
+                            + " apart. Rename one of them.");
                 }
             }
             known.add(setting);
@@ -102,96 +99,95 @@ final class RouteReader {
     }
 
     private static List<PathPattern> paths(Draft draft) {
-        Map.Entry<String, String> property = draft.property("paths");
+        Property property = draft.property("paths");
         List<PathPattern> patterns = new ArrayList<>();
-        for (String path : items(property)) {
+        for (String path : property.items()) {
             if (path.matches("[A-Za-z]+(\\s+/|://).*")) {
-                throw invalid(
-                        property, "'" + path + "' is not a path. Write one such as /orders/**, without a method.");
+                throw property.invalid("'" + path + "' is not a path. Write one such as /orders/**, without a method.");
             }
             try {
                 patterns.add(PathPatternParser.defaultInstance.parse(path.startsWith("/") ? path : "/" + path));
             } catch (PatternParseException e) {
-                throw invalid(property, "'" + path + "' is not a path pattern: " + e.getMessage());
+                throw property.invalid("'" + path + "' is not a path pattern: " + e.getMessage());
             }
         }
         if (patterns.isEmpty()) {
-            throw invalid(property, "The route " + draft.name() + " has no paths. Give it some, such as /orders/**.");
+            throw property.invalid("The route " + draft.name() + " has no paths. Give it some, such as /orders/**.");
         }
         return patterns;
     }
 
     private static Set<String> methods(Draft draft) {
-        Map.Entry<String, String> property = draft.property("methods");
+        Property property = draft.property("methods");
         Set<String> known = Stream.of(HttpMethod.values()).map(HttpMethod::name).collect(toSet());
         Set<String> methods = new TreeSet<>();
-        for (String text : items(property)) {
+        for (String text : property.items()) {
             String method = text.toUpperCase(Locale.ROOT);
             if (!known.contains(method)) {
-                throw invalid(
-                        property,
-                        "'" + text + "' is not an HTTP method. Write some of " + new TreeSet<>(known)
-                                + ", or leave the property out for all.");
+                throw property.invalid("'" + text + "' is not an HTTP method. Write some of " + new TreeSet<>(known)
+                        + ", or leave the property out for all.");
             }
             methods.add(method);
         }
         return methods;
     }
 
-    private Policy policy(String name, Map.Entry<String, String> limit, Map.Entry<String, String> mode) {
-        if (limit.getValue().isBlank() && !limits.setsLimit(name)) {
-            throw invalid(limit, "The route " + name + " has no limit. Give it one, such as 2s, or write none.");
+    private Policy policy(String name, Property limit, TimeoutMode mode) {
+        if (limit.value().isBlank() && !limits.setsLimit(name)) {
+            throw limit.invalid("The route " + name + " has no limit. Give it one, such as 2s, or write none.");
         }
         Duration own;
         try {
-            own = limit.getValue().isBlank() ? null : LimitText.parse(limit.getValue());
+            own = limit.value().isBlank() ? null : LimitText.parse(limit.value());
         } catch (IllegalArgumentException e) {
-            throw invalid(limit, "The limit " + e.getMessage());
+            throw limit.invalid("The limit " + e.getMessage());
         }
-        Policy policy = limits.resolve(name, new Policy(own, null, mode(mode), Policy.PROPERTY, false));
+        Policy policy = limits.resolve(name, new Policy(own, null, mode, Policy.PROPERTY, false));
         // A mode from timer-wheel.timeouts is held to the same rule.
         return policy.with(mode(
-                Map.entry("timer-wheel.timeouts.mode." + name, policy.mode().name())));
+                new Property("timer-wheel.timeouts.mode." + name, policy.mode().name())));
     }
 
-    private static TimeoutMode mode(Map.Entry<String, String> property) {
-        return switch (property.getValue().strip().toLowerCase(Locale.ROOT)) {
+    private static TimeoutMode mode(Property property) {
+        return switch (property.value().strip().toLowerCase(Locale.ROOT)) {
             case "", "interrupt" -> TimeoutMode.INTERRUPT;
             case "cooperative" -> TimeoutMode.COOPERATIVE;
             case "abandon" ->
-                throw invalid(
-                        property,
-                        "A request cannot be abandoned, since its handler holds the response. "
-                                + "Write interrupt or cooperative, or put the mode on a method that the handler calls.");
-            default -> throw invalid(property, "There is no such mode. Write interrupt or cooperative.");
+                throw property.invalid("A request cannot be abandoned, since its handler holds the response. "
+                        + "Write interrupt or cooperative, or put the mode on a method that the handler calls.");
+            default -> throw property.invalid("There is no such mode. Write interrupt or cooperative.");
         };
     }
 
-    private static void requireApart(WebRoute one, WebRoute other) {
+    private static void requireNoSharedPath(WebRoute one, WebRoute other) {
         boolean sameMethods =
                 one.methods().equals(other.methods()) || !Collections.disjoint(one.methods(), other.methods());
         for (PathPattern path : other.paths()) {
             if (sameMethods
                     && one.paths().stream()
                             .anyMatch(known -> WebRoute.shape(known).equals(WebRoute.shape(path)))) {
-                throw invalid(
-                        Map.entry(ROUTES + "." + other.name() + ".paths", path.getPatternString()),
+                Property paths = new Property(ROUTES + "." + other.name() + ".paths", path.getPatternString());
+                throw paths.invalid(
                         "The routes " + one.name() + " and " + other.name() + " have this path for the same method. "
                                 + "Take it from one of them, or give them different methods.");
             }
         }
     }
 
-    private static List<String> items(Map.Entry<String, String> property) {
-        return COMMA_OUTSIDE_BRACES
-                .splitAsStream(property.getValue())
-                .map(String::strip)
-                .filter(item -> !item.isEmpty())
-                .toList();
-    }
+    /** A property as an error names it. Its value is empty if it is not set. */
+    private record Property(String name, String value) {
 
-    private static RuntimeException invalid(Map.Entry<String, String> property, String reason) {
-        return new InvalidConfigurationPropertyValueException(property.getKey(), property.getValue(), reason);
+        List<String> items() {
+            return COMMA_OUTSIDE_BRACES
+                    .splitAsStream(value)
+                    .map(String::strip)
+                    .filter(item -> !item.isEmpty())
+                    .toList();
+        }
+
+        RuntimeException invalid(String reason) {
+            return new InvalidConfigurationPropertyValueException(name, value, reason);
+        }
     }
 
     /** One property of a route, or one element of a list. */
@@ -220,12 +216,12 @@ final class RouteReader {
         }
 
         /** As elsewhere in Boot, a list comes whole from the first source that has it. */
-        Map.Entry<String, String> property(String field) {
+        Property property(String field) {
             List<NamedProperty> all = settings.stream()
                     .filter(setting -> setting.field().equals(field))
                     .map(Setting::property)
                     .toList();
-            return Map.entry(
+            return new Property(
                     ROUTES + "." + name() + "." + field,
                     all.stream()
                             .filter(each -> each.source().equals(all.get(0).source()))

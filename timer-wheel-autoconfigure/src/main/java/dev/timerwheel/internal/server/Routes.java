@@ -1,7 +1,9 @@
 package dev.timerwheel.internal.server;
 
+import dev.timerwheel.internal.call.CallSite;
 import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.limits.Limits;
+import dev.timerwheel.internal.server.RequestCall.Stage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,21 +25,21 @@ final class Routes {
             .thenComparing(rule -> !rule.route().methods().contains("HEAD"));
 
     private final Limits limits;
-    private final Predicate<PathContainer> isActuators;
+    private final Predicate<PathContainer> isActuatorPath;
     private final Map<String, DeclaredLimit> byName = new HashMap<>(); // guarded by this object's monitor
 
     private volatile Table table = new Table(List.of(), null); // replaced under that monitor
 
-    Routes(RouteReader reader, Limits limits, Predicate<PathContainer> isActuators) {
+    Routes(RouteReader reader, Limits limits, Predicate<PathContainer> isActuatorPath) {
         this.limits = limits;
-        this.isActuators = isActuators;
+        this.isActuatorPath = isActuatorPath;
         declare(reader.read(), false);
         limits.onRefresh("the routes", () -> declare(reader.read(), true));
     }
 
     /** @param path without the context path, or null if no route may apply. It is parsed only if there are routes. */
     @Nullable
-    DeclaredLimit find(String method, Supplier<@Nullable PathContainer> path) {
+    Stage find(String method, Supplier<@Nullable PathContainer> path) {
         Table now = table;
         PathContainer parsed = now.rules().isEmpty() && now.otherwise() == null ? null : path.get();
         if (parsed == null) {
@@ -45,14 +47,17 @@ final class Routes {
         }
         for (Rule rule : now.rules()) {
             if (rule.route().takes(method) && rule.path().matches(parsed)) {
-                return rule.limit();
+                // A pattern may cover Actuator's paths, which must answer during an overload.
+                CallSite site = rule.limit().site();
+                return new Stage(
+                        isActuatorPath.test(parsed) ? site.neverRefusing() : site,
+                        rule.limit().policy());
             }
         }
-        return now.otherwise() == null || isActuators.test(parsed) ? null : now.otherwise();
-    }
-
-    boolean isActuators(@Nullable PathContainer path) {
-        return path != null && isActuators.test(path);
+        DeclaredLimit otherwise = now.otherwise();
+        return otherwise == null || isActuatorPath.test(parsed)
+                ? null
+                : new Stage(otherwise.site(), otherwise.policy());
     }
 
     private synchronized void declare(List<WebRoute> routes, boolean refreshing) {

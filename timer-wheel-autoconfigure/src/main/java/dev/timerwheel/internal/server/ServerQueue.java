@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells how long a request waited for the server, which no servlet container does. Thread-safe. */
 final class ServerQueue {
 
+    /** A cell, so that a pooled thread keeps no class of ours. It is null on threads whose pool is not timed. */
     private static final ThreadLocal<long[]> WAIT_OF_THIS_TASK = new ThreadLocal<>();
 
     private final WheelInternals wheel;

@@ -33,10 +33,10 @@ record ServerThreads(ObjectProvider<ServerQueue> queue) implements BeanPostProce
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof WebServerFactory) {
             BeanWrapper factory = new BeanWrapperImpl(bean);
-            if (factory.isReadableProperty(Tomcat.LISTENERS)) {
-                orWarn(() -> Tomcat.hook(factory, queue.getObject()));
-            } else if (factory.isReadableProperty(Jetty.POOL)) {
-                orWarn(() -> Jetty.hook(factory, queue.getObject()));
+            if (factory.isReadableProperty(TomcatPool.LISTENERS)) {
+                orWarn(() -> TomcatPool.hook(factory, queue.getObject()));
+            } else if (factory.isReadableProperty(JettyPool.POOL)) {
+                orWarn(() -> JettyPool.hook(factory, queue.getObject()));
             }
         }
         return bean;
@@ -52,7 +52,7 @@ record ServerThreads(ObjectProvider<ServerQueue> queue) implements BeanPostProce
     }
 
     /** Loaded only on Tomcat. */
-    private static final class Tomcat {
+    private static final class TomcatPool {
 
         static final String LISTENERS = "contextLifecycleListeners";
 
@@ -102,7 +102,7 @@ record ServerThreads(ObjectProvider<ServerQueue> queue) implements BeanPostProce
     }
 
     /** Loaded only on Jetty. */
-    private static final class Jetty {
+    private static final class JettyPool {
 
         static final String POOL = "threadPool";
 

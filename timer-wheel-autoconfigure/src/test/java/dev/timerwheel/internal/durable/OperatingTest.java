@@ -85,6 +85,18 @@ class OperatingTest {
     }
 
     @Test
+    void bindingTheMetersAgainCountsNoRunTwice() {
+        app.bean(DurableMeters.class).bindTo(registry);
+        app.timers().schedule("atomic", "once", Duration.ZERO);
+        time.advance(Duration.ZERO);
+        assertThat(registry.get("timerwheel.durable.runs")
+                        .tag("name", "atomic")
+                        .timer()
+                        .count())
+                .isOne();
+    }
+
+    @Test
     void countsAreKeptForOnePollIntervalAndAreUnknownWithoutTheTable() {
         app.bean(DurableRuntime.class).stop();
         assertThat(gauge("pending")).isOne();

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
@@ -135,6 +136,15 @@ class WiringTest {
                 .withBean(Reminders.class)
                 .withPropertyValues("timer-wheel.durable.table=public.on_time")
                 .run(context -> assertThat(firedWithinADay(context)).containsExactly("early"));
+    }
+
+    @Test
+    void schedulingWhileABeanIsCreatedDoesNotSearchAllBeansForEachTimer() {
+        runner.withBean(CountsSearches.class)
+                .withBean(ArmsTwo.class)
+                .withBean(Reminders.class)
+                .run(context -> assertThat(context.getBean(ArmsTwo.class).searchesForTheSecond)
+                        .isZero());
     }
 
     @Test
@@ -291,6 +301,33 @@ class WiringTest {
         @PostConstruct
         void arm() {
             timers.schedule("remind", "early", ofHours(1));
+        }
+    }
+
+    /** Each search of all beans asks a factory for its type. */
+    static class CountsSearches implements FactoryBean<String> {
+        int searches;
+
+        @Override
+        public String getObject() {
+            return "";
+        }
+
+        @Override
+        public Class<?> getObjectType() {
+            searches++;
+            return String.class;
+        }
+    }
+
+    static class ArmsTwo {
+        final int searchesForTheSecond;
+
+        ArmsTwo(DurableTimers timers, CountsSearches counter) {
+            timers.schedule("remind", "first", ofHours(1));
+            int before = counter.searches;
+            timers.schedule("remind", "second", ofHours(1));
+            searchesForTheSecond = counter.searches - before;
         }
     }
 

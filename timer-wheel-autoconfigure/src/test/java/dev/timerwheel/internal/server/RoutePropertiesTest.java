@@ -6,7 +6,6 @@ import dev.timerwheel.TimerWheel;
 import dev.timerwheel.autoconfigure.TimerWheelAutoConfiguration;
 import dev.timerwheel.internal.WheelInternals;
 import dev.timerwheel.internal.call.CallStats;
-import dev.timerwheel.internal.limits.DeclaredLimit;
 import dev.timerwheel.internal.limits.LimitText;
 import java.util.HashMap;
 import java.util.Map;
@@ -184,7 +183,7 @@ class RoutePropertiesTest {
     }
 
     private static String limit(ApplicationContext context, String method, String path) {
-        DeclaredLimit limit = context.getBean(Routes.class).find(method, () -> PathContainer.parsePath(path));
+        RequestCall.Stage limit = context.getBean(Routes.class).find(method, () -> PathContainer.parsePath(path));
         return limit == null
                 ? "no route"
                 : limit.site().name() + " " + LimitText.format(limit.policy().limit()) + " "

@@ -31,11 +31,11 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
     @Override
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-        io.grpc.Deadline callers = Context.current().getDeadline();
-        if (callers == null) {
+        io.grpc.Deadline deadline = Context.current().getDeadline();
+        if (deadline == null) {
             return next.startCall(call, headers);
         }
-        TimedHandler<Q, A> listener = new TimedHandler<>(callers, new ClosedOnce<>(call));
+        TimedHandler<Q, A> listener = new TimedHandler<>(deadline, new ClosedOnce<>(call));
         listener.timed(() -> listener.handler = next.startCall(listener.call, headers));
         return listener;
     }
@@ -43,12 +43,12 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
     /** Each callback is a timed call of its own, since gRPC may run each on another thread, though never two at once. */
     private final class TimedHandler<Q, A> extends ForwardingServerCallListener<Q> {
 
-        private final io.grpc.Deadline callers;
+        private final io.grpc.Deadline deadline;
         private final ServerCall<Q, A> call;
         private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {}; // owned by the running callback
 
-        TimedHandler(io.grpc.Deadline callers, ServerCall<Q, A> call) {
-            this.callers = callers;
+        TimedHandler(io.grpc.Deadline deadline, ServerCall<Q, A> call) {
+            this.deadline = deadline;
             this.call = call;
         }
 
@@ -75,9 +75,9 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
 
         private void timed(Runnable callback) {
             try {
-                timers.run(Duration.ofNanos(Math.max(0, callers.timeRemaining(NANOSECONDS))), callback::run);
+                timers.run(Duration.ofNanos(Math.max(0, deadline.timeRemaining(NANOSECONDS))), callback::run);
             } catch (WheelTimeoutException timeout) {
-                if (!callers.isExpired()) {
+                if (!deadline.isExpired()) {
                     throw timeout; // a limit of the handler's own, for the application's exception handlers
                 }
                 call.close(Status.DEADLINE_EXCEEDED.withCause(timeout), new Metadata());

@@ -30,7 +30,7 @@ record ServletAnswers(RequestLimits limits) {
     /** Holds the timeout that came after the response had begun. */
     private static final String BROKEN = ServletAnswers.class.getName() + ".BROKEN";
 
-    private static final Pattern OF_THE_OLD_ANSWER = Pattern.compile(
+    private static final Pattern HEADERS_TO_DROP = Pattern.compile(
             "content-(type|length|encoding|disposition|range)|etag|last-modified|location|www-authenticate",
             Pattern.CASE_INSENSITIVE);
 
@@ -69,9 +69,9 @@ record ServletAnswers(RequestLimits limits) {
         }
         String container = own.getClass().getName();
         if (container.startsWith("org.apache.catalina.")) {
-            throw Tomcat.abort(timeout);
+            throw TomcatAbort.of(timeout);
         } else if (container.startsWith("org.eclipse.jetty.")) {
-            throw Jetty.abort(timeout);
+            throw JettyAbort.of(timeout);
         }
         throw new ServletException(timeout);
     }
@@ -108,7 +108,7 @@ record ServletAnswers(RequestLimits limits) {
     private static void reset(Problem problem, HttpServletResponse response) {
         Map<String, List<String>> kept = new LinkedHashMap<>();
         for (String name : response.getHeaderNames()) {
-            if (!OF_THE_OLD_ANSWER.matcher(name).matches()) {
+            if (!HEADERS_TO_DROP.matcher(name).matches()) {
                 kept.put(name, List.copyOf(response.getHeaders(name)));
             }
         }
@@ -155,17 +155,17 @@ record ServletAnswers(RequestLimits limits) {
     }
 
     /** Loaded only on Tomcat. */
-    private static final class Tomcat {
+    private static final class TomcatAbort {
 
-        static IOException abort(Exception timeout) {
+        static IOException of(Exception timeout) {
             return new ClientAbortException(timeout);
         }
     }
 
     /** Loaded only on Jetty. */
-    private static final class Jetty {
+    private static final class JettyAbort {
 
-        static IOException abort(Exception timeout) {
+        static IOException of(Exception timeout) {
             return new EofException(timeout);
         }
     }

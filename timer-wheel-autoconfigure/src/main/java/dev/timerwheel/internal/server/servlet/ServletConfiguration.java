@@ -12,7 +12,7 @@ import org.springframework.core.annotation.Order;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
-/** The filter, and the two places further in where a request checks in with it. */
+/** Three filters: the first starts the route's limit, the second the caller's budget, and the last stops a late request. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 public class ServletConfiguration {

@@ -58,7 +58,7 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
 
     @Override
     public ServletInputStream getInputStream() throws IOException {
-        return new Body(held(super::getInputStream));
+        return new ShieldedInput(held(super::getInputStream));
     }
 
     @Override
@@ -139,7 +139,7 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
     @Override
     public @Nullable RequestDispatcher getRequestDispatcher(String path) {
         RequestDispatcher dispatcher = super.getRequestDispatcher(path);
-        return dispatcher == null || !hasSpringSession() ? dispatcher : new Dispatcher(dispatcher);
+        return dispatcher == null || !hasSpringSession() ? dispatcher : new ShieldedDispatcher(dispatcher);
     }
 
     private boolean hasSpringSession() {
@@ -154,7 +154,7 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
     }
 
     /** Spring Session saves as part of an include. */
-    private record Dispatcher(RequestDispatcher target) implements RequestDispatcher {
+    private record ShieldedDispatcher(RequestDispatcher target) implements RequestDispatcher {
 
         @Override
         public void forward(ServletRequest request, ServletResponse response) throws ServletException, IOException {
@@ -172,11 +172,11 @@ final class ShieldedRequest extends HttpServletRequestWrapper {
         }
     }
 
-    private static final class Body extends ServletInputStream {
+    private static final class ShieldedInput extends ServletInputStream {
 
         private final ServletInputStream in;
 
-        Body(ServletInputStream in) {
+        ShieldedInput(ServletInputStream in) {
             this.in = in;
         }
 

@@ -134,14 +134,14 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
 
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
-        return new Body(super.getOutputStream());
+        return new ShieldedOutput(super.getOutputStream());
     }
 
     @Override
     public PrintWriter getWriter() throws IOException {
         PrintWriter own = super.getWriter();
         if (writer == null) {
-            writer = new PrintWriter(new Text(own)) {
+            writer = new PrintWriter(new ShieldedWriter(own)) {
                 @Override
                 public boolean checkError() {
                     // It flushes.
@@ -195,11 +195,11 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
         }
     }
 
-    private final class Body extends ServletOutputStream {
+    private final class ShieldedOutput extends ServletOutputStream {
 
         private final ServletOutputStream out;
 
-        Body(ServletOutputStream out) {
+        ShieldedOutput(ServletOutputStream out) {
             this.out = out;
         }
 
@@ -240,11 +240,11 @@ final class ShieldedResponse extends HttpServletResponseWrapper {
         }
     }
 
-    private final class Text extends Writer {
+    private final class ShieldedWriter extends Writer {
 
         private final PrintWriter out;
 
-        Text(PrintWriter out) {
+        ShieldedWriter(PrintWriter out) {
             this.out = out;
         }
 

@@ -27,14 +27,14 @@ import reactor.core.publisher.Mono;
  */
 final class SuspendingHandlers implements HandlerAdapter, Ordered {
 
-    private final Supplier<@Nullable RequestMappingHandlerAdapter> springs;
+    private final Supplier<@Nullable RequestMappingHandlerAdapter> original;
     private final Supplier<HandlerAdapter> copy;
 
-    SuspendingHandlers(Supplier<@Nullable RequestMappingHandlerAdapter> springs) {
-        this.springs = springs;
+    SuspendingHandlers(Supplier<@Nullable RequestMappingHandlerAdapter> original) {
+        this.original = original;
         this.copy = SingletonSupplier.of(() -> {
             Adapter adapter = new Adapter();
-            ReflectionUtils.shallowCopyFieldState(Objects.requireNonNull(springs.get()), adapter);
+            ReflectionUtils.shallowCopyFieldState(Objects.requireNonNull(original.get()), adapter);
             return adapter;
         });
     }
@@ -50,7 +50,7 @@ final class SuspendingHandlers implements HandlerAdapter, Ordered {
         if (!(handler instanceof HandlerMethod method) || !KotlinDetector.isSuspendingFunction(method.getMethod())) {
             return false;
         }
-        RequestMappingHandlerAdapter adapter = springs.get();
+        RequestMappingHandlerAdapter adapter = original.get();
         return CallStack.current() != null
                 && adapter != null
                 && adapter.getClass() == RequestMappingHandlerAdapter.class;

@@ -54,7 +54,7 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
                 request.getMethod().name(),
                 () -> isOnManagementPort(exchange) ? null : request.getPath().pathWithinApplication(),
                 name -> valuesOf(name, request),
-                NETTY ? Netty.received(request) : null);
+                NETTY ? NettyRequests.received(request) : null);
         if (call == null) {
             return chain.filter(exchange);
         }
@@ -80,7 +80,7 @@ record LimitWebFilter(RequestLimits limits, ApplicationContext context) implemen
     }
 
     /** Loaded only if Reactor Netty is there. */
-    private static final class Netty {
+    private static final class NettyRequests {
 
         static @Nullable Instant received(ServerHttpRequest request) {
             try {

@@ -62,7 +62,7 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
     private TimedExchange(ServerWebExchange exchange, Call call) {
         super(exchange);
         this.call = call;
-        this.response = new Response(exchange.getResponse());
+        this.response = new TimedResponse(exchange.getResponse());
     }
 
     /** @param start starts the call, and returns the answer if it is refused */
@@ -147,8 +147,8 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
         int status = code == null ? 200 : code.value();
         call.complete(RequestCall.outcomeOf(status), null);
         // Such as Spring Security's 401 for an authentication that the deadline has stopped.
-        boolean misleads = status >= 300 && getAttribute(HANDLER) == null;
-        return misleads && call.hasTimedOut() ? Mono.error(call.timeout(null)) : Mono.empty();
+        boolean filterRefused = status >= 300 && getAttribute(HANDLER) == null;
+        return filterRefused && call.hasTimedOut() ? Mono.error(call.timeout(null)) : Mono.empty();
     }
 
     /** Who has the response. */
@@ -158,9 +158,9 @@ final class TimedExchange extends ServerWebExchangeDecorator implements Call.Cal
         DEADLINE
     }
 
-    private final class Response extends ServerHttpResponseDecorator {
+    private final class TimedResponse extends ServerHttpResponseDecorator {
 
-        Response(ServerHttpResponse delegate) {
+        TimedResponse(ServerHttpResponse delegate) {
             super(delegate);
         }
 

@@ -33,7 +33,7 @@ record TimeoutExceptionHandler(RequestLimits limits) implements WebExceptionHand
         }
         if (exchange.getResponse().isCommitted()) {
             limits.reportCutShort(failure);
-            return NETTY ? Netty.cutShort(exchange.getResponse(), failure) : Mono.error(failure);
+            return NETTY ? NettyResponses.cutShort(exchange.getResponse(), failure) : Mono.error(failure);
         }
         return Failures.hasOwnStatus(failure)
                 ? Mono.error(failure)
@@ -62,7 +62,7 @@ record TimeoutExceptionHandler(RequestLimits limits) implements WebExceptionHand
     }
 
     /** Loaded only if Reactor Netty is there. */
-    private static final class Netty {
+    private static final class NettyResponses {
 
         /** Ends the response without its last chunk. Left to do that themselves, Spring and Netty log errors. */
         static Mono<Void> cutShort(ServerHttpResponse response, Throwable timeout) {

@@ -9,7 +9,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.Order;
 import org.springframework.web.server.WebFilter;
 
-/** The filter, the place further in where a request checks in with it, and the answer to a timeout. */
+/** A filter that starts the route's limit, one that starts the caller's budget, and the answer to a timeout. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 public class WebFluxConfiguration {
@@ -32,7 +32,7 @@ public class WebFluxConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")
-    static class Dispatcher {
+    static class Controllers {
 
         @Bean
         BrokenResponses timerWheelBrokenResponses() {
