@@ -796,6 +796,10 @@
                 <excludes>
                   <exclude>dev.timerwheel.WheelInternals</exclude>
                 </excludes>
+                <!-- The baseline's internals may have gone. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>dev\.timerwheel\.internal\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
+import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,10 +35,20 @@ class FullHeapTest {
         ChildJvm.assertSucceeds(
                 FullHeapTest.class,
                 logs,
+                "-cp",
+                neededClassPath(),
                 "-Xmx64m",
                 "-XX:+Use" + collector + "GC",
                 "-Dbytes=" + bytes,
                 "-Dview=" + view);
+    }
+
+    /** The indexes of all the tests' jars would take a third of the heap. */
+    private static String neededClassPath() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.endsWith(".jar")
+                        || entry.matches(".*(assertj|context-propagation|spring-jcl|slf4j-api).*"))
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a future would keep its task's memory

@@ -25,6 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
@@ -62,6 +64,8 @@ import reactor.core.publisher.Mono;
 
 @Tag("slow")
 class RoutesOnNettyTest extends RouteContract {
+
+    private static final AtomicInteger HANGING = new AtomicInteger();
 
     @Override
     SpringApplicationBuilder application() {
@@ -134,10 +138,22 @@ class RoutesOnNettyTest extends RouteContract {
         }
     }
 
+    /** The answer does not wait for the cancellation, whose event must not reach the next test. */
+    @AfterEach
+    void everyHandlerThatHungIsCancelled() {
+        await().until(() -> HANGING.get() == 0);
+    }
+
     static <T> Mono<T> hang() {
         return Mono.<T>never()
-                .doOnSubscribe(subscription -> EVENTS.add("waiting"))
-                .doOnCancel(() -> EVENTS.add("stopped"));
+                .doOnSubscribe(subscription -> {
+                    HANGING.incrementAndGet();
+                    EVENTS.add("waiting");
+                })
+                .doOnCancel(() -> {
+                    EVENTS.add("stopped");
+                    HANGING.decrementAndGet();
+                });
     }
 
     @EnableAutoConfiguration

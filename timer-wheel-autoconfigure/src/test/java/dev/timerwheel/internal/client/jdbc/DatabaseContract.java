@@ -318,6 +318,8 @@ abstract class DatabaseContract extends ClientContract {
     void poolRecoversFromCommitsThatAVanishedServerNeverAnswers() {
         for (int i = 0; i <= poolSize(); i++) {
             clientWorks();
+            // A login that the fail-over caught would never end, and a pool makes one at a time.
+            eventually().until(() -> isFull(pool) && isFull(patient));
             AtomicBoolean vanished = new AtomicBoolean();
             WheelTimeoutException timeout = expireWhen(
                     bothWays().get(0),
@@ -333,6 +335,10 @@ abstract class DatabaseContract extends ClientContract {
             pool.getHikariPoolMXBean().softEvictConnections();
         }
         clientWorks();
+    }
+
+    private static boolean isFull(HikariDataSource source) {
+        return source.getHikariPoolMXBean().getTotalConnections() >= source.getMaximumPoolSize();
     }
 
     private static boolean isCommitting() {
