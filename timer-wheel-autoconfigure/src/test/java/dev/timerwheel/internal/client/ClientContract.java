@@ -92,6 +92,10 @@ public abstract class ClientContract {
         return poolSize();
     }
 
+    protected boolean isOnApache5() {
+        return false;
+    }
+
     /** Asserts, after a storm, what only the client can tell: that its pool has lent nothing, say, or its buffers are free. */
     protected void assertNothingIsLeftOver() throws Exception {}
 
@@ -255,6 +259,10 @@ public abstract class ClientContract {
         new DeadlineStorm(timers(), this::quickCall, this::hangingCall).run(poolSize());
 
         assertPoolIsWhole();
+        if (isOnApache5()) {
+            // Cancelled just before it connects, it connects all the same, and leaves that socket to the collector.
+            System.gc();
+        }
         eventually().untilAsserted(() -> {
             assertThat(hangingCallsRunning()).as("requests still running").isZero();
             assertThat(relay().openConnections()).as("open connections").isLessThanOrEqualTo(connections);

@@ -35,8 +35,10 @@ class OutagesTest {
     @ValueSource(strings = {"postgresql", "mariadb", "mysql"})
     void afterASilentFailOverTimersFireAgainAndARunThatWaitedIsRetried(String driver, CapturedOutput log)
             throws Exception {
+        // The fail-over may catch a login, which PostgreSQL's driver would wait for without end.
+        String loginTimeout = driver.equals("postgresql") ? "&loginTimeout=10" : "";
         try (Relay relay = Relay.to(url(driver));
-                Instance app = start(relay.inPlaceOf(url(driver)))) {
+                Instance app = start(relay.inPlaceOf(url(driver)) + loginTimeout)) {
             Scripted methods = app.bean(Scripted.class);
             CountDownLatch failedOver = new CountDownLatch(1);
             methods.on("caught", attempt -> {

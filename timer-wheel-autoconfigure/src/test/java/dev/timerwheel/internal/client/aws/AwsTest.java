@@ -80,6 +80,11 @@ class AwsTest extends ClientContract {
         }
     }
 
+    @Override
+    protected boolean isOnApache5() {
+        return application.getBean(SdkHttpClient.class).clientName().startsWith("Apache5");
+    }
+
     @Test
     void readTakesNoEffect() {
         assertThat(Caller.all()

@@ -20,6 +20,11 @@ class ApacheFeignTest extends FeignContract {
     }
 
     @Override
+    protected boolean isOnApache5() {
+        return true;
+    }
+
+    @Override
     protected int connectionsKeptFor(int threads) {
         return poolSize();
     }

@@ -16,6 +16,11 @@ class ApacheRestClientTest extends RestClientContract {
     }
 
     @Override
+    protected boolean isOnApache5() {
+        return true;
+    }
+
+    @Override
     protected int connectionsKeptFor(int threads) {
         return poolSize();
     }
