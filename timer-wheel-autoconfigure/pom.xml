@@ -810,6 +810,12 @@
                     <binaryCompatible>true</binaryCompatible>
                     <sourceCompatible>true</sourceCompatible>
                   </overrideCompatibilityChangeParameter>
+                  <!-- That is how an annotation's new attribute shows, even with a default. The API has no abstract class. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_ADDED_TO_CLASS</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                  </overrideCompatibilityChangeParameter>
                 </overrideCompatibilityChangeParameters>
               </parameter>
             </configuration>
