@@ -24,7 +24,7 @@ public final class UrlConnectionWait {
         this.wait = wait;
         wait.onExpiry(() -> {
             if (decided.compareAndSet(false, true)) {
-                connection.disconnect();
+                disconnect();
             }
         });
     }
@@ -38,6 +38,7 @@ public final class UrlConnectionWait {
     /** Throws the timeout if the stop came first, since the connection then has forgotten its headers. */
     public void headersAreIn() {
         if (!decided.compareAndSet(false, true)) {
+            disconnect(); // the stop has missed a connection that was still being made
             wait.check();
         }
     }
@@ -46,8 +47,13 @@ public final class UrlConnectionWait {
     public boolean disconnectIfStopped() {
         boolean stopped = wait.wasStopped();
         if (stopped) {
-            connection.disconnect();
+            disconnect();
         }
         return stopped;
+    }
+
+    /** The connection's own method fails if two threads are in it. */
+    private synchronized void disconnect() {
+        connection.disconnect();
     }
 }
