@@ -10,6 +10,7 @@ import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import java.net.URI;
 import java.util.AbstractMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -83,15 +84,24 @@ class JedisTest extends RedisContract {
                 return Map.of("stray".getBytes(UTF_8), new byte[1]).entrySet();
             }
         };
-        int accepted = relay().acceptedConnections();
+        List<String> before = statisticsOfMset();
 
         effectOf(() -> redis.execute(
                 (RedisCallback<?>) connection -> connection.stringCommands().mSet(slow)));
 
-        assertThat(relay().acceptedConnections()).isEqualTo(accepted);
+        // A new connection would prove nothing, since the pool may replace the dropped one at any moment.
+        assertThat(statisticsOfMset()).isEqualTo(before);
         try (Jedis first = new Jedis(URI.create(System.getenv(VARIABLE)))) {
             assertThat(first.exists("stray")).isFalse();
         }
+    }
+
+    /** Redis counts here also what it rejects for want of a password. */
+    private List<String> statisticsOfMset() {
+        return observer.info("commandstats")
+                .lines()
+                .filter(line -> line.startsWith("cmdstat_mset:"))
+                .toList();
     }
 
     @Test
