@@ -50,12 +50,11 @@ final class Boot {
         return this;
     }
 
-    /** Adds the starter, and the one property that takes deadlines to clients. */
     Boot withTimerWheel() {
         ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
                 .filter(name -> name.startsWith("dev.timerwheel."))
                 .forEach(name -> configurations.add(ClassUtils.resolveClassName(name, null)));
-        return withProperties("timer-wheel.clients.enabled=true");
+        return this;
     }
 
     Boot withJson() {

@@ -63,7 +63,13 @@ interface Dependency {
 
         Dependency start(int callers) {
             return switch (this) {
-                case WHEEL -> new Boot(OnWheel.class).withTimerWheel().start().getBean(Dependency.class);
+                // These names never answer, so after 2 s their calls would be refused, and no longer time out.
+                case WHEEL ->
+                    new Boot(OnWheel.class)
+                            .withTimerWheel()
+                            .withProperties("timer-wheel.overload.enabled=false")
+                            .start()
+                            .getBean(Dependency.class);
                 case RESILIENCE4J -> new OnResilience4j(callers);
                 case FAILSAFE -> new OnFailsafe();
             };

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -132,16 +133,25 @@ final class FutureMethod extends TimedMethod {
         if (fallback == null) {
             return attempt;
         }
-        // An attempt that is over already is answered on this thread, whose context is in place.
-        Executor context = Stages.isPending(attempt) ? callerContext().captureForWork() : Runnable::run;
+        // An attempt that is over already is heard of on this thread, whose context is in place.
+        Executor captured = Stages.isPending(attempt) ? callerContext().captureForWork() : null;
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         attempt.whenComplete((value, failure) -> {
-            WheelTimeoutException timeout = answerable(failure);
-            if (timeout == null) {
-                Stages.complete(result, value, failure);
+            Consumer<Executor> respond = context -> {
+                WheelTimeoutException timeout = result.isDone() ? null : answerable(failure);
+                if (timeout == null) {
+                    Stages.complete(result, value, failure);
+                } else {
+                    // The result is completed out here, so that the caller's stages do not run in the restored context.
+                    follow(result, fallBack(invocation, security, timeout, context));
+                }
+            };
+            WheelTimeoutException refusal = ownRefusal(failure);
+            if (refusal == null) {
+                respond.accept(captured != null ? captured : Runnable::run);
             } else {
-                // The result is completed out here, so that the caller's stages do not run in the restored context.
-                follow(result, fallBack(invocation, security, timeout, context));
+                Executor context = captured != null ? captured : callerContext().captureForWork();
+                site().answer(refusal, () -> respond.accept(context));
             }
         });
         Stages.cancelWith(result, attempt);

@@ -88,8 +88,14 @@ final class PublisherMethod extends TimedMethod {
             Flux<Object> answered = Flux.deferContextual(view -> {
                 Executor context = callerContext().captureForWorkWith(view);
                 return Flux.from(source).onErrorResume(failure -> {
-                    WheelTimeoutException timeout = answerable(failure);
-                    return timeout == null ? Flux.error(failure) : fallBack(invocation, security, timeout, context);
+                    Flux<Object> response = Flux.defer(() -> {
+                        WheelTimeoutException timeout = answerable(failure);
+                        return timeout == null ? Flux.error(failure) : fallBack(invocation, security, timeout, context);
+                    });
+                    WheelTimeoutException refusal = ownRefusal(failure);
+                    return refusal == null
+                            ? response
+                            : subscriber -> site().answer(refusal, () -> response.subscribe(subscriber));
                 });
             });
             return single ? Mono.fromDirect(answered) : answered;

@@ -120,6 +120,12 @@ abstract class TimedMethod {
         return provenance == null || provenance.hasDoomedTransaction() ? null : timeout;
     }
 
+    /** A refusal arrives on the caller's thread, perhaps an event loop, which a future's or a stream's fallback must leave. */
+    final @Nullable WheelTimeoutException ownRefusal(@Nullable Throwable failure) {
+        WheelTimeoutException timeout = ownTimeout(failure);
+        return timeout != null && timeout.wasRefused() ? timeout : null;
+    }
+
     /** Returns the timeout of this method's own limit that {@code failure} stands for, or null if it is another's. */
     final @Nullable WheelTimeoutException ownTimeout(@Nullable Throwable failure) {
         if (failure instanceof CompletionException
