@@ -3,6 +3,7 @@ package dev.timerwheel.internal.client;
 import dev.timerwheel.Wait;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Objects;
 import org.apache.hc.client5.http.classic.HttpClient;
 import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
 import org.apache.hc.client5.http.config.Configurable;
@@ -16,12 +17,16 @@ import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.protocol.HttpContext;
 import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.net.URIAuthority;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for Apache's client for one request, of which it sends a copy that the deadline cancels. That ends every
  * wait but the sleep before a retry, which needs {@link Wait#forceInterrupt}.
  */
 public final class CancellingApacheClient extends CloseableHttpClient implements Configurable {
+
+    private static final URI ROOT = URI.create("/");
 
     private final HttpClient client;
     private final Wait wait;
@@ -60,9 +65,13 @@ public final class CancellingApacheClient extends CloseableHttpClient implements
 
         private final HttpContext context;
 
+        /** Where the request goes before any redirect, which has been judged already. */
+        private final @Nullable URIAuthority first;
+
         Copy(ClassicHttpRequest request, HttpContext context) {
-            super(request.getMethod(), URI.create("/"));
+            super(request.getMethod(), ROOT);
             this.context = context;
+            this.first = request.getAuthority();
             setScheme(request.getScheme());
             setAuthority(request.getAuthority());
             setPath(request.getPath());
@@ -77,7 +86,9 @@ public final class CancellingApacheClient extends CloseableHttpClient implements
         public boolean isCancelled() {
             Object sending =
                     context instanceof HttpCoreContext core ? core.getRequest() : context.getAttribute("http.request");
-            if (sending instanceof HttpRequest next && header.isWithheldFrom("//" + next.getAuthority())) {
+            if (sending instanceof HttpRequest next
+                    && !Objects.equals(next.getAuthority(), first)
+                    && header.isWithheldFrom("//" + next.getAuthority())) {
                 next.removeHeaders(header.name());
             }
             return super.isCancelled();
