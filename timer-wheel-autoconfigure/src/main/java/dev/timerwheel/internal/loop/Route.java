@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class Route {
 
     private final Engine engine;
+    private final boolean coarse;
     private final Lane[] lanes;
 
     // A cache of what the affinity says, which saves arming a chain of loads: some 5% of the churn benchmark. Racing
@@ -15,6 +16,7 @@ public final class Route {
 
     Route(Engine engine, WheelContext[] contexts, boolean coarse, Executor executor) {
         this.engine = engine;
+        this.coarse = coarse;
         this.byThreadClass = new Lane[engine.affinity.classes()];
         this.lanes = new Lane[contexts.length];
         for (int i = 0; i < lanes.length; i++) {
@@ -32,6 +34,11 @@ public final class Route {
     /** See {@link Engine#nowNanos}. */
     public long nowNanos() {
         return engine.nowNanos();
+    }
+
+    /** See {@link Lane#nowNanos(long)}. A precise reading need not wait for the lane to load: a tenth of churn's cost. */
+    public long nowNanos(Lane lane, long delayNanos) {
+        return coarse ? lane.nowNanos(delayNanos) : engine.nowNanos();
     }
 
     public Executor executor() {

@@ -19,7 +19,7 @@ public final class OneShotTimer extends Timer implements TimerHandle {
     public static OneShotTimer start(Route route, long delayNanos, Runnable task) {
         // In this order the processor overlaps the most work with reading the clock.
         Lane lane = route.lane();
-        long nowNanos = lane.nowNanos(delayNanos);
+        long nowNanos = route.nowNanos(lane, delayNanos);
         OneShotTimer timer = new OneShotTimer(lane, task);
         lane.arm(timer, nowNanos, delayNanos);
         return timer;
