@@ -39,6 +39,7 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.subscriber.TestSubscriber;
 
@@ -51,6 +52,9 @@ class RealThreadsTest {
     private static final Duration PATIENCE = ofSeconds(30);
 
     private final AtomicBoolean released = new AtomicBoolean();
+
+    /** A source whose limit has passed by the time it is subscribed to is cancelled on the subscribing thread. */
+    private final Scheduler newThreads = Schedulers.fromExecutor(new SimpleAsyncTaskExecutor("subscriber-"));
 
     static class Work {
 
@@ -223,6 +227,7 @@ class RealThreadsTest {
             IntStream.range(0, 20)
                     .mapToObj(i -> work().stream(stuck)
                             .doOnError(timeout -> note.run())
+                            .subscribeOn(newThreads)
                             .then()
                             .toFuture())
                     .toList()
@@ -231,6 +236,24 @@ class RealThreadsTest {
             cancelMayReturn.complete(null);
         }
         assertThat(threads).isNotEmpty().noneMatch(name -> name.matches("timer-wheel-(expiry-)?\\d+"));
+    }
+
+    @Test
+    void subscriberIsToldWhileASourceThatWasSubscribedToAfterItsLimitBlocksInCancel() {
+        CompletableFuture<String> cancelling = new CompletableFuture<>();
+        Flux<Integer> stuck = Flux.<Integer>never().doOnCancel(() -> {
+            cancelling.complete(Thread.currentThread().getName());
+            ignoreInterrupts();
+        });
+        Flux<Integer> late = Flux.from(subscriber -> {
+            await().atMost(PATIENCE).until(() -> app.outcomes().contains(TIMEOUT));
+            stuck.subscribe(subscriber);
+        });
+        assertTimesOut(work().stream(late).subscribeOn(newThreads).then().toFuture());
+        assertThat(cancelling).succeedsWithin(PATIENCE);
+        assertThat(app.stats("Work.stream").overrunning()).isPositive();
+        released.set(true);
+        await().atMost(PATIENCE).until(() -> app.stats("Work.stream").overrunning() == 0);
     }
 
     @Test
