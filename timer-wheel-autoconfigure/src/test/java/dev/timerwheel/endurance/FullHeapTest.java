@@ -29,7 +29,7 @@ class FullHeapTest {
     private static long armed;
 
     @ParameterizedTest(name = "{0}, {1} bytes each, through a view: {2}")
-    @CsvSource({"G1, 0, false", "G1, 1000, false", "Serial, 1000, false", "G1, 1000, true"})
+    @CsvSource({"G1, 0, false", "G1, 1000, false", "Serial, 1000, false", "G1, 0, true", "G1, 1000, true"})
     void timersThatFillTheHeapFireAndFreeIt(String collector, int bytes, boolean view, @TempDir Path logs)
             throws Exception {
         ChildJvm.assertSucceeds(

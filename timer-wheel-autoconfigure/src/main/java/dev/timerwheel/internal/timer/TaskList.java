@@ -1,7 +1,5 @@
 package dev.timerwheel.internal.timer;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -12,19 +10,28 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskList {
 
+    /** No task of this list is due earlier. */
+    final long fromNanos;
+
     private @Nullable ViewTask<?> first;
     private @Nullable ViewTask<?> last;
-    private boolean sorted = true;
+    private int inversions; // neighbours of which the first is due later
+
+    TaskList(long fromNanos) {
+        this.fromNanos = fromNanos;
+    }
 
     boolean isEmpty() {
         return first == null;
     }
 
-    /** Returns the task that is due first, and of equal ones the oldest. The list must not be empty. */
-    ViewTask<?> earliest() {
-        if (!sorted) {
-            sort();
-        }
+    /** Returns whether the tasks are in the order of their due times. */
+    boolean isSorted() {
+        return inversions == 0;
+    }
+
+    /** The list must not be empty. */
+    ViewTask<?> first() {
         return Objects.requireNonNull(first);
     }
 
@@ -36,14 +43,15 @@ final class TaskList {
             first = task;
         } else {
             last.next = task;
-            sorted &= last.dueNanos() <= task.dueNanos();
         }
+        inversions += inversion(last, task);
         last = task;
     }
 
     void remove(ViewTask<?> task) {
         ViewTask<?> before = task.previous;
         ViewTask<?> after = task.next;
+        inversions += inversion(before, after) - inversion(before, task) - inversion(task, after);
         if (before == null) {
             first = after;
         } else {
@@ -65,16 +73,31 @@ final class TaskList {
         }
     }
 
-    /** The sort is stable. If memory runs out, that is before any link has changed, and the loop tries again. */
-    private void sort() {
-        List<ViewTask<?>> tasks = new ArrayList<>();
-        copyTo(tasks);
-        tasks.sort(Comparator.comparingLong(ViewTask::dueNanos));
+    /** Returns the time halfway between the earliest due time and the latest, rounded up. */
+    long middleNanos() {
+        long earliestNanos = Long.MAX_VALUE;
+        long latestNanos = 0;
+        for (ViewTask<?> task = first; task != null; task = task.next) {
+            earliestNanos = Math.min(earliestNanos, task.dueNanos());
+            latestNanos = Math.max(latestNanos, task.dueNanos());
+        }
+        return latestNanos - (latestNanos - earliestNanos) / 2;
+    }
+
+    /** Hands the other list the tasks that are due from its start on. Both keep the order that the tasks had here. */
+    void splitInto(TaskList later) {
+        ViewTask<?> task = first;
         first = null;
         last = null;
-        sorted = true;
-        for (int i = 0; i < tasks.size(); i++) {
-            add(tasks.get(i));
+        inversions = 0;
+        while (task != null) {
+            ViewTask<?> next = task.next;
+            (task.dueNanos() < later.fromNanos ? this : later).add(task);
+            task = next;
         }
+    }
+
+    private static int inversion(@Nullable ViewTask<?> before, @Nullable ViewTask<?> after) {
+        return before != null && after != null && before.dueNanos() > after.dueNanos() ? 1 : 0;
     }
 }

@@ -1,9 +1,11 @@
 package dev.timerwheel.internal.timer;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 
 /**
@@ -13,16 +15,18 @@ import java.util.TreeMap;
 final class TaskQueue {
 
     // Most tasks are timeouts that get cancelled, and sorting those would cost more than all the rest of scheduling.
-    // So a task waits unsorted among those of its millisecond, which are sorted only when that millisecond has come.
-    private final TreeMap<Long, TaskList> byMillisecond = new TreeMap<>();
+    // So a task waits unsorted among those of its millisecond. When that has come, the list is halved by due time until
+    // its first part is in order. A sort would need memory for each task, which a heap that they have filled cannot
+    // give.
+    private final TreeMap<Long, TaskList> byStart = new TreeMap<>();
 
-    private final TaskList taken = new TaskList();
+    private final TaskList taken = new TaskList(0);
 
     /** Adds a task that is not in the queue. Its due time must not change while it waits. */
     void add(ViewTask<?> task) {
-        byMillisecond
-                .computeIfAbsent(millisecondOf(task), absent -> new TaskList())
-                .add(task);
+        long millisecondNanos = MILLISECONDS.toNanos(NANOSECONDS.toMillis(task.dueNanos()));
+        Map.Entry<Long, TaskList> floor = byStart.floorEntry(task.dueNanos());
+        (floor != null && floor.getKey() >= millisecondNanos ? floor.getValue() : addList(millisecondNanos)).add(task);
     }
 
     boolean contains(ViewTask<?> task) {
@@ -35,7 +39,11 @@ final class TaskQueue {
 
     /** Takes the first of the waiting tasks, of which there must be one. It stays in the queue until it is removed. */
     ViewTask<?> takeFirst() {
-        ViewTask<?> first = byMillisecond.firstEntry().getValue().earliest();
+        TaskList earliest = byStart.firstEntry().getValue();
+        while (!earliest.isSorted()) {
+            earliest.splitInto(addList(earliest.middleNanos()));
+        }
+        ViewTask<?> first = earliest.first();
         remove(first);
         taken.add(first);
         return first;
@@ -48,23 +56,25 @@ final class TaskQueue {
             return;
         }
         if (list != taken && task.previous == null && task.next == null) {
-            byMillisecond.remove(millisecondOf(task));
+            byStart.remove(list.fromNanos);
         }
         list.remove(task);
     }
 
     boolean isEmpty() {
-        return taken.isEmpty() && byMillisecond.isEmpty();
+        return taken.isEmpty() && byStart.isEmpty();
     }
 
     List<ViewTask<?>> snapshot() {
         List<ViewTask<?>> tasks = new ArrayList<>();
         taken.copyTo(tasks);
-        byMillisecond.values().forEach(list -> list.copyTo(tasks));
+        byStart.values().forEach(list -> list.copyTo(tasks));
         return tasks;
     }
 
-    private static long millisecondOf(ViewTask<?> task) {
-        return NANOSECONDS.toMillis(task.dueNanos());
+    private TaskList addList(long fromNanos) {
+        TaskList list = new TaskList(fromNanos);
+        byStart.put(fromNanos, list);
+        return list;
     }
 }
