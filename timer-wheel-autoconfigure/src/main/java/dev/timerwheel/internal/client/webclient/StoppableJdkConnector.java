@@ -4,18 +4,9 @@ import dev.timerwheel.internal.client.JdkClientProxy;
 import dev.timerwheel.internal.client.PrivateField;
 import java.net.URI;
 import java.net.http.HttpClient;
-import java.net.http.HttpResponse.BodyHandler;
-import java.net.http.HttpResponse.BodySubscriber;
-import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Flow;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
-import org.springframework.cglib.proxy.Factory;
-import org.springframework.cglib.proxy.InvocationHandler;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.http.client.reactive.ClientHttpRequest;
@@ -27,14 +18,14 @@ import reactor.core.publisher.Mono;
 
 /**
  * Spring's connector for the JDK's client passes no cancel on once the headers are in, and the connection stays open. So a
- * timed request goes through a copy of it, whose client hands us the subscription to the body.
+ * timed request goes through a copy of it, whose client lets us stop the body too.
  */
 final class StoppableJdkConnector implements ClientHttpConnector {
 
     private static final PrivateField<HttpClient> CLIENT =
             new PrivateField<>(JdkClientHttpConnector.class.getName(), "httpClient", HttpClient.class);
 
-    private final Factory proxies = JdkClientProxy.factory();
+    private final JdkClientProxy proxies = JdkClientProxy.FACTORY;
     private final JdkClientHttpConnector own;
 
     StoppableJdkConnector(JdkClientHttpConnector own) {
@@ -58,48 +49,9 @@ final class StoppableJdkConnector implements ClientHttpConnector {
 
     private JdkClientHttpConnector copy(Disposable.Swap body) {
         HttpClient client = Objects.requireNonNull(CLIENT.get(own));
-        InvocationHandler watchBody = (proxy, method, arguments) -> {
-            if (arguments.length > 1 && arguments[1] instanceof BodyHandler<?> handler) {
-                arguments[1] = watched(handler, body);
-            }
-            return AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
-        };
         JdkClientHttpConnector copy = new JdkClientHttpConnector(client);
         ReflectionUtils.shallowCopyFieldState(own, copy);
-        CLIENT.set(copy, (HttpClient) proxies.newInstance(watchBody));
+        CLIENT.set(copy, proxies.around(client, response -> body.replace(response::cancelBody)));
         return copy;
-    }
-
-    private static <T> BodyHandler<T> watched(BodyHandler<T> handler, Disposable.Swap body) {
-        return headers -> new WatchedBody<>(handler.apply(headers), body);
-    }
-
-    private record WatchedBody<T>(BodySubscriber<T> own, Disposable.Swap body) implements BodySubscriber<T> {
-
-        @Override
-        public CompletionStage<T> getBody() {
-            return own.getBody();
-        }
-
-        @Override
-        public void onSubscribe(Flow.Subscription subscription) {
-            own.onSubscribe(subscription);
-            body.replace(subscription::cancel);
-        }
-
-        @Override
-        public void onNext(List<ByteBuffer> buffers) {
-            own.onNext(buffers);
-        }
-
-        @Override
-        public void onError(Throwable failure) {
-            own.onError(failure);
-        }
-
-        @Override
-        public void onComplete() {
-            own.onComplete();
-        }
     }
 }

@@ -1,0 +1,91 @@
+package dev.timerwheel.internal.client;
+
+import static dev.timerwheel.internal.client.Caller.PATIENCE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
+
+import dev.timerwheel.internal.client.http.OtherService;
+import dev.timerwheel.support.Relay;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.net.http.HttpResponse.BodySubscribers;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class JdkResponseFutureTest {
+
+    @AutoClose
+    private final OtherService service = new OtherService();
+
+    @AutoClose
+    private final Relay relay = Relay.to(service.url());
+
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    @Test
+    void cancelSparesAConnectionThatHasGoneBackToThePool() throws Exception {
+        CompletableFuture<Boolean> read = new CompletableFuture<>();
+        CompletableFuture<String> decoded = new CompletableFuture<>();
+        JdkResponseFuture<String> first = JdkResponseFuture.send(
+                client,
+                get("/quick"),
+                headers -> BodySubscribers.mapping(BodySubscribers.ofString(US_ASCII), body -> {
+                    read.complete(true);
+                    return decoded.join();
+                }));
+        assertThat(read).succeedsWithin(PATIENCE);
+        InputStream strangers =
+                client.send(get("/held"), BodyHandlers.ofInputStream()).body();
+        assertThat(relay.acceptedConnections()).isOne();
+
+        assertThat(first.cancel(true)).isTrue();
+        decoded.complete("ok");
+        service.finishHeld();
+
+        assertThat(strangers).hasContent("held");
+    }
+
+    @Test
+    void cancelBeforeTheHeadersHangsUp() {
+        JdkResponseFuture<String> response = JdkResponseFuture.send(client, get("/hang"), BodyHandlers.ofString());
+        await().atMost(PATIENCE).until(() -> service.stalled() == 1);
+
+        assertThat(response.cancel(true)).isTrue();
+
+        await().atMost(PATIENCE).until(() -> service.stalled() == 0);
+    }
+
+    /** Spring unzips a body in this way. */
+    @Test
+    void cancelHangsUpAndFreesAHandlerThatReadsBeforeItAnswers() {
+        CompletableFuture<Boolean> reading = new CompletableFuture<>();
+        CompletableFuture<Throwable> thrown = new CompletableFuture<>();
+        JdkResponseFuture<InputStream> response = JdkResponseFuture.send(
+                client,
+                get("/half"),
+                headers -> BodySubscribers.mapping(BodySubscribers.ofInputStream(), body -> {
+                    reading.complete(true);
+                    thrown.complete(catchThrowable(body::readAllBytes));
+                    return body;
+                }));
+        assertThat(reading).succeedsWithin(PATIENCE);
+
+        assertThat(response.cancel(true)).isTrue();
+
+        assertThat(thrown).succeedsWithin(PATIENCE).isInstanceOf(IOException.class);
+        await().atMost(PATIENCE).until(() -> service.stalled() == 0);
+    }
+
+    private HttpRequest get(String path) {
+        return HttpRequest.newBuilder(URI.create(relay.inPlaceOf(service.url()) + path))
+                .build();
+    }
+}
