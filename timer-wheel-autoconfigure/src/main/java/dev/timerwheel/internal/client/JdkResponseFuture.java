@@ -11,6 +11,7 @@ import java.net.http.HttpResponse.BodySubscriber;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T>> {
 
     private volatile @Nullable CompletableFuture<HttpResponse<T>> sent; // set before anyone can cancel
-    private volatile @Nullable Body body; // written under this object's monitor
+    private volatile @Nullable Body body;
     private volatile boolean bodyCancelled;
 
     private JdkResponseFuture() {}
@@ -45,12 +46,12 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
         if (!super.cancel(mayInterruptIfRunning)) {
             return false;
         }
-        synchronized (this) {
-            if (body == null) {
-                Objects.requireNonNull(sent).cancel(true);
-            }
-        }
         cancelBody();
+        // A body that begins after this look finds itself cancelled, and so closes its connection rather than pooling
+        // it.
+        if (body == null) {
+            Objects.requireNonNull(sent).cancel(true);
+        }
         return true;
     }
 
@@ -63,8 +64,8 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
         }
     }
 
-    /** Waits for a cancel that is under way, since from here on the connection can go back to the pool. */
-    private synchronized Body headersAreIn(BodySubscriber<T> own) {
+    /** It must not wait for a cancel: on HTTP/2 the client holds a lock here that its cancel needs. */
+    private Body headersAreIn(BodySubscriber<T> own) {
         Body begun = new Body(own);
         body = begun;
         return begun;
@@ -92,7 +93,8 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
 
         @Override
         public CompletionStage<T> getBody() {
-            return own.getBody();
+            // A response with no body, such as a 204, ignores the subscription's cancel.
+            return isCancelled() ? CompletableFuture.failedStage(new CancellationException()) : own.getBody();
         }
 
         @Override

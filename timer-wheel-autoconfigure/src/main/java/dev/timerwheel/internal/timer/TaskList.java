@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskList {
 
-    /** No task of this list is due earlier. */
-    final long fromNanos;
+    /** No task of this list is due earlier. Kept boxed, since removing the list must not fail for lack of memory. */
+    final Long fromNanos;
 
     private @Nullable ViewTask<?> first;
     private @Nullable ViewTask<?> last;

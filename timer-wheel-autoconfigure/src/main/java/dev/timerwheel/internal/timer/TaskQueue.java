@@ -74,7 +74,7 @@ final class TaskQueue {
 
     private TaskList addList(long fromNanos) {
         TaskList list = new TaskList(fromNanos);
-        byStart.put(fromNanos, list);
+        byStart.put(list.fromNanos, list);
         return list;
     }
 }

@@ -13,11 +13,18 @@ import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpResponse.BodySubscribers;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.HttpProtocol;
+import reactor.netty.http.server.HttpServer;
 
 class JdkResponseFutureTest {
 
@@ -82,6 +89,40 @@ class JdkResponseFutureTest {
 
         assertThat(thrown).succeedsWithin(PATIENCE).isInstanceOf(IOException.class);
         await().atMost(PATIENCE).until(() -> service.stalled() == 0);
+    }
+
+    /** On HTTP/2 the client calls the handler under a lock that its cancel needs too. */
+    @Test
+    void cancelAsTheHeadersArriveHoldsUpNoOtherStream() throws Exception {
+        DisposableServer server = HttpServer.create()
+                .host("127.0.0.1")
+                .protocol(HttpProtocol.H2C, HttpProtocol.HTTP11)
+                .handle((request, response) ->
+                        response.sendString(Mono.just("ok").delayElement(Duration.ofMillis(50))))
+                .bindNow();
+        try {
+            HttpClient shared = HttpClient.newHttpClient();
+            HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + server.port()))
+                    .build();
+            assertThat(shared.send(request, BodyHandlers.ofString()).version()).isEqualTo(HttpClient.Version.HTTP_2);
+            CompletableFuture<Future<?>> response = new CompletableFuture<>();
+            CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
+
+            response.complete(JdkResponseFuture.send(shared, request, headers -> {
+                Thread canceller = Caller.all()
+                        .get(0)
+                        .start(() -> cancelled.complete(response.join().cancel(true)));
+                await().atMost(PATIENCE).until(() -> canceller.getState() != Thread.State.RUNNABLE);
+                return BodySubscribers.ofString(US_ASCII);
+            }));
+
+            assertThat(cancelled).succeedsWithin(PATIENCE).isEqualTo(true);
+            assertThat(shared.sendAsync(request, BodyHandlers.ofString()).thenApply(HttpResponse::body))
+                    .succeedsWithin(PATIENCE)
+                    .isEqualTo("ok");
+        } finally {
+            server.disposeNow();
+        }
     }
 
     private HttpRequest get(String path) {

@@ -63,10 +63,10 @@ record DeadlineFilters(BudgetHeader header) {
         private static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, Origin origin) {
             Disposable.Swap sent = Disposables.swap();
             NettyStop netty = new NettyStop();
-            Disposable.Swap jdkBody = Disposables.swap();
+            Disposable.Composite jdkBodies = Disposables.composite();
             Runnable closeConnection = () -> {
                 netty.run();
-                jdkBody.dispose();
+                jdkBodies.dispose();
             };
             return WaitSubscriber.mono(origin, CLIENT, wait -> {
                         // A body cannot be compared, and clean-up may send another one to the same address.
@@ -76,12 +76,12 @@ record DeadlineFilters(BudgetHeader header) {
                         wait.check();
                         wait.onExpiry(closeConnection::run);
                         return next.exchange(request)
-                                .doOnCancel(() -> runIfLate(wait, jdkBody::dispose))
+                                .doOnCancel(() -> runIfLate(wait, jdkBodies::dispose))
                                 .doOnSubscribe(exchange -> sent.replace(exchange::cancel))
                                 .contextWrite(context -> CallContext.put(context, origin)
                                         .put(BudgetFilter.class, wait)
                                         .put(NettyStop.class, netty)
-                                        .put(StoppableJdkConnector.class, jdkBody));
+                                        .put(StoppableJdkConnector.class, jdkBodies));
                     })
                     .doOnCancel(sent::dispose)
                     .map(response -> response.mutate()

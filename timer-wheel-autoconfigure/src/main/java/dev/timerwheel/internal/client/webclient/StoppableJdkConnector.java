@@ -37,21 +37,21 @@ final class StoppableJdkConnector implements ClientHttpConnector {
         return connector != null && connector.getClass() == JdkClientHttpConnector.class && CLIENT.whyMissing() == null;
     }
 
-    /** Disposing the swap that the context has under this class then cancels the body. */
+    /** Disposing what the context has under this class then cancels the body of each attempt. */
     @Override
     public Mono<ClientHttpResponse> connect(
             HttpMethod method, URI uri, Function<? super ClientHttpRequest, Mono<Void>> writer) {
-        return Mono.deferContextual(context -> context.<Disposable.Swap>getOrEmpty(StoppableJdkConnector.class)
+        return Mono.deferContextual(context -> context.<Disposable.Composite>getOrEmpty(StoppableJdkConnector.class)
                 .map(this::copy)
                 .orElse(own)
                 .connect(method, uri, writer));
     }
 
-    private JdkClientHttpConnector copy(Disposable.Swap body) {
+    private JdkClientHttpConnector copy(Disposable.Composite bodies) {
         HttpClient client = Objects.requireNonNull(CLIENT.get(own));
         JdkClientHttpConnector copy = new JdkClientHttpConnector(client);
         ReflectionUtils.shallowCopyFieldState(own, copy);
-        CLIENT.set(copy, proxies.around(client, response -> body.replace(response::cancelBody)));
+        CLIENT.set(copy, proxies.around(client, response -> bodies.add(response::cancelBody)));
         return copy;
     }
 }
