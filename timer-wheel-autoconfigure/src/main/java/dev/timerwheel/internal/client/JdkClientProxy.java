@@ -26,6 +26,7 @@ public final class JdkClientProxy {
     }
 
     /** Returns a client that sends through the given one, and tells of each request. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a proxy returns it as an Object
     public HttpClient around(HttpClient client, Consumer<JdkResponseFuture<?>> onSent) {
         return (HttpClient) proxies.newInstance((InvocationHandler) (proxy, method, arguments) -> {
             if (!method.getName().equals("sendAsync") || arguments.length != 2) {

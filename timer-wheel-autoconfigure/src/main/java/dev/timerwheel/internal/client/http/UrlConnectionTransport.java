@@ -5,6 +5,7 @@ import dev.timerwheel.internal.client.UrlConnectionWait;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
+import java.net.SocketTimeoutException;
 import java.util.Objects;
 import org.springframework.http.client.ClientHttpResponse;
 
@@ -57,6 +58,9 @@ final class UrlConnectionTransport extends HookedTransport<HttpURLConnection> {
                     return true;
                 }
             }
+            return false;
+        } catch (SocketTimeoutException silent) {
+            // The body may go on, and Spring would then read it with no end.
             return false;
         } catch (IOException closedOrBroken) {
             return true;

@@ -131,7 +131,8 @@ public final class OtherService implements AutoCloseable {
             case "/hang" -> stall(socket, in, "");
             case "/half" -> stall(socket, in, CHUNKED + "4\r\nhalf\r\n");
             case "/half-until-close" -> stall(socket, in, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nhalf");
-            case "/drip" -> drip(socket);
+            case "/drip" -> drip(socket, 0);
+            case "/drip-after" -> drip(socket, Long.parseLong(target.substring("/drip-after?".length())));
             case "/held" -> {
                 held.add(socket);
                 write(socket, CHUNKED + "4\r\nheld\r\n");
@@ -152,10 +153,11 @@ public final class OtherService implements AutoCloseable {
     }
 
     /** No read timeout ever ends this body. */
-    private void drip(Socket socket) throws IOException, InterruptedException {
+    private void drip(Socket socket, long silentMillis) throws IOException, InterruptedException {
         stalled.incrementAndGet();
         try {
             write(socket, CHUNKED);
+            Thread.sleep(silentMillis);
             while (true) {
                 write(socket, "1\r\n.\r\n");
                 Thread.sleep(10);
