@@ -1,6 +1,7 @@
 package dev.timerwheel.internal.client;
 
 import dev.timerwheel.internal.call.Stages;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpClient;
@@ -17,6 +18,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.ThrowingConsumer;
 
 /**
  * A response of the JDK's client that is safe to cancel. The client may pool a connection before it completes its own
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T>> {
 
     private volatile @Nullable CompletableFuture<HttpResponse<T>> sent; // set before anyone can cancel
-    private volatile @Nullable Body body;
+    private volatile @Nullable Closeable body;
     private volatile boolean bodyCancelled;
 
     private JdkResponseFuture() {}
@@ -47,8 +49,7 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
             return false;
         }
         cancelBody();
-        // A body that begins after this look finds itself cancelled, and so closes its connection rather than pooling
-        // it.
+        // A body that begins after this look finds itself cancelled, and so does not pool its connection.
         if (body == null) {
             Objects.requireNonNull(sent).cancel(true);
         }
@@ -58,20 +59,27 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
     /** Ends what is left of the body, now or when it begins. */
     public void cancelBody() {
         bodyCancelled = true;
-        Body begun = body;
+        Closeable begun = body;
         if (begun != null) {
-            begun.cancel();
+            ThrowingConsumer.of(Closeable::close).accept(begun);
         }
     }
 
     /** It must not wait for a cancel: on HTTP/2 the client holds a lock here that its cancel needs. */
-    private Body headersAreIn(BodySubscriber<T> own) {
+    private BodySubscriber<T> headersAreIn(BodySubscriber<T> own) {
+        // The client changes threads for any subscriber but its own, and its stream is cancelled by closing it.
+        if (own instanceof InputStream stream) {
+            body = stream;
+            if (!bodyCancelled) {
+                return own;
+            }
+        }
         Body begun = new Body(own);
         body = begun;
         return begun;
     }
 
-    private final class Body implements BodySubscriber<T> {
+    private final class Body implements BodySubscriber<T>, Closeable {
 
         private final BodySubscriber<T> own;
         private final AtomicReference<Flow.@Nullable Subscription> open = new AtomicReference<>();
@@ -80,7 +88,8 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
             this.own = own;
         }
 
-        void cancel() {
+        @Override
+        public void close() {
             Flow.Subscription subscription = open.getAndSet(null);
             if (subscription != null) {
                 subscription.cancel();
@@ -102,7 +111,7 @@ public final class JdkResponseFuture<T> extends CompletableFuture<HttpResponse<T
             open.set(subscription);
             own.onSubscribe(subscription);
             if (bodyCancelled) {
-                cancel();
+                close();
             }
         }
 

@@ -61,6 +61,36 @@ class JdkResponseFutureTest {
     }
 
     @Test
+    void cancellingAStreamThatWasReadSparesTheNextBorrower() throws Exception {
+        JdkResponseFuture<InputStream> first =
+                JdkResponseFuture.send(client, get("/quick"), BodyHandlers.ofInputStream());
+        assertThat(first.join().body().readAllBytes()).isNotEmpty();
+        InputStream strangers =
+                client.send(get("/held"), BodyHandlers.ofInputStream()).body();
+        assertThat(relay.acceptedConnections()).isOne();
+
+        first.cancelBody();
+        service.finishHeld();
+
+        assertThat(strangers).hasContent("held");
+    }
+
+    @Test
+    void cancellingAStreamFailsItsReaderRatherThanCuttingItShort() {
+        JdkResponseFuture<InputStream> response =
+                JdkResponseFuture.send(client, get("/half"), BodyHandlers.ofInputStream());
+        InputStream body = response.join().body();
+        CompletableFuture<Throwable> thrown = new CompletableFuture<>();
+        Thread reader = Caller.all().get(0).start(() -> thrown.complete(catchThrowable(body::readAllBytes)));
+        await().atMost(PATIENCE).until(() -> reader.getState() == Thread.State.WAITING);
+
+        response.cancelBody();
+
+        assertThat(thrown).succeedsWithin(PATIENCE).isInstanceOf(IOException.class);
+        await().atMost(PATIENCE).until(() -> service.stalled() == 0);
+    }
+
+    @Test
     void cancelBeforeTheHeadersHangsUp() {
         JdkResponseFuture<String> response = JdkResponseFuture.send(client, get("/hang"), BodyHandlers.ofString());
         await().atMost(PATIENCE).until(() -> service.stalled() == 1);
