@@ -16,8 +16,11 @@ public final class NettyStop implements Runnable {
     private Executor eventLoop = Runnable::run;
     private boolean stopped;
 
-    /** Takes the connection on which the request, or a redirect of it, is about to be sent. */
+    /** On its event loop, takes the connection on which the request, or a redirect of it, is about to be sent. */
     public synchronized void watch(Connection sending) {
+        // A first mark is null for a moment. If the pool reads it then, it throws and loses the connection for good.
+        boolean persistent = sending.isPersistent();
+        sending.markPersistent(false).markPersistent(persistent);
         connection = sending;
         eventLoop = sending.channel().eventLoop(); // it forgets this once it is back in the pool
         if (stopped) {
