@@ -226,6 +226,11 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.mariadb</groupId>
+      <artifactId>r2dbc-mariadb</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-api</artifactId>
       <version>${grpc.version}</version>
@@ -516,11 +521,6 @@
     <dependency>
       <groupId>io.r2dbc</groupId>
       <artifactId>r2dbc-h2</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.mariadb</groupId>
-      <artifactId>r2dbc-mariadb</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

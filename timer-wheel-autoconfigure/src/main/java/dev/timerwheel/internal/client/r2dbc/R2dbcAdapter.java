@@ -17,6 +17,9 @@ import reactor.core.publisher.Mono;
 /** Makes each {@link ConnectionFactory} bean, and the connections that it gives out, heed deadlines. */
 final class R2dbcAdapter extends ClientAdapter<ConnectionFactory> {
 
+    private static final String RUNS_ON =
+            "This driver cannot cancel. The connection is dropped, and the server may run the statement to its end";
+
     private final Duration commitGrace;
 
     R2dbcAdapter(Duration commitGrace) {
@@ -42,10 +45,9 @@ final class R2dbcAdapter extends ClientAdapter<ConnectionFactory> {
     protected @Nullable String shortfall(ConnectionFactory factory) {
         return switch (databaseOf(factory)) {
             case "PostgreSQL" -> null;
+            case "MariaDB" -> Session.MARIADB ? MariaDbKill.CONFIGURATION.whyMissing() : RUNS_ON;
             case "H2" -> "H2 runs a statement on the subscribing thread, which is not released until it ends";
-            default ->
-                "Only PostgreSQL can cancel a statement. Elsewhere the connection is dropped, "
-                        + "and the server may run the statement to its end";
+            default -> RUNS_ON;
         };
     }
 

@@ -44,6 +44,7 @@ final class Session {
 
     private static final boolean POSTGRES = Classes.isPresent("io.r2dbc.postgresql.api.PostgresqlConnection");
 
+    static final boolean MARIADB = Classes.isPresent("org.mariadb.r2dbc.api.MariadbConnection");
     private static final String SAVEPOINT = "SAVEPOINT timer_wheel";
 
     private final Connection physical;
@@ -200,7 +201,9 @@ final class Session {
             return Mono.empty();
         }
         if (!canCancel()) {
-            return drop();
+            // Cached, since a login that is cancelled leaves its socket open.
+            Mono<Void> kill = MARIADB ? MariaDbKill.statementOf(physical).cache() : Mono.empty();
+            return drop().then(kill.timeout(GRACE).onErrorComplete());
         }
         Mono<Boolean> isIdle = whenIdle().thenReturn(true).cache().timeout(CANCEL_AGAIN, Mono.just(false));
         return ((PostgresqlConnection) physical)

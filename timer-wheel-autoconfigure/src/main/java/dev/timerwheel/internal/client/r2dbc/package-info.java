@@ -1,4 +1,4 @@
-/** Internal. Carries the deadline to R2DBC: cancels a statement on PostgreSQL, and drops the connection elsewhere. */
+/** Internal. Carries the deadline to R2DBC: cancels a statement, or drops its connection where the driver cannot. */
 @NullMarked
 package dev.timerwheel.internal.client.r2dbc;
 

@@ -2,12 +2,18 @@ package dev.timerwheel.internal.client.r2dbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.StoreApplication;
+import dev.timerwheel.support.Relay;
+import io.r2dbc.spi.ConnectionFactories;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
-import org.junit.jupiter.api.AfterEach;
+import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import reactor.core.publisher.Mono;
 
 @EnabledIfEnvironmentVariable(named = "TIMERWHEEL_TEST_MARIADB_URL", matches = ".+")
 class MariaDbR2dbcTest extends R2dbcContract {
@@ -47,24 +53,56 @@ class MariaDbR2dbcTest extends R2dbcContract {
         return count("SELECT next_not_cached_value FROM r2dbc_calls");
     }
 
-    /** The server is told by the close, and takes its own time to notice. */
     @Override
-    protected long hangingCallsRunning() {
-        return (long) relay().openConnections() - metrics().idleSize();
+    protected long hangingCallsRunning() throws SQLException {
+        return count("SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'SELECT NEXTVAL(r2dbc%'");
     }
 
-    /** Or the sleepers that the server has not noticed would use up its connections. */
-    @AfterEach
-    void endSleepers() throws SQLException {
-        String sleeper = "FROM information_schema.processlist WHERE info LIKE 'SELECT NEXTVAL(r2dbc%'";
-        execute("BEGIN NOT ATOMIC DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; FOR sleeper IN (SELECT id "
-                + sleeper + ") DO EXECUTE IMMEDIATE CONCAT('KILL ', sleeper.id); END FOR; END");
+    /** Unlike a sleep, a wait for a row never looks whether its client is still there. */
+    @Test
+    void statementsThatWaitForALockEndWithTheirCalls() throws SQLException {
+        String update = "UPDATE r2dbc_rows SET n = n + 1 WHERE id = 1";
+        try (Connection holder = DriverManager.getConnection(jdbcUrl());
+                Statement lock = holder.createStatement()) {
+            holder.setAutoCommit(false);
+            lock.execute("UPDATE r2dbc_rows SET n = 0 WHERE id = 1");
+            for (int i = 0; i < 3 * poolSize(); i++) {
+                timesOut(streams.plain(() -> sql(update)));
+            }
+            eventually()
+                    .untilAsserted(
+                            () -> assertThat(count("SELECT count(*) FROM information_schema.processlist WHERE info = '"
+                                            + update + "'"))
+                                    .isZero());
+            holder.rollback();
+        }
+        assertThat(count("SELECT n FROM r2dbc_rows WHERE id = 1 FOR UPDATE")).isZero();
     }
 
     @Test
-    void surveySaysThatTheStatementMayRunOn() {
+    void nothingIsKilledOnAnotherHostOfTheUrl() {
+        try (Relay second = Relay.to(jdbcUrl())) {
+            io.r2dbc.spi.Connection dropped;
+            try (Relay first = Relay.to(jdbcUrl())) {
+                String url = r2dbcUrl()
+                        .replace("r2dbc:mariadb:", "r2dbc:mariadb:sequential:")
+                        .replace(":" + relay().port(), ":" + first.port() + ",127.0.0.1:" + second.port());
+                dropped = Mono.from(ConnectionFactories.get(url).create()).block(Caller.PATIENCE);
+                assertThat(second.acceptedConnections()).isZero();
+            }
+            second.fallSilentOn("KILL");
+
+            MariaDbKill.statementOf(dropped).block(Caller.PATIENCE);
+
+            assertThat(second.acceptedConnections()).isOne();
+            assertThat(second.isSilent()).isFalse();
+        }
+    }
+
+    @Test
+    void surveyFindsNoShortfall() {
         assertThat(StoreApplication.surveyed(context, ClientKind.R2DBC))
                 .singleElement()
-                .satisfies(client -> assertThat(client.shortfall()).contains("may run the statement to its end"));
+                .satisfies(client -> assertThat(client.shortfall()).isNull());
     }
 }
