@@ -102,9 +102,12 @@ public final class WaitSubscriber<T> extends StoppableSubscriber<T> {
         if (end()) {
             // Made here, so that a blocked caller's clean-up has begun before its interrupt is due.
             WheelTimeoutException timeout = wait.timeout(null);
-            upstream.cancel();
-            if (!deferIfEmitting(timeout)) {
-                failElsewhere(timeout);
+            try {
+                upstream.cancel();
+            } finally {
+                if (!deferIfEmitting(timeout)) {
+                    failElsewhere(timeout);
+                }
             }
         }
     }

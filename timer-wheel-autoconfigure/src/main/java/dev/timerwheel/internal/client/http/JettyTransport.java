@@ -4,6 +4,8 @@ import dev.timerwheel.Wait;
 import dev.timerwheel.internal.client.JettyRedirects;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.concurrent.CompletableFuture;
+import org.eclipse.jetty.client.Request;
 import org.eclipse.jetty.client.transport.HttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
 
@@ -17,7 +19,10 @@ final class JettyTransport extends HookedTransport<HttpRequest> {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // a stop must not wait
     ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpRequest own) throws IOException {
-        wait.onExpiry(() -> own.abort(new InterruptedIOException("The deadline has passed")));
+        // An earlier abort can throw, and else frees the caller only once there is a connection for the request.
+        CompletableFuture<Request> queued = new CompletableFuture<>();
+        own.onRequestQueued(queued::complete);
+        wait.onExpiry(() -> queued.thenRun(() -> own.abort(new InterruptedIOException("The deadline has passed"))));
         JettyRedirects.watch(own, request.header);
         return new DeadlineResponse(request.send(wait), wait);
     }

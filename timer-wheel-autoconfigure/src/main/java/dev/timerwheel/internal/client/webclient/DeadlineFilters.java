@@ -101,7 +101,9 @@ record DeadlineFilters(BudgetHeader header) {
                                 : WaitSubscriber.flux(
                                         reader, CLIENT, wait -> body.doOnCancel(() -> runIfLate(wait, stop)));
                     })
-                    .doOnDiscard(DataBuffer.class, DataBufferUtils::release);
+                    .doOnDiscard(DataBuffer.class, DataBufferUtils::release)
+                    // Reactor would run a decoder's hook as well, and so release the connector's own reference.
+                    .contextWrite(context -> context.delete("reactor.onDiscard.local"));
         }
 
         /** The interrupt can make a blocked caller cancel before the wait's stops have run, which withdraws them. */
