@@ -44,15 +44,18 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
     private final class TimedHandler<Q, A> extends ForwardingServerCallListener<Q> {
 
         private final io.grpc.Deadline deadline;
-        private final ServerCall<Q, A> call;
-        private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {}; // owned by the running callback
+        private final ClosedOnce<Q, A> call;
 
-        TimedHandler(io.grpc.Deadline deadline, ServerCall<Q, A> call) {
+        // Owned by the running callback.
+        private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {};
+        private boolean cutShort;
+
+        TimedHandler(io.grpc.Deadline deadline, ClosedOnce<Q, A> call) {
             this.deadline = deadline;
             this.call = call;
         }
 
-        /** It gets {@code onCancel} and {@code onComplete} as they are: they are its clean-up, and never refused. */
+        /** Its {@code onCancel} and {@code onComplete} are clean-up, and never refused. */
         @Override
         protected ServerCall.Listener<Q> delegate() {
             return handler;
@@ -73,6 +76,16 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
             timed(handler::onReady);
         }
 
+        /** A handler whose call we have closed releases what it holds as it would if gRPC had been first. */
+        @Override
+        public void onComplete() {
+            if (cutShort) {
+                handler.onCancel();
+            } else {
+                handler.onComplete();
+            }
+        }
+
         private void timed(Runnable callback) {
             try {
                 timers.run(Duration.ofNanos(Math.max(0, deadline.timeRemaining(NANOSECONDS))), callback::run);
@@ -80,7 +93,7 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
                 if (!deadline.isExpired()) {
                     throw timeout; // a limit of the handler's own, for the application's exception handlers
                 }
-                call.close(Status.DEADLINE_EXCEEDED.withCause(timeout), new Metadata());
+                cutShort |= call.tryClose(Status.DEADLINE_EXCEEDED.withCause(timeout), new Metadata());
             }
         }
     }
@@ -96,9 +109,15 @@ public final class DeadlineServerInterceptor implements ServerInterceptor {
 
         @Override
         public void close(Status status, Metadata trailers) {
-            if (closed.compareAndSet(false, true)) {
+            tryClose(status, trailers);
+        }
+
+        boolean tryClose(Status status, Metadata trailers) {
+            boolean first = closed.compareAndSet(false, true);
+            if (first) {
                 super.close(status, trailers);
             }
+            return first;
         }
     }
 }

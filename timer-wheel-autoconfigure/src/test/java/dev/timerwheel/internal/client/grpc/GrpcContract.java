@@ -19,12 +19,15 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Context;
+import io.grpc.Contexts;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.ServerBuilder;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
@@ -40,6 +43,8 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -187,6 +192,54 @@ abstract class GrpcContract extends ClientContract {
         WheelTimeoutException timeout = caller.timesOut(timers(), LIMIT, () -> ask(discreet, "hang"));
         assertThat(Status.fromThrowable(timeout).getCode()).isIn(Status.Code.DEADLINE_EXCEEDED, Status.Code.CANCELLED);
         eventually().until(() -> running.get() == 0);
+    }
+
+    /** The deadline is the server's own here, so that gRPC's cancellation cannot come before our answer. */
+    @Test
+    void handlerThatIsAnsweredForIsToldOfACancellation() throws Exception {
+        CompletableFuture<String> told = new CompletableFuture<>();
+        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
+        ServerCallHandler<String, String> late = (call, headers) -> {
+            call.request(1);
+            return new ServerCall.Listener<>() {
+                @Override
+                public void onMessage(String question) {
+                    awaitDeadline();
+                }
+
+                @Override
+                public void onCancel() {
+                    told.complete("cancelled");
+                }
+
+                @Override
+                public void onComplete() {
+                    told.complete("completed");
+                }
+            };
+        };
+        ServerCallHandler<String, String> limited = (call, headers) -> Contexts.interceptCall(
+                Context.current().withDeadlineAfter(1, SECONDS, clock),
+                call,
+                headers,
+                (same, sent) -> new DeadlineServerInterceptor(timers()).interceptCall(same, sent, late));
+        Server own = serverOn(new InetSocketAddress("127.0.0.1", 0))
+                .addService(ServerServiceDefinition.builder("Test")
+                        .addMethod(ASK, limited)
+                        .build())
+                .build()
+                .start();
+        ManagedChannel direct = Grpc.newChannelBuilderForAddress(
+                        "127.0.0.1", own.getPort(), InsecureChannelCredentials.create())
+                .build();
+        try {
+            assertThatThrownBy(() -> ask(direct, "anything")).hasMessageContaining("DEADLINE_EXCEEDED");
+            assertThat(told).succeedsWithin(Caller.PATIENCE).isEqualTo("cancelled");
+        } finally {
+            direct.shutdownNow();
+            own.shutdownNow();
+            clock.shutdownNow();
+        }
     }
 
     @Test
