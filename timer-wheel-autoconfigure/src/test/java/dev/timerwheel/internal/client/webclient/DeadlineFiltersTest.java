@@ -10,16 +10,19 @@ import dev.timerwheel.internal.client.Caller;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.NettyDataBufferFactory;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.test.publisher.TestPublisher;
+import reactor.core.publisher.Operators;
 
 /** What a connector does when a stop meets it at a bad moment, which a real one does too seldom for a test. */
 class DeadlineFiltersTest {
@@ -48,15 +51,18 @@ class DeadlineFiltersTest {
     /** Netty keeps a reference of its own while it emits. */
     @Test
     void bufferThatComesTooLateIsReleasedOnce() {
-        TestPublisher<DataBuffer> body;
-        do {
-            body = TestPublisher.createNoncompliant(TestPublisher.Violation.DEFER_CANCELLATION);
-            timeOutOn(Mono.just(
-                    ClientResponse.create(HttpStatus.OK).body(body.flux()).build()));
-        } while (!body.wasRequested()); // on a busy machine the limit can pass before that
+        // Only the first: after a failure Spring subscribes again, which a connector refuses.
+        CompletableFuture<Subscriber<? super DataBuffer>> reader = new CompletableFuture<>();
+        Flux<DataBuffer> body = Flux.from(subscriber -> {
+            reader.complete(subscriber);
+            subscriber.onSubscribe(Operators.emptySubscription());
+        });
+        while (!reader.isDone()) { // on a busy machine the limit can pass before that
+            timeOutOn(Mono.just(ClientResponse.create(HttpStatus.OK).body(body).build()));
+        }
         ByteBuf late = UnpooledByteBufAllocator.DEFAULT.heapBuffer().retain();
 
-        body.next(new NettyDataBufferFactory(UnpooledByteBufAllocator.DEFAULT).wrap(late));
+        reader.join().onNext(new NettyDataBufferFactory(UnpooledByteBufAllocator.DEFAULT).wrap(late));
 
         assertThat(late.refCnt()).isOne();
     }
