@@ -19,7 +19,7 @@ final class JettyTransport extends HookedTransport<HttpRequest> {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // a stop must not wait
     ClientHttpResponse send(DeadlineRequest request, Wait wait, HttpRequest own) throws IOException {
-        // An earlier abort can throw, and else frees the caller only once there is a connection for the request.
+        // An abort before the request is queued may throw, or leave the caller waiting for a connection.
         CompletableFuture<Request> queued = new CompletableFuture<>();
         own.onRequestQueued(queued::complete);
         wait.onExpiry(() -> queued.thenRun(() -> own.abort(new InterruptedIOException("The deadline has passed"))));

@@ -45,6 +45,7 @@ final class Session {
     private static final boolean POSTGRES = Classes.isPresent("io.r2dbc.postgresql.api.PostgresqlConnection");
 
     static final boolean MARIADB = Classes.isPresent("org.mariadb.r2dbc.api.MariadbConnection");
+
     private static final String SAVEPOINT = "SAVEPOINT timer_wheel";
 
     private final Connection physical;
