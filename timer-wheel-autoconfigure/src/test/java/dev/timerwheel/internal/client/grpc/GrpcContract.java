@@ -223,7 +223,7 @@ abstract class GrpcContract extends ClientContract {
                 call,
                 headers,
                 (same, sent) -> new DeadlineServerInterceptor(timers()).interceptCall(same, sent, late));
-        Server own = serverOn(new InetSocketAddress("127.0.0.1", 0))
+        Server own = serverOn(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0))
                 .addService(ServerServiceDefinition.builder("Test")
                         .addMethod(ASK, limited)
                         .build())

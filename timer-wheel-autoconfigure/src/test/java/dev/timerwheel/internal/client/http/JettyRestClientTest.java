@@ -35,6 +35,7 @@ class JettyRestClientTest extends RestClientContract {
     /** Jetty takes up an abort that came before the request was queued only once it has a connection for it. */
     @ParameterizedTest
     @MethodSource(Caller.ALL)
+    @SuppressWarnings("try") // of the close that the subclass inherits
     void callerIsReleasedFromAFullPoolIfTheDeadlinePassesJustBeforeItQueues(Caller caller) throws Exception {
         HttpClient slowToQueue = new HttpClient() {
             @Override
