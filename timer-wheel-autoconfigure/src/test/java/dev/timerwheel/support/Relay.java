@@ -53,6 +53,8 @@ public final class Relay implements AutoCloseable {
     private Relay(InetSocketAddress target) throws IOException {
         this.target = target;
         this.listener = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
+        // Or the system may grow the window to many megabytes, and a large write would not wait during a silence.
+        listener.setReceiveBufferSize(256 * 1024);
         spawn(this::accept);
     }
 
