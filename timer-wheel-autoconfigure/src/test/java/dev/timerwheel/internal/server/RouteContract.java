@@ -220,6 +220,7 @@ abstract class RouteContract {
         int logged = log.length();
         for (int i = 0; i < 5; i++) {
             timeOut(request("/orders/limited").header(HEADER, "100"), Duration.ofMillis(100));
+            letRequestsEnd();
             EVENTS.clear();
         }
         assertThat(log.toString().substring(logged)).containsOnlyOnce("Answering 503");
@@ -355,8 +356,8 @@ abstract class RouteContract {
         assertThat(answer(pending).body()).startsWith("data:at last");
     }
 
-    /** For a server that may answer before the request is counted, as Jetty does once the content's length is reached. */
-    void letRequestsEnd() {}
+    /** The client may have its answer before the request has been counted, or its handler stopped. */
+    abstract void letRequestsEnd();
 
     HttpRequest.Builder request(String path) {
         return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port() + "/shop" + path))

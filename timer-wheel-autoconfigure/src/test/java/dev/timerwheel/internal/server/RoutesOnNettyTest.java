@@ -138,10 +138,11 @@ class RoutesOnNettyTest extends RouteContract {
         }
     }
 
-    /** The answer does not wait for the cancellation, whose event must not reach the next test. */
+    /** The answer waits only briefly for the cancellation, whose event must not reach the next request. */
     @AfterEach
-    void everyHandlerThatHungIsCancelled() {
-        await().until(() -> HANGING.get() == 0);
+    @Override
+    void letRequestsEnd() {
+        await().pollDelay(Duration.ZERO).until(() -> HANGING.get() == 0);
     }
 
     static <T> Mono<T> hang() {
