@@ -115,6 +115,7 @@ final class Firing {
         return DurableThreads.start(() -> {
             dispatch();
             scheduler.stop();
+            methods.awaitReleases();
             housekeeping.shutdown();
             connection.releaseUnlessNeeded();
             return true;
@@ -172,6 +173,15 @@ final class Firing {
 
         void start(Runnable run) {
             super.execute(run);
+        }
+
+        /** After its interrupt db-scheduler waits only as long as it did before, which may be no time at all. */
+        void awaitReleases() {
+            try {
+                var unused = awaitTermination(5, TimeUnit.SECONDS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

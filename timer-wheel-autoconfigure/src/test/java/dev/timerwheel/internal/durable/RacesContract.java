@@ -420,7 +420,11 @@ abstract class RacesContract {
                 "spring.lifecycle.timeout-per-shutdown-phase=200ms")) {
             leaving.bean(Scripted.class).on(key, attempt -> {
                 begun.countDown();
-                Thread.sleep(LONG.toMillis());
+                try {
+                    Thread.sleep(LONG.toMillis());
+                } finally {
+                    Thread.sleep(600); // its clean-up, which takes longer than the whole phase
+                }
             });
             leaving.timers().schedule("plain", key, Instant.EPOCH);
             leaving.timers().schedule("atomic", key, Instant.EPOCH);
