@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
@@ -13,6 +14,9 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
@@ -40,7 +44,33 @@ public record Caller(TimeoutMode mode, boolean virtual) {
         return timeout;
     }
 
-    /** The same for work that brings its own limit. */
+    /** The same for work whose first part has to end in time. */
+    public WheelTimeoutException timesOutAfter(
+            TimerTemplate timers, Duration shortest, TimedRun<?> first, TimedRun<?> rest) {
+        AtomicBoolean inTime = new AtomicBoolean();
+        TimedRun<?> work = () -> {
+            first.run();
+            inTime.set(!Deadline.current().orElseThrow().isExpired());
+            rest.run();
+        };
+        return onceInTime(shortest, limit -> timesOut(timers, limit, work), timeout -> inTime.get());
+    }
+
+    /**
+     * Repeats an attempt under ever longer limits, until its work has got to the place in question in time. On a busy
+     * machine a short limit can pass before that, which would prove nothing.
+     */
+    public static <T> T onceInTime(Duration shortest, Function<Duration, T> attempt, Predicate<T> wasInTime) {
+        for (Duration limit = shortest; ; limit = limit.multipliedBy(2)) {
+            T result = attempt.apply(limit);
+            if (wasInTime.test(result)) {
+                return result;
+            }
+            assertThat(limit).as("a limit that ended too soon, with %s", result).isLessThan(PATIENCE.dividedBy(4));
+        }
+    }
+
+    /** Expects a timeout of work that brings its own limit. */
     public WheelTimeoutException timesOut(TimedRun<?> work) {
         Throwable thrown = thrownBy(work);
         assertThat(thrown).isInstanceOf(WheelTimeoutException.class);

@@ -47,6 +47,9 @@ public abstract class ClientContract {
 
     protected static final Duration LIMIT = Duration.ofMillis(100);
 
+    /** For work that has to take some steps before its deadline, on a busy machine too. */
+    protected static final Duration ROOMY = Duration.ofSeconds(1);
+
     /** Far longer than any wait of a test, so a call that ends has been stopped. */
     protected static final Duration HANG = Duration.ofSeconds(60);
 
@@ -333,7 +336,7 @@ public abstract class ClientContract {
     }
 
     /** Nothing but the deadline can have ended the wait: the other side stays silent, and the delay is short. */
-    private WheelTimeoutException assertReleased(Caller caller, Duration limit, TimedRun<?> work) {
+    protected final WheelTimeoutException assertReleased(Caller caller, Duration limit, TimedRun<?> work) {
         long startNanos = System.nanoTime();
         WheelTimeoutException timeout = caller.timesOut(timers(), limit, work);
         assertThat(Duration.ofNanos(System.nanoTime() - startNanos))

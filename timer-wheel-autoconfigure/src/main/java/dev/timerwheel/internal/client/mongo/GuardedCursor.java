@@ -3,7 +3,6 @@ package dev.timerwheel.internal.client.mongo;
 import com.mongodb.client.MongoCursor;
 import dev.timerwheel.Deadline;
 import dev.timerwheel.Wait;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -55,9 +54,7 @@ final class GuardedCursor extends MongoProxy {
 
     private void setTimeout(Wait wait, long leastMillis) {
         if (timedBy != null && (leastMillis > 0 || ((MongoCursor<?>) target).available() == 0)) {
-            Long own = timedBy.ownTimeoutMillis();
-            Long ours = timeoutMillis(wait, own);
-            CursorTimeout.set(target, ours != null ? Math.max(ours, leastMillis) : Objects.requireNonNullElse(own, 0L));
+            DriverTimeout.renew(target, wait, timedBy.ownTimeoutMillis(), leastMillis);
         }
     }
 }

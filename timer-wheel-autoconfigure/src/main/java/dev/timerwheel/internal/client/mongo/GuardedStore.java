@@ -56,7 +56,7 @@ final class GuardedStore extends MongoProxy {
                 if (writes(operation)) {
                     Objects.requireNonNullElse(noteWrite, wait::mayTakeEffect).run();
                 }
-                Long millis = inTransaction ? null : timeoutMillis(wait, ownTimeoutMillis());
+                Long millis = inTransaction ? null : timeoutMillis(wait, ownTimeoutMillis(), 0);
                 try {
                     return work.apply(millis == null ? null : withTimeout(millis));
                 } catch (RuntimeException failure) {

@@ -35,7 +35,7 @@ public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
 
     @Override
     protected Object adapt(MongoDatabaseFactory factory) {
-        CursorTimeout.requireFields();
+        DriverTimeout.requireFields();
         return SameClassProxy.of(factory, advice(factory, null), WatchedResource.class);
     }
 
@@ -71,15 +71,16 @@ public final class MongoAdapter extends ClientAdapter<MongoDatabaseFactory> {
     private static ClientSession start(MongoDatabaseFactory factory, ClientSessionOptions options) {
         try (Wait wait = Deadline.waitFor("mongo")) {
             wait.check();
-            Long own = options.getDefaultTimeout(MILLISECONDS);
-            Long ours = MongoProxy.timeoutMillis(
-                    wait, own != null ? own : factory.getMongoDatabase().getTimeout(MILLISECONDS));
+            Long ofSession = options.getDefaultTimeout(MILLISECONDS);
+            Long own =
+                    ofSession != null ? ofSession : factory.getMongoDatabase().getTimeout(MILLISECONDS);
+            Long ours = MongoProxy.timeoutMillis(wait, own, 0);
             ClientSessionOptions limited = ours == null
                     ? options
                     : ClientSessionOptions.builder(options)
                             .defaultTimeout(ours, MILLISECONDS)
                             .build();
-            return new GuardedSession(factory.getSession(limited)).as(ClientSession.class);
+            return new GuardedSession(factory.getSession(limited), own).as(ClientSession.class);
         }
     }
 }

@@ -28,9 +28,10 @@ abstract class MongoProxy extends Forwarder<Object> {
     }
 
     /** Returns the timeout for the wait, or null if it has no deadline or the application's own timeout is shorter. */
-    static @Nullable Long timeoutMillis(Wait wait, @Nullable Long own) {
+    static @Nullable Long timeoutMillis(Wait wait, @Nullable Long own, long leastMillis) {
         return wait.budget()
                 .map(left -> Math.min(left.toMillis() + MARGIN_MILLIS, Integer.MAX_VALUE)) // the server takes an int
+                .map(millis -> Math.max(millis, leastMillis))
                 .filter(ours -> own == null || own == 0 || ours < own)
                 .orElse(null);
     }

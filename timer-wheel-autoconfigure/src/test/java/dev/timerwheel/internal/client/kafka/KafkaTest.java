@@ -17,7 +17,6 @@ import dev.timerwheel.internal.client.ClientKind;
 import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.support.Relay;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +54,6 @@ class KafkaTest extends ClientContract {
     private static final String EVENTS = "events";
     private static final String ORDERS = "orders";
     private static final String MISSING = "missing";
-    private static final Duration ROOMY = Duration.ofSeconds(1);
     private static final Caller CALLER = new Caller(TimeoutMode.INTERRUPT, false);
 
     private KafkaBroker broker;
@@ -241,11 +239,9 @@ class KafkaTest extends ClientContract {
         String event = unique();
         commit(kind, unique(), () -> {});
 
-        WheelTimeoutException timeout =
-                CALLER.timesOut(timers(), ROOMY, () -> commit(kind, event, relay()::fallSilent));
+        WheelTimeoutException timeout = assertReleased(CALLER, ROOMY, () -> commit(kind, event, relay()::fallSilent));
         relay().comeBack();
 
-        assertThat(timeout.getElapsed()).isLessThan(ROOMY.plus(allowedDelay()));
         assertThat(timeout.getTransactionOutcome()).isEqualTo(UNKNOWN);
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         commit(kind, unique(), () -> {});
@@ -260,9 +256,7 @@ class KafkaTest extends ClientContract {
         relay().fallSilent();
 
         for (int i = 0; i < 2; i++) {
-            WheelTimeoutException timeout =
-                    CALLER.timesOut(timers(), LIMIT, () -> commit(kind, event, () -> awaitDeadline()));
-            assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
+            assertReleased(CALLER, LIMIT, () -> commit(kind, event, () -> awaitDeadline()));
         }
         relay().comeBack();
 

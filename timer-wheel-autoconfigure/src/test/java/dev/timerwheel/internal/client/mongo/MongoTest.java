@@ -15,6 +15,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
+import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
@@ -39,6 +40,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -49,6 +51,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -66,7 +69,6 @@ class MongoTest extends ClientContract {
 
     private static final String ROWS = "rows";
     private static final String SLEEP = "sleep(60000) || true";
-    private static final Duration ROOMY = LIMIT.multipliedBy(4);
     private static final int ALREADY_INITIALIZED = 23;
 
     private ConfigurableApplicationContext context;
@@ -220,6 +222,46 @@ class MongoTest extends ClientContract {
     }
 
     @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rollbackMayTakeLongerThanWasLeftWhenItsTransactionBegan(boolean byTheDriver) {
+        Consumer<MongoTemplate> work = template -> {
+            template.insert(new Document("_id", "half"), ROWS);
+            awaitDeadline();
+            exhaustPoolFor(ROOMY.plus(LIMIT.multipliedBy(2)));
+            Deadline.current().orElseThrow().check();
+        };
+        timeoutAfter(() -> {
+            if (!byTheDriver) {
+                transaction.executeWithoutResult(status -> work.accept(mongo));
+            }
+            try (ClientSession session = startSession()) {
+                session.withTransaction(() -> {
+                    work.accept(mongo.withSession(session));
+                    return true;
+                });
+            }
+        });
+        assertNothingIsLeftOfTheTransaction();
+    }
+
+    @Test
+    void silentServerHoldsUpARollbackOnlyForItsGrace() {
+        try {
+            assertReleased(
+                    new Caller(TimeoutMode.COOPERATIVE, false),
+                    allowedDelay().plus(ROOMY),
+                    () -> transaction.executeWithoutResult(status -> {
+                        mongo.insert(new Document("_id", "half"), ROWS);
+                        relay.fallSilent();
+                        awaitDeadline();
+                    }));
+        } finally {
+            relay.comeBack();
+        }
+        assertNothingIsLeftOfTheTransaction();
+    }
+
+    @ParameterizedTest
     @MethodSource(Caller.ALL)
     void transactionAroundTheLimitRefusesALateOperationAndGoesOn(Caller caller) {
         Throwable thrown = caller.thrownBy(() -> transaction.executeWithoutResult(status -> {
@@ -280,7 +322,7 @@ class MongoTest extends ClientContract {
     void changeStreamAndQueryThatOutliveTheirCallKeepNoTimeout() {
         MongoCollection<Document> rows = mongo.getCollection(ROWS);
         FindIterable<Document> slow =
-                timers().call(ROOMY, () -> rows.find(new Document("$where", "sleep(600) || true")));
+                timers().call(ROOMY, () -> rows.find(new Document("$where", "sleep(1200) || true")));
         try (MongoCursor<?> changes = timers().call(ROOMY, () -> rows.watch().iterator())) {
             CompletableFuture<?> next = CompletableFuture.supplyAsync(changes::next);
             assertThat(slow.limit(1).into(new ArrayList<>())).hasSize(1);
@@ -340,8 +382,7 @@ class MongoTest extends ClientContract {
     @Test
     void transactionThatWasOpenAtTheDeadlineDoesNotCommitAsCleanUp() {
         timeoutAfter(() -> {
-            try (ClientSession session = mongo.getMongoDatabaseFactory()
-                    .getSession(ClientSessionOptions.builder().build())) {
+            try (ClientSession session = startSession()) {
                 session.startTransaction();
                 mongo.withSession(session).insert(new Document("_id", "late"), ROWS);
                 awaitDeadline();
@@ -403,13 +444,32 @@ class MongoTest extends ClientContract {
     private void assertRolledBack(Caller caller, Runnable rest) {
         caller.timesOut(
                 timers(),
-                LIMIT.multipliedBy(2),
+                ROOMY,
                 () -> transaction.executeWithoutResult(status -> {
                     mongo.insert(new Document("_id", "half"), ROWS);
                     rest.run();
                 }));
+        assertNothingIsLeftOfTheTransaction();
+    }
+
+    private void assertNothingIsLeftOfTheTransaction() {
         eventually().until(() -> operations().noneMatch(operation -> operation.containsKey("transaction")));
         assertThat(observed().countDocuments(new Document("_id", "half"))).isZero();
+    }
+
+    private ClientSession startSession() {
+        return mongo.getMongoDatabaseFactory()
+                .getSession(ClientSessionOptions.builder().build());
+    }
+
+    private void exhaustPoolFor(Duration duration) {
+        try {
+            exhaustPool();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+        CompletableFuture.delayedExecutor(duration.toMillis(), MILLISECONDS)
+                .execute(context.getBean(Commands.class).release::countDown);
     }
 
     private Stream<Document> operations() {

@@ -19,7 +19,6 @@ import dev.timerwheel.internal.client.ClientSurvey.Client;
 import dev.timerwheel.internal.client.StoreApplication;
 import dev.timerwheel.support.Relay;
 import java.net.URI;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +63,6 @@ class RabbitTest extends ClientContract {
     private static final String EVENTS = "events";
     private static final String ORDERS = "orders";
     private static final String INBOX = "inbox";
-    private static final Duration ROOMY = LIMIT.multipliedBy(5);
     private static final Caller CALLER = new Caller(TimeoutMode.INTERRUPT, false);
 
     private ConfigurableApplicationContext context;
@@ -179,11 +177,10 @@ class RabbitTest extends ClientContract {
         int accepted = relay.acceptedConnections();
         relay.fallSilent();
 
-        WheelTimeoutException timeout = caller.timesOut(timers(), ROOMY, () -> rabbit.send(EVENTS, large));
+        WheelTimeoutException timeout = assertReleased(caller, ROOMY, () -> rabbit.send(EVENTS, large));
         caller.timesOut(timers(), LIMIT, this::quickCall);
         relay.comeBack();
 
-        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         assertThat(observer.receive(EVENTS, Caller.PATIENCE.toMillis()).getBody())
                 .hasSameSizeAs(large.getBody());
@@ -287,12 +284,10 @@ class RabbitTest extends ClientContract {
         commit(manager, "before", () -> {});
         relay.fallSilent();
 
-        WheelTimeoutException timeout =
-                CALLER.timesOut(timers(), ROOMY, () -> commit(manager, "late", () -> awaitDeadline()));
+        assertReleased(CALLER, ROOMY, () -> commit(manager, "late", () -> awaitDeadline()));
         relay.comeBack();
         commit(manager, "after", () -> {});
 
-        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(events()).containsExactly("before", "after");
     }
 
@@ -303,10 +298,9 @@ class RabbitTest extends ClientContract {
         assertThat(events()).containsExactly("before");
         relay.fallSilent();
 
-        WheelTimeoutException timeout = CALLER.timesOut(timers(), ROOMY, () -> commit(manager, "in doubt", () -> {}));
+        WheelTimeoutException timeout = assertReleased(CALLER, ROOMY, () -> commit(manager, "in doubt", () -> {}));
         relay.comeBack();
 
-        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(timeout.getTransactionOutcome()).isEqualTo(UNKNOWN);
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         assertThat(observer.receiveAndConvert(EVENTS, Caller.PATIENCE.toMillis()))

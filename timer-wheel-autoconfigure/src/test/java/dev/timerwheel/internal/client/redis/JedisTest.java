@@ -86,7 +86,7 @@ class JedisTest extends RedisContract {
         };
         List<String> before = statisticsOfMset();
 
-        effectOf(() -> redis.execute(
+        timeoutOf(() -> redis.execute(
                 (RedisCallback<?>) connection -> connection.stringCommands().mSet(slow)));
 
         // A new connection would prove nothing, since the pool may replace the dropped one at any moment.
@@ -106,7 +106,7 @@ class JedisTest extends RedisContract {
 
     @Test
     void selectOfATimedOutCallDoesNotReachTheNextBorrower() {
-        effectOf(() -> {
+        timeoutOf(() -> {
             try (RedisConnection connection = factory().getConnection()) {
                 connection.select(4);
                 awaitDeadline();

@@ -51,7 +51,7 @@ class LettuceTest extends RedisContract {
         int accepted = relay().acceptedConnections();
         relay().fallSilent();
         try {
-            caller.timesOut(timers(), LIMIT.multipliedBy(2), this::hangingCall);
+            caller.timesOut(timers(), ROOMY, this::hangingCall);
             eventually().until(() -> relay().acceptedConnections() > accepted);
         } finally {
             relay().comeBack();

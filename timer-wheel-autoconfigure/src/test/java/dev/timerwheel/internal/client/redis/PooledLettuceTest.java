@@ -21,7 +21,7 @@ class PooledLettuceTest extends RedisContract {
         factory.setShareNativeConnection(false);
         try {
             for (int i = 0; i <= poolSize(); i++) {
-                effectOf(() -> {
+                timeoutOf(() -> {
                     try (RedisConnection connection = factory.getConnection()) {
                         connection.select(4);
                         awaitDeadline();

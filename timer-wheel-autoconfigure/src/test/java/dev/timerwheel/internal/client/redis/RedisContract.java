@@ -10,6 +10,7 @@ import dev.timerwheel.Deadline;
 import dev.timerwheel.TimedRun;
 import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
+import dev.timerwheel.WheelTimeoutException;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.internal.client.ClientContract;
 import dev.timerwheel.internal.client.StoreApplication;
@@ -47,9 +48,6 @@ import redis.clients.jedis.Jedis;
 abstract class RedisContract extends ClientContract {
 
     static final String VARIABLE = "TIMERWHEEL_TEST_REDIS_URL";
-
-    /** Long enough for a few commands to be answered on a busy machine. */
-    static final Duration ROOMY = LIMIT.multipliedBy(4);
 
     private static final Pattern POPS = Pattern.compile("cmdstat_blpop:calls=(\\d+)");
 
@@ -183,7 +181,7 @@ abstract class RedisContract extends ClientContract {
     @ParameterizedTest
     @MethodSource(Caller.ALL)
     void timedOutPopTakesNoElementThatComesLater(Caller caller) {
-        caller.timesOut(timers(), LIMIT, this::hangingCall);
+        timesOutInAPop(caller, this::hangingCall);
         eventually().until(() -> hangingCallsRunning() == 0);
         observer.rpush("empty", "job");
         assertThat(redis.opsForList().leftPop("empty", Duration.ofSeconds(5))).isEqualTo("job");
@@ -217,7 +215,7 @@ abstract class RedisContract extends ClientContract {
     void cursorThatIsStoppedLeavesThePoolWhole() throws Exception {
         observer.mset(IntStream.range(0, 200).mapToObj(i -> "filler" + i).toArray(String[]::new));
         try {
-            effectOf(() -> {
+            timeoutOf(() -> {
                 try (Cursor<String> keys =
                         redis.scan(ScanOptions.scanOptions().count(1).build())) {
                     relay.fallSilent();
@@ -255,7 +253,8 @@ abstract class RedisContract extends ClientContract {
                 .isTrue();
         assertThat(effectOf(() -> redis.execute(transaction("whole", () -> {}))))
                 .isTrue();
-        assertThat(effectOf(() -> redis.execute(transaction("half", ClientContract::awaitDeadline))))
+        assertThat(timeoutOf(() -> redis.execute(transaction("half", ClientContract::awaitDeadline)))
+                        .mayHaveTakenEffect())
                 .isFalse();
     }
 
@@ -263,9 +262,8 @@ abstract class RedisContract extends ClientContract {
     @MethodSource(Caller.ALL)
     void cleanUpRunsOnTheConnectionWhoseCommandWasStopped(Caller caller) {
         observer.set("mutex", "held");
-        caller.timesOut(
-                timers(),
-                ROOMY,
+        timesOutInAPop(
+                caller,
                 () -> inSession(() -> {
                     redis.watch("greeting");
                     try {
@@ -279,7 +277,7 @@ abstract class RedisContract extends ClientContract {
 
     @Test
     void multiThatWasOpenAtTheDeadlineDoesNotCommitAsCleanUp() {
-        effectOf(() -> redis.execute(transaction("half", () -> {
+        timeoutOf(() -> redis.execute(transaction("half", () -> {
             awaitDeadline();
             assertThatThrownBy(Deadline.current().orElseThrow()::check);
         })));
@@ -288,7 +286,7 @@ abstract class RedisContract extends ClientContract {
 
     @Test
     void watchOfATimedOutCallDoesNotFailTheNextTransaction() {
-        effectOf(() -> inSession(() -> {
+        timeoutOf(() -> inSession(() -> {
             redis.watch("watched");
             awaitDeadline();
         }));
@@ -308,13 +306,22 @@ abstract class RedisContract extends ClientContract {
     }
 
     /** Returns what a timeout that follows the work says of its effect. */
-    boolean effectOf(TimedRun<?> work) {
+    private boolean effectOf(TimedRun<?> work) {
         return new Caller(TimeoutMode.COOPERATIVE, false)
-                .timesOut(timers(), ROOMY, () -> {
-                    work.run();
-                    awaitDeadline();
-                })
+                .timesOutAfter(timers(), LIMIT.multipliedBy(2), work, ClientContract::awaitDeadline)
                 .mayHaveTakenEffect();
+    }
+
+    WheelTimeoutException timeoutOf(TimedRun<?> work) {
+        return new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), ROOMY, work);
+    }
+
+    private void timesOutInAPop(Caller caller, TimedRun<?> work) {
+        long received = hangingCallsReceived();
+        Caller.onceInTime(
+                LIMIT.multipliedBy(4),
+                limit -> caller.timesOut(timers(), limit, work),
+                timeout -> hangingCallsReceived() > received);
     }
 
     private void inSession(Runnable work) {
