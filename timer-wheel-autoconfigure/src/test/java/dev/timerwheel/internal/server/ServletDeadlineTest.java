@@ -123,14 +123,14 @@ class ServletDeadlineTest {
     @ParameterizedTest
     @ValueSource(strings = {"/late", "/late-committed"})
     void lateAnswerStands(String path) {
-        ResponseEntity<String> response = get(second, path, "200");
+        ResponseEntity<String> response = get(second, path, "1000");
         assertThat(response.getStatusCode()).isEqualTo(HttpStatus.OK);
         assertThat(response.getBody()).isEqualTo("done");
     }
 
     @Test
     void asyncAnswerAfterTheDeadlineIsWritten() {
-        assertThat(get(second, "/late-future", "200").getBody()).isEqualTo("done");
+        assertThat(get(second, "/late-future", "1000").getBody()).isEqualTo("done");
     }
 
     @ParameterizedTest
@@ -305,7 +305,7 @@ class ServletDeadlineTest {
 
         @GetMapping("/late-future")
         public CompletableFuture<String> lateFuture() {
-            return timers.after(ofMillis(300)).thenApply(elapsed -> "done");
+            return timers.after(ofMillis(1100)).thenApply(elapsed -> "done");
         }
 
         @GetMapping("/capped-future")

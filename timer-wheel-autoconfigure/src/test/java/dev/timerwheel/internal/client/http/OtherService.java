@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,7 +65,11 @@ public final class OtherService implements AutoCloseable {
     /** Ends the bodies of {@code /held}. */
     public void finishHeld() throws IOException {
         for (Socket socket = held.poll(); socket != null; socket = held.poll()) {
-            write(socket, "0\r\n\r\n");
+            try {
+                write(socket, "0\r\n\r\n");
+            } catch (SocketException hungUp) {
+                // That of a call which timed out. A client that still waits fails by itself.
+            }
         }
     }
 

@@ -73,15 +73,14 @@ class PostgresDeadlineTest extends StatementDeadlineContract {
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.setFetchSize(1);
-            Throwable cause = stopped(() -> timers.run(LIMIT, () -> {
-                        try (ResultSet rows = statement.executeQuery(
-                                "select pg_sleep(seconds) from generate_series(0, 100, 100) seconds")) {
-                            assertThat(rows.next()).isTrue();
-                            rows.next();
-                        }
-                    }))
-                    .getCause();
-            assertThat(((SQLException) cause).getSQLState()).isEqualTo("57014");
+            assertCancelled(() -> {
+                connection.rollback();
+                try (ResultSet rows =
+                        statement.executeQuery("select pg_sleep(seconds) from generate_series(0, 100, 100) seconds")) {
+                    assertThat(rows.next()).isTrue();
+                    rows.next();
+                }
+            });
             connection.rollback();
         }
     }

@@ -14,6 +14,7 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
+import dev.timerwheel.internal.client.Caller;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -135,8 +136,7 @@ abstract class StatementDeadlineContract {
     @Test
     void cancelledStatementLeavesItsConnectionUsable() throws SQLException {
         try (Connection connection = pool.getConnection()) {
-            WheelTimeoutException timeout = stopped(() -> timers.run(LIMIT, () -> slow(connection, ENDLESS_MILLIS)));
-            assertThat(((SQLException) timeout.getCause()).getSQLState()).isEqualTo("57014");
+            assertCancelled(() -> slow(connection, ENDLESS_MILLIS));
             slow(connection, 30);
         }
     }
@@ -179,7 +179,7 @@ abstract class StatementDeadlineContract {
             try (Connection connection = pool.getConnection()) {
                 connection.setAutoCommit(false);
                 Object session = scalar(connection, sessionIdQuery());
-                WheelTimeoutException timeout = stopped(() -> timers.run(LIMIT, () -> {
+                assertCancelled(() -> {
                     try {
                         slow(connection, ENDLESS_MILLIS);
                     } finally {
@@ -187,9 +187,8 @@ abstract class StatementDeadlineContract {
                         Thread.currentThread().interrupt();
                         connection.rollback();
                     }
-                }));
+                });
                 Thread.interrupted();
-                assertThat(((SQLException) timeout.getCause()).getSQLState()).isEqualTo("57014");
                 assertThat(scalar(connection, sessionIdQuery())).isEqualTo(session);
             }
             return null;
@@ -365,6 +364,15 @@ abstract class StatementDeadlineContract {
         assertThat(timeout).isNotNull();
         assertThat(Duration.ofNanos(System.nanoTime() - startNanos)).isBetween(LIMIT, ofMillis(ENDLESS_MILLIS / 3));
         return timeout;
+    }
+
+    /** Expects the server to have cancelled the work's statement. One that was refused had not begun in time. */
+    void assertCancelled(TimedRun<SQLException> work) {
+        String state = Caller.onceInTime(
+                LIMIT,
+                limit -> ((SQLException) stopped(() -> timers.run(limit, work)).getCause()).getSQLState(),
+                cause -> !cause.equals("HYT00"));
+        assertThat(state).isEqualTo("57014");
     }
 
     void slow(Connection connection, int millis) throws SQLException {

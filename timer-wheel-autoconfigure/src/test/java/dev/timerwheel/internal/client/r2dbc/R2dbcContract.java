@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -257,13 +258,9 @@ abstract class R2dbcContract extends ClientContract {
     @Test
     void onlyAnAutoCommittedWriteMayHaveTakenEffect() {
         String write = "UPDATE r2dbc_rows SET n = 0";
-        assertThat(timeoutOf(streams.plain(() -> sql(write).then(Mono.never()))).mayHaveTakenEffect())
-                .isTrue();
-        assertThat(timeoutOf(streams.plain(() -> quick().then(Mono.never()))).mayHaveTakenEffect())
-                .isFalse();
-        assertThat(timeoutOf(streams.inTransaction(() -> sql(write).then(Mono.never())))
-                        .mayHaveTakenEffect())
-                .isFalse();
+        assertThat(effectOf(sql(write), streams::plain)).isTrue();
+        assertThat(effectOf(quick(), streams::plain)).isFalse();
+        assertThat(effectOf(sql(write), streams::inTransaction)).isFalse();
     }
 
     @Test
@@ -310,7 +307,11 @@ abstract class R2dbcContract extends ClientContract {
     @Test
     void commitThatGetsNoAnswerIsUnknownAfterItsGrace() {
         relay.fallSilentOn("COMMIT");
-        WheelTimeoutException timeout = timeoutOf(streams.inTransaction(() -> sql("UPDATE r2dbc_rows SET n = 0")));
+        // On a busy machine the limit can pass before the commit is sent.
+        WheelTimeoutException timeout = eventually()
+                .until(
+                        () -> timeoutOf(streams.inTransaction(() -> sql("UPDATE r2dbc_rows SET n = 0"))),
+                        thrown -> relay.isSilent());
         assertThat(timeout.getTransactionOutcome()).isEqualTo(TransactionOutcome.UNKNOWN);
         eventually().until(() -> metrics().acquiredSize() == 0);
     }
@@ -418,6 +419,15 @@ abstract class R2dbcContract extends ClientContract {
 
     static WheelTimeoutException timeoutOf(Mono<?> stream) {
         return catchThrowableOfType(WheelTimeoutException.class, () -> stream.block(Caller.PATIENCE));
+    }
+
+    /** Returns what a timeout says of a statement that had ended by then. On a busy machine that takes several tries. */
+    private static boolean effectOf(Mono<?> statement, Function<Supplier<Mono<Void>>, Mono<Void>> timed) {
+        AtomicBoolean ended = new AtomicBoolean();
+        Mono<Void> work = statement.doOnSuccess(result -> ended.set(true)).then(Mono.never());
+        return eventually()
+                .until(() -> timeoutOf(timed.apply(() -> work)), timeout -> ended.get())
+                .mayHaveTakenEffect();
     }
 
     long count(String sql) throws SQLException {
