@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.webclient;
 
 import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.HttpMethods;
+import dev.timerwheel.internal.client.JettyHeaderBuffer;
 import dev.timerwheel.internal.client.JettyRedirects;
 import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.reactor.CallContext;
@@ -150,7 +151,10 @@ record DeadlineFilters(BudgetHeader header) {
                         sending.getHeaders().remove(told.name());
                     }
                 }
-                case "JettyClientHttpRequest" -> JettyRedirects.watch(sending.getNativeRequest(), told);
+                case "JettyClientHttpRequest" -> {
+                    JettyHeaderBuffer.hold(sending.getNativeRequest());
+                    JettyRedirects.watch(sending.getNativeRequest(), told);
+                }
                 default -> {}
             }
         }

@@ -74,7 +74,6 @@ class PostgresDeadlineTest extends StatementDeadlineContract {
             connection.setAutoCommit(false);
             statement.setFetchSize(1);
             assertCancelled(() -> {
-                connection.rollback();
                 try (ResultSet rows =
                         statement.executeQuery("select pg_sleep(seconds) from generate_series(0, 100, 100) seconds")) {
                     assertThat(rows.next()).isTrue();

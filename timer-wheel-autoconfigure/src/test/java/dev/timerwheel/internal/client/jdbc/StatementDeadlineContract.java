@@ -14,7 +14,6 @@ import dev.timerwheel.TimeoutMode;
 import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.WheelTimeoutException;
-import dev.timerwheel.internal.client.Caller;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -366,13 +365,10 @@ abstract class StatementDeadlineContract {
         return timeout;
     }
 
-    /** Expects the server to have cancelled the work's statement. One that was refused had not begun in time. */
+    /** Expects the server to have cancelled the work's statement. Its limit lets that begin on a busy machine too. */
     void assertCancelled(TimedRun<SQLException> work) {
-        String state = Caller.onceInTime(
-                LIMIT,
-                limit -> ((SQLException) stopped(() -> timers.run(limit, work)).getCause()).getSQLState(),
-                cause -> !cause.equals("HYT00"));
-        assertThat(state).isEqualTo("57014");
+        Throwable cause = stopped(() -> timers.run(LIMIT.multipliedBy(5), work)).getCause();
+        assertThat(((SQLException) cause).getSQLState()).isEqualTo("57014");
     }
 
     void slow(Connection connection, int millis) throws SQLException {

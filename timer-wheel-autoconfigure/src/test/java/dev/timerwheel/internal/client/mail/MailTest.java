@@ -128,8 +128,10 @@ class MailTest extends ClientContract {
         parts.setText("Your catalogue");
         parts.addAttachment("catalogue.bin", endlessAfterSilencing(tls.relay()));
         large.saveChanges();
-        caller.timesOut(timers(), LIMIT.multipliedBy(10), () -> secure.send(large));
-        assertThat(tls.relay().isSilent()).isTrue();
+        Caller.onceInTime(
+                ROOMY,
+                limit -> caller.timesOut(timers(), limit, () -> secure.send(large)),
+                timeout -> tls.relay().isSilent());
     }
 
     @Test

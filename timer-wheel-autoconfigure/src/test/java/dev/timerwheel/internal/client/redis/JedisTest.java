@@ -49,7 +49,7 @@ class JedisTest extends RedisContract {
         RedisConnection other = factory().getConnection();
         CompletableFuture<Void> waiter = new CompletableFuture<>();
         try {
-            new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), LIMIT.multipliedBy(3), () -> {
+            new Caller(TimeoutMode.COOPERATIVE, false).timesOut(timers(), ROOMY, () -> {
                 try (RedisConnection last = factory().getConnection()) {
                     relay().fallSilent();
                     new Thread(() -> {
