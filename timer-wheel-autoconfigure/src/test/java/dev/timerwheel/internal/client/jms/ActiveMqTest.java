@@ -2,6 +2,7 @@ package dev.timerwheel.internal.client.jms;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import dev.timerwheel.Deadline;
 import dev.timerwheel.TimeoutMode;
@@ -67,10 +68,12 @@ class ActiveMqTest {
             jms.convertAndSend("orders", "second");
 
             relay.fallSilent();
-            WheelTimeoutException timeout = CALLER.timesOut(timers, LIMIT, () -> {
-                timers.schedule(LIMIT.multipliedBy(2), relay::comeBack);
+            Duration roomy = Duration.ofSeconds(1);
+            WheelTimeoutException timeout = CALLER.timesOut(timers, roomy, () -> {
+                timers.schedule(roomy.multipliedBy(2), relay::comeBack);
                 jms.convertAndSend("orders", "held up");
             });
+            await().until(() -> !relay.isSilent());
             timers.after(LIMIT.multipliedBy(2)).join();
 
             assertThat(timeout.mayHaveTakenEffect()).isEqualTo(adapted);
