@@ -81,13 +81,17 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
      */
     public void subscribeTo(Publisher<?> source, ContextView extra, Executor callerContext, Runnable beforeEnd) {
         this.beforeEnd = beforeEnd;
-        call.answerTo(callerContext, this);
-        signalOnSubscribe();
         Context inside = CallContext.put(currentContext().putAll(extra), call);
         CorePublisher<?> limited = single
                 ? Mono.from(source).contextWrite(around -> inside)
                 : Flux.from(source).contextWrite(around -> inside);
-        callSource(() -> limited.subscribe(this));
+        // One step, or a limit that passes before the last of them would end the call while its source is still to
+        // come.
+        callSource(() -> {
+            call.answerTo(callerContext, this);
+            signalOnSubscribe();
+            limited.subscribe(this);
+        });
     }
 
     /** Claims the win for the source, so that its transaction may commit. Throws the timeout if the deadline has won. */

@@ -286,6 +286,19 @@ class PublisherMethodTest {
     }
 
     @Test
+    void sourceThatIsSubscribedToAfterItsLimitIsOverrunningToo() {
+        List<Long> seen = new ArrayList<>();
+        Mono<String> late = Mono.defer(() -> {
+            seen.add((long) app.stats("Work.mono").overrunning());
+            return Mono.never();
+        });
+        TestSubscriber<String> subscriber = subscribe(bean().mono(late).doOnSubscribe(early -> app.advance(100)));
+        assertThat(seen).containsExactly(1L);
+        assertThat(subscriber.expectTerminalError()).isInstanceOf(WheelTimeoutException.class);
+        assertThat(app.stats("Work.mono").overrunning()).isZero();
+    }
+
+    @Test
     void sourceThatHoldsTheSubscribingThreadIsOverrunningButNotInterrupted() {
         AtomicReference<String> seen = new AtomicReference<>();
         TestSubscriber<String> subscriber = subscribe(bean().mono(Mono.fromCallable(() -> {

@@ -18,6 +18,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -121,14 +123,20 @@ abstract class QueueContract {
 
     private HttpResponse<String> afterQueueingFor(Duration wait) {
         CompletableFuture<Void> free = new CompletableFuture<>();
+        AtomicInteger blocked = new AtomicInteger();
+        // The queue's length alone still falls when a thread is slow to take its blocker.
+        IntSupplier tasks = () -> blocked.get() + queued();
         try {
             for (int blocker = 0; blocker <= THREADS; blocker++) {
-                threads().execute(free::join);
+                threads().execute(() -> {
+                    blocked.incrementAndGet();
+                    free.join();
+                });
             }
-            await().during(ofMillis(200)).until(() -> queued() > 0);
-            int before = queued();
+            await().during(ofMillis(200)).until(() -> tasks.getAsInt() > THREADS);
+            int before = tasks.getAsInt();
             CompletableFuture<HttpResponse<String>> response = get("/remaining");
-            await().during(ofMillis(200)).until(() -> queued() > before);
+            await().during(ofMillis(200)).until(() -> tasks.getAsInt() > before);
             context.getBean(VirtualTime.class).advance(wait);
             free.complete(null);
             return response.join();
