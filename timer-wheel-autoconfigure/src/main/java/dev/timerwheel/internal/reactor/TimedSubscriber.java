@@ -85,8 +85,7 @@ public final class TimedSubscriber extends StoppableSubscriber<Object> implement
         CorePublisher<?> limited = single
                 ? Mono.from(source).contextWrite(around -> inside)
                 : Flux.from(source).contextWrite(around -> inside);
-        // One step, or a limit that passes before the last of them would end the call while its source is still to
-        // come.
+        // As one step, or an early timeout would end the call while its source is still to come.
         callSource(() -> {
             call.answerTo(callerContext, this);
             signalOnSubscribe();
