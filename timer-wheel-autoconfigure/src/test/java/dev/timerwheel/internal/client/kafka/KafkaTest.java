@@ -256,7 +256,9 @@ class KafkaTest extends ClientContract {
         relay().fallSilent();
 
         for (int i = 0; i < 2; i++) {
-            assertReleased(CALLER, LIMIT, () -> commit(kind, event, () -> awaitDeadline()));
+            WheelTimeoutException timeout =
+                    assertReleased(CALLER, LIMIT, () -> commit(kind, event, () -> awaitDeadline()));
+            assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         }
         relay().comeBack();
 

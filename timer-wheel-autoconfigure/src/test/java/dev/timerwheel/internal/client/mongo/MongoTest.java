@@ -231,14 +231,15 @@ class MongoTest extends ClientContract {
             Deadline.current().orElseThrow().check();
         };
         timeoutAfter(() -> {
-            if (!byTheDriver) {
+            if (byTheDriver) {
+                try (ClientSession session = startSession()) {
+                    session.withTransaction(() -> {
+                        work.accept(mongo.withSession(session));
+                        return true;
+                    });
+                }
+            } else {
                 transaction.executeWithoutResult(status -> work.accept(mongo));
-            }
-            try (ClientSession session = startSession()) {
-                session.withTransaction(() -> {
-                    work.accept(mongo.withSession(session));
-                    return true;
-                });
             }
         });
         assertNothingIsLeftOfTheTransaction();

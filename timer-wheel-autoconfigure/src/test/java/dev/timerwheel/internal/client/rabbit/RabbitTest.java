@@ -181,6 +181,7 @@ class RabbitTest extends ClientContract {
         caller.timesOut(timers(), LIMIT, this::quickCall);
         relay.comeBack();
 
+        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         assertThat(observer.receive(EVENTS, Caller.PATIENCE.toMillis()).getBody())
                 .hasSameSizeAs(large.getBody());
@@ -284,10 +285,12 @@ class RabbitTest extends ClientContract {
         commit(manager, "before", () -> {});
         relay.fallSilent();
 
-        assertReleased(CALLER, ROOMY, () -> commit(manager, "late", () -> awaitDeadline()));
+        WheelTimeoutException timeout =
+                assertReleased(CALLER, ROOMY, () -> commit(manager, "late", () -> awaitDeadline()));
         relay.comeBack();
         commit(manager, "after", () -> {});
 
+        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(events()).containsExactly("before", "after");
     }
 
@@ -301,6 +304,7 @@ class RabbitTest extends ClientContract {
         WheelTimeoutException timeout = assertReleased(CALLER, ROOMY, () -> commit(manager, "in doubt", () -> {}));
         relay.comeBack();
 
+        assertThat(timeout.getElapsed()).isLessThan(allowedDelay());
         assertThat(timeout.getTransactionOutcome()).isEqualTo(UNKNOWN);
         assertThat(timeout.mayHaveTakenEffect()).isTrue();
         assertThat(observer.receiveAndConvert(EVENTS, Caller.PATIENCE.toMillis()))
