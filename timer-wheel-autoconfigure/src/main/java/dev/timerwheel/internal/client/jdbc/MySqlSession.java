@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.concurrent.locks.Lock;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
@@ -77,12 +78,16 @@ abstract class MySqlSession {
     static boolean identifyServer(Connection connection) {
         try {
             MySqlSession session = of(connection);
-            if (session != null && session.identity() == null) {
+            if (session == null) {
+                return true;
+            }
+            if (session.identity() == null) {
                 Identity asked = Identity.of(session.physical);
                 // A proxy that speaks the protocol has ids of its own, and itself takes a KILL to the right server.
                 IDENTITIES.put(session.physical, asked.id == session.id ? asked : new Identity(session.id, null));
             }
-            return session == null || session.hasOneHost;
+            session.prepareForAbort();
+            return session.hasOneHost;
         } catch (SQLException | RuntimeException | LinkageError e) {
             LogFactory.getLog(MySqlSession.class).debug("Cannot tell which server a connection is on", e);
             return false;
@@ -103,6 +108,9 @@ abstract class MySqlSession {
             }
         }
     }
+
+    /** Called by the thread that uses the connection, outside the driver. */
+    void prepareForAbort() {}
 
     abstract void abort() throws SQLException;
 
@@ -166,6 +174,13 @@ abstract class MySqlSession {
         }
 
         @Override
+        void prepareForAbort() {
+            if (proxies.size() > 1) {
+                ReplicationLock.share(proxies.get(0), proxies.get(1));
+            }
+        }
+
+        @Override
         void abort() throws SQLException {
             for (Object proxy : proxies) {
                 // Or it would take the closed socket as a reason to connect again, on the caller's thread.
@@ -183,6 +198,20 @@ abstract class MySqlSession {
             properties.put("socketTimeout", String.valueOf(TIMEOUT_MILLIS));
             return ConnectionImpl.getInstance(
                     new HostInfo(host, host.getHost(), host.getPort(), host.getUser(), host.getPassword(), properties));
+        }
+    }
+
+    /**
+     * A replication connection of Connector/J is two proxies. Its {@code close} locks the outer one first, and its
+     * statements the inner one. So a pool that closes it after an abort would deadlock with the borrower.
+     */
+    private static final class ReplicationLock {
+
+        /** Connector/J 8 lacks it, which is worth a warning only where replication is used. */
+        private static final PrivateField<Lock> LOCK = new PrivateField<>(PROXY, "lock", Lock.class);
+
+        static void share(Object outer, Object inner) {
+            LOCK.set(inner, LOCK.get(outer));
         }
     }
 
