@@ -145,8 +145,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>${surefire.version}</version>
           <configuration>
-            <!-- Test JVMs are short-lived, so start-up time matters more than peak speed. -->
-            <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${argLine}</argLine>
+            <!-- Test JVMs are short-lived, so start-up time matters more than peak speed. With less room for classes and
+                 code they make full collections, whose pauses outlast the tests' limits. -->
+            <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=512m ${argLine}</argLine>
             <excludedGroups>${timerwheel.test.excluded}</excludedGroups>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>

@@ -70,7 +70,7 @@ class GrpcOnBoot4Test {
         Channel channel = channel();
         TextService.ask(channel, "budget");
         assertThatThrownBy(() -> timers.withMode(TimeoutMode.COOPERATIVE)
-                        .run(Duration.ofMillis(500), () -> TextService.ask(channel, "hang")))
+                        .run(Duration.ofSeconds(1), () -> TextService.ask(channel, "hang")))
                 .isInstanceOf(WheelTimeoutException.class);
         assertThat(handlerStopped).succeedsWithin(Duration.ofSeconds(10));
     }

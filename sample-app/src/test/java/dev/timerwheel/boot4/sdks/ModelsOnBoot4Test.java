@@ -47,7 +47,7 @@ class ModelsOnBoot4Test {
 
     private static final String OPENAI = "openAiChatModel";
     private static final String ANTHROPIC = "anthropicChatModel";
-    private static final Duration LIMIT = Duration.ofMillis(500);
+    private static final Duration LIMIT = Duration.ofSeconds(1);
 
     private final CloudServer server = new CloudServer();
     private ConfigurableApplicationContext application;
