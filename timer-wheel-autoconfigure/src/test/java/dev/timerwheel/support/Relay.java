@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -36,6 +37,7 @@ public final class Relay implements AutoCloseable {
 
     private final InetSocketAddress target;
     private final ServerSocket listener;
+    private final CompletableFuture<Void> stoppedAccepting = new CompletableFuture<>();
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final AtomicInteger accepted = new AtomicInteger();
     private final AtomicLong bytesFromClients = new AtomicLong();
@@ -145,16 +147,22 @@ public final class Relay implements AutoCloseable {
     @Override
     public void close() {
         closeQuietly(listener);
+        // The port is open until that thread has woken, and a connection that it took then would never be closed.
+        stoppedAccepting.join();
         threads.shutdownNow();
         dropConnections();
     }
 
     private void accept() throws IOException {
-        while (true) {
-            Link link = new Link(listener.accept());
-            links.add(link);
-            accepted.incrementAndGet();
-            link.start();
+        try {
+            while (true) {
+                Link link = new Link(listener.accept());
+                links.add(link);
+                accepted.incrementAndGet();
+                link.start();
+            }
+        } finally {
+            stoppedAccepting.complete(null);
         }
     }
 

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
 /** Other tests prove nothing if the relay does not really fall silent. */
@@ -51,6 +53,13 @@ class RelayTest {
         relay.comeBack();
         expect(server, "MIT");
         assertThat(server.getInputStream().read()).isEqualTo(-1);
+    }
+
+    @RepeatedTest(50)
+    void refusesConnectionsAsSoonAsItIsClosed() {
+        relay.close();
+        assertThatExceptionOfType(ConnectException.class)
+                .isThrownBy(() -> new Socket(listener.getInetAddress(), relay.port()).close());
     }
 
     @Test
