@@ -30,7 +30,8 @@ public final class PrivateField<V> {
                 && found.trySetAccessible();
         this.field = fits ? found : null;
         this.whyMissing = present && !fits
-                ? "This version of " + owner + " has no field '" + name + "' that we can use. Upgrade Timer Wheel"
+                ? "This version of " + owner + " has no field '" + name
+                        + "' that we can use. Upgrade whichever is older, that library or Timer Wheel"
                 : null;
         if (whyMissing != null) {
             LogFactory.getLog(PrivateField.class).warn("A deadline cannot do all that it should. " + whyMissing);

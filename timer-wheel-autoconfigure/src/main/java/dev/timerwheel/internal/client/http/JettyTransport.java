@@ -1,8 +1,7 @@
 package dev.timerwheel.internal.client.http;
 
 import dev.timerwheel.Wait;
-import dev.timerwheel.internal.client.JettyHeaderBuffer;
-import dev.timerwheel.internal.client.JettyRedirects;
+import dev.timerwheel.internal.client.JettyListeners;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.CompletableFuture;
@@ -24,8 +23,7 @@ final class JettyTransport extends HookedTransport<HttpRequest> {
         CompletableFuture<Request> queued = new CompletableFuture<>();
         own.onRequestQueued(queued::complete);
         wait.onExpiry(() -> queued.thenRun(() -> own.abort(new InterruptedIOException("The deadline has passed"))));
-        JettyHeaderBuffer.hold(own);
-        JettyRedirects.watch(own, request.header);
+        JettyListeners.watch(own, request.header);
         return new DeadlineResponse(request.send(wait), wait);
     }
 }

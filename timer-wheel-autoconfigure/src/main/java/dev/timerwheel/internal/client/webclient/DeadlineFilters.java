@@ -2,8 +2,7 @@ package dev.timerwheel.internal.client.webclient;
 
 import dev.timerwheel.internal.client.BudgetHeader;
 import dev.timerwheel.internal.client.HttpMethods;
-import dev.timerwheel.internal.client.JettyHeaderBuffer;
-import dev.timerwheel.internal.client.JettyRedirects;
+import dev.timerwheel.internal.client.JettyListeners;
 import dev.timerwheel.internal.client.NettyStop;
 import dev.timerwheel.internal.reactor.CallContext;
 import dev.timerwheel.internal.reactor.Origin;
@@ -151,10 +150,7 @@ record DeadlineFilters(BudgetHeader header) {
                         sending.getHeaders().remove(told.name());
                     }
                 }
-                case "JettyClientHttpRequest" -> {
-                    JettyHeaderBuffer.hold(sending.getNativeRequest());
-                    JettyRedirects.watch(sending.getNativeRequest(), told);
-                }
+                case "JettyClientHttpRequest" -> JettyListeners.watch(sending.getNativeRequest(), told);
                 default -> {}
             }
         }

@@ -7,15 +7,18 @@ import org.eclipse.jetty.client.HttpClient;
 import org.eclipse.jetty.client.Request;
 import org.eclipse.jetty.client.transport.HttpRequest;
 
-/** Keeps the budget from a public host that Jetty's client is redirected to. Thread-safe. */
-public final class JettyRedirects {
+/**
+ * Listens to Jetty's client from its first timed request on, to keep the budget from a public host that it is redirected
+ * to, and to give each connection its {@link JettyBuffers}. Thread-safe.
+ */
+public final class JettyListeners {
 
     private static final String HEADER = BudgetHeader.class.getName();
     private static final PrivateField<HttpClient> CLIENT =
             new PrivateField<>(HttpRequest.class.getName(), "client", HttpClient.class);
     private static final Set<HttpClient> LISTENED_TO = Collections.newSetFromMap(new WeakHashMap<>());
 
-    private JettyRedirects() {}
+    private JettyListeners() {}
 
     /** A redirect has the conversation of its request, but only the client's listeners. */
     public static void watch(HttpRequest request, BudgetHeader header) {
@@ -23,7 +26,8 @@ public final class JettyRedirects {
         HttpClient client = CLIENT.get(request);
         synchronized (LISTENED_TO) {
             if (client != null && LISTENED_TO.add(client)) {
-                client.getRequestListeners().addQueuedListener(JettyRedirects::withholdBudget);
+                client.getRequestListeners().addQueuedListener(JettyListeners::withholdBudget);
+                client.getRequestListeners().addBeginListener(JettyBuffers::isolate);
             }
         }
     }

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class JettyHeaderBufferTest {
+class JettyBuffersTest {
 
     private final OtherService service = new OtherService();
     private final HttpClient client = new HttpClient();
@@ -41,16 +41,29 @@ class JettyHeaderBufferTest {
                         chunk.release();
                     }
                     var unused = response.abort(new InterruptedIOException());
-                    others.complete(
-                            Stream.generate(this::answerOfAnother).limit(4).toList());
+                    others.complete(answersOfOthers());
                 })
                 .send(result -> {});
-        assertThat(others).succeedsWithin(Caller.PATIENCE);
-        client.stop(); // waits for the parser's thread
 
-        assertThat(others.join())
-                .extracting(buffer -> BufferUtil.toString(buffer.getByteBuffer()))
-                .containsOnly("answer");
+        assertWhole(others);
+    }
+
+    /** The parser's thread is still at the headers of the answer before, which it has read to the end. */
+    @Test
+    void abortOfTheNextRequestOnAConnectionLeavesThemWholeToo() throws Exception {
+        client.start();
+        CompletableFuture<List<RetainableByteBuffer>> others = new CompletableFuture<>();
+        request("/quick")
+                .onResponseContentSource(
+                        (response, body) -> await().pollInSameThread().until(() -> readsLast(body)))
+                .send(answered -> {
+                    HttpRequest next = request("/half");
+                    next.onResponseFailure((response, failure) -> others.complete(answersOfOthers()))
+                            .send(result -> {});
+                    var unused = next.abort(new InterruptedIOException());
+                });
+
+        assertWhole(others);
     }
 
     @ParameterizedTest
@@ -65,10 +78,32 @@ class JettyHeaderBufferTest {
         await().until(() -> pool.getLeaks().isEmpty());
     }
 
+    private void assertWhole(CompletableFuture<List<RetainableByteBuffer>> others) throws Exception {
+        assertThat(others).succeedsWithin(Caller.PATIENCE);
+        client.stop(); // waits for the parser's thread
+
+        assertThat(others.join())
+                .extracting(buffer -> BufferUtil.toString(buffer.getByteBuffer()))
+                .containsOnly("answer");
+    }
+
+    private static boolean readsLast(Content.Source body) {
+        Content.Chunk chunk = body.read();
+        if (chunk == null) {
+            return false;
+        }
+        chunk.release();
+        return chunk.isLast();
+    }
+
     private HttpRequest request(String path) {
         HttpRequest request = (HttpRequest) client.newRequest(service.url() + path);
-        JettyHeaderBuffer.hold(request);
+        JettyListeners.watch(request, BudgetHeader.NONE);
         return request;
+    }
+
+    private List<RetainableByteBuffer> answersOfOthers() {
+        return Stream.generate(this::answerOfAnother).limit(4).toList();
     }
 
     private RetainableByteBuffer answerOfAnother() {

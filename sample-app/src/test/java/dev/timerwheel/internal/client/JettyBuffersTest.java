@@ -1,0 +1,1 @@
+../../../../../../../../timer-wheel-autoconfigure/src/test/java/dev/timerwheel/internal/client/JettyBuffersTest.java

@@ -1,1 +1,0 @@
-../../../../../../../../timer-wheel-autoconfigure/src/test/java/dev/timerwheel/internal/client/JettyHeaderBufferTest.java
