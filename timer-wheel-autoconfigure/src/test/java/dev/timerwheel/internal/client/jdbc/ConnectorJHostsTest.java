@@ -12,7 +12,6 @@ import dev.timerwheel.TimerTemplate;
 import dev.timerwheel.TimerWheel;
 import dev.timerwheel.internal.client.Caller;
 import dev.timerwheel.support.Relay;
-import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -40,7 +39,7 @@ class ConnectorJHostsTest {
                 Relay second = Relay.to(server);
                 HikariDataSource hikari = new HikariDataSource()) {
             wheel.start();
-            hikari.setJdbcUrl(url(scheme, first.port(), second.port()));
+            hikari.setJdbcUrl(url(scheme, first, second));
             hikari.setMaximumPoolSize(1);
             TimerTemplate timers = new TimerTemplate(wheel);
             DataSource patient =
@@ -70,9 +69,9 @@ class ConnectorJHostsTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void poolClosesAConnectionWhileItsBorrowerClosesAStatement(boolean onReplica) throws SQLException {
-        int port = URI.create(server.substring(server.indexOf("//"))).getPort();
-        JdbcConnection own = (JdbcConnection) DriverManager.getConnection(url("replication:", port, port));
-        try (TimerWheel wheel = TimerWheel.builder().build()) {
+        try (TimerWheel wheel = TimerWheel.builder().build();
+                Relay relay = Relay.to(server)) {
+            JdbcConnection own = (JdbcConnection) DriverManager.getConnection(url("replication:", relay, relay));
             Connection connection = new DataSourceAdapter(() -> wheel, Caller.PATIENCE, null)
                     .adapt(new SingleConnectionDataSource(own, false))
                     .getConnection();
@@ -100,8 +99,8 @@ class ConnectorJHostsTest {
         }
     }
 
-    private String url(String scheme, int firstPort, int secondPort) {
+    private String url(String scheme, Relay first, Relay second) {
         return "jdbc:mysql:%s//127.0.0.1:%d,127.0.0.1:%d%s"
-                .formatted(scheme, firstPort, secondPort, server.substring(server.lastIndexOf('/')));
+                .formatted(scheme, first.port(), second.port(), server.substring(server.lastIndexOf('/')));
     }
 }
